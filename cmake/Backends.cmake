@@ -24,11 +24,11 @@ function(infini_ops_link)
   set_property(GLOBAL APPEND PROPERTY INFINI_OPS_LIBRARIES ${ARGN})
 endfunction()
 
-# infini_ops_operator_sources(OUT): this back end's ops/NAME.* and ops/NAME/*, for the selected
-# operators, less the headers.
+# infini_ops_operator_sources(OUT): this back end's ops/NAME.* and ops/NAME/*, for the kernels
+# of the selected operators, less the headers.
 function(infini_ops_operator_sources out)
   set(sources "")
-  foreach(name IN LISTS INFINI_OPS_SELECTED)
+  foreach(name IN LISTS INFINI_OPS_KERNELS)
     file(GLOB found CONFIGURE_DEPENDS "ops/${name}.*" "ops/${name}/*")
     list(APPEND sources ${found})
   endforeach()
@@ -40,9 +40,14 @@ endfunction()
 # providers.cc of TARGET. Back ends registered earlier are preferred.
 function(infini_ops_register function target)
   set_property(GLOBAL APPEND PROPERTY INFINI_OPS_BACKENDS ${function})
-  list(JOIN INFINI_OPS_SELECTED "\",\"" names)
   target_sources(${target} PRIVATE providers.cc)
-  set_property(SOURCE providers.cc APPEND PROPERTY
+  infini_ops_name_operators(providers.cc)
+endfunction()
+
+# infini_ops_name_operators(SOURCE): lets that source call IsBuilt.
+function(infini_ops_name_operators source)
+  list(JOIN INFINI_OPS_SELECTED "\",\"" names)
+  set_property(SOURCE ${source} APPEND PROPERTY
     COMPILE_DEFINITIONS "INFINI_OPS_BUILT_OPERATORS=\"${names}\"")
 endfunction()
 

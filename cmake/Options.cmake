@@ -1,4 +1,5 @@
-# Settles what to build: the WITH_ variables, INFINI_OPS_ACCELERATOR and INFINI_OPS_SELECTED.
+# Settles what to build: the WITH_ variables, INFINI_OPS_ACCELERATOR, INFINI_OPS_SELECTED (the
+# operators) and INFINI_OPS_KERNELS.
 
 option(AUTO_DETECT_DEVICES "Build for the CPU and for an accelerator found on this machine" OFF)
 option(AUTO_DETECT_BACKENDS "Build the PyTorch provider if Python can import torch" OFF)
@@ -81,8 +82,18 @@ endif()
 infini_ops_switch(WITH_TORCH "Build the PyTorch provider")
 include("${CMAKE_CURRENT_LIST_DIR}/Torch.cmake")
 
-file(GLOB declarations CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/infini/ops/operators/*.h")
-list(TRANSFORM declarations REPLACE ".*/(.*)\\.h" "\\1" OUTPUT_VARIABLE operators)
+# Operators that share a kernel have their checks in a folder of its name.
+file(GLOB_RECURSE checks CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/src/ops"
+  "${PROJECT_SOURCE_DIR}/src/ops/*.cc")
+set(operators "")
+foreach(check IN LISTS checks)
+  cmake_path(GET check STEM name)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/include/infini/ops/operators/${name}.h")
+    list(APPEND operators ${name})
+    string(REGEX MATCH "^[^./]+" kernel_of_${name} "${check}")
+  endif()
+endforeach()
+list(SORT operators)
 string(REGEX MATCHALL "[^,; ]+" INFINI_OPS_SELECTED "${INFINI_OPS_OPS}")
 list(REMOVE_DUPLICATES INFINI_OPS_SELECTED)
 foreach(name IN LISTS INFINI_OPS_SELECTED)
@@ -94,6 +105,11 @@ endforeach()
 if(NOT INFINI_OPS_SELECTED)
   set(INFINI_OPS_SELECTED ${operators})
 endif()
+set(INFINI_OPS_KERNELS "")
+foreach(name IN LISTS INFINI_OPS_SELECTED)
+  list(APPEND INFINI_OPS_KERNELS ${kernel_of_${name}})
+endforeach()
+list(REMOVE_DUPLICATES INFINI_OPS_KERNELS)
 
 message(STATUS "InfiniOps: CPU ${WITH_CPU}, accelerator '${INFINI_OPS_ACCELERATOR}', "
                "operators ${INFINI_OPS_SELECTED}")

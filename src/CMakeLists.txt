@@ -1,5 +1,5 @@
 # The checks of every operator are always built: INFINI_OPS_OPS selects kernels.
-file(GLOB sources CONFIGURE_DEPENDS core/*.cc ops/*.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cc ops/*.cc)
 infini_ops_add_objects(infiniops_core ${sources} backends/backends.cc)
 set_property(SOURCE core/settings.cc PROPERTY
   COMPILE_DEFINITIONS "INFINI_OPS_VERSION=\"${PROJECT_VERSION}\"")

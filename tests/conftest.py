@@ -1,13 +1,17 @@
-"""One suite for every device: the fixtures `add`, `gelu` and `gemm` are that operator on each
-chosen device, once for each of its providers and, on the CPU, each instruction set."""
+"""One suite for every device: a fixture such as `gemm` is that operator on each chosen device,
+once for each of its providers and, on the CPU, each instruction set."""
 
 import os
+import pathlib
 
 import hypothesis
 import pytest
 from harness import devices, runners
 
-OPERATORS = ("add", "gelu", "gemm")
+HEADERS = pathlib.Path(__file__).parents[1] / "include/infini/ops/operators"
+OPERATORS = tuple(header.stem for header in HEADERS.glob("*.h"))
+# Those that every back end has, which the fixture `operator` goes through.
+COMMON_OPERATORS = ("add", "gelu", "gemm")
 DEVICES = pytest.StashKey[list]()
 
 
@@ -50,9 +54,9 @@ def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("big"):
         chosen = [device for device in chosen if not device.is_slow]
     for fixture in {*OPERATORS, "operator"} & set(metafunc.fixturenames):
-        names = OPERATORS if fixture == "operator" else [fixture]
+        names = COMMON_OPERATORS if fixture == "operator" else [fixture]
         found = runners.find(names, chosen, config.getoption("providers"))
-        metafunc.parametrize(fixture, found, ids=str)
+        metafunc.parametrize(fixture, found or [runners.ABSENT], ids=str)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -63,6 +67,9 @@ def pytest_collection_modifyitems(config, items):
 
     def applies(item):
         if item.get_closest_marker("big") and all(device.is_slow for device in chosen):
+            return False
+        values = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        if any(value is runners.ABSENT for value in values):
             return False
         needs = {mark.args[0] for mark in item.iter_markers("needs")} - providers
         return all(any(device.offers(need) for device in chosen) for need in needs)

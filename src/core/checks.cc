@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "core/dtypes.h"
 #include "core/errors.h"
 #include "core/overlap.h"
 
@@ -18,6 +19,34 @@ void RequireNumber(NamedTensor argument) {
   if (AllTypes::Contains(argument.tensor.dtype())) return;
   RefuseType(argument.name, " is ", argument.tensor.dtype(),
              "; expected an integer or floating-point dtype");
+}
+
+void RequireIndices(NamedTensor argument) {
+  if (IndexTypes::Contains(argument.tensor.dtype())) return;
+  RefuseType(argument.name, " is ", argument.tensor.dtype(), "; expected int32 or int64");
+}
+
+void RequireDtype(NamedTensor argument, DataType dtype) {
+  if (argument.tensor.dtype() == dtype) return;
+  RefuseType(argument.name, " is ", argument.tensor.dtype(), "; expected ", dtype);
+}
+
+void RequireRank(NamedTensor argument, std::size_t rank) {
+  if (argument.tensor.ndim() == rank) return;
+  RefuseValue(argument.name, " is ", argument.tensor.shape(), "; expected rank ", rank);
+}
+
+void RequireRankAtLeast(NamedTensor argument, std::size_t rank) {
+  if (argument.tensor.ndim() >= rank) return;
+  RefuseValue(argument.name, " is ", argument.tensor.shape(), "; expected rank ", rank, " or more");
+}
+
+std::size_t RequireAxis(const char* name, std::int64_t axis, std::size_t rank) {
+  const auto count = static_cast<std::int64_t>(rank);
+  if (axis < -count || axis >= count) {
+    RefuseValue(name, " is ", axis, "; expected ", -count, " to ", count - 1);
+  }
+  return axis < 0 ? axis + count : axis;
 }
 
 void RequireSameDtype(NamedTensor argument, NamedTensor model) {
@@ -80,7 +109,7 @@ void RequireWritable(NamedTensor argument) {
 }
 
 void RequireApart(NamedTensor written, NamedTensor other, Aliasing aliasing) {
-  if (written.tensor.numel() == 0 || other.tensor.numel() == 0) return;
+  if (aliasing == Aliasing::kAny || written.tensor.numel() == 0 || other.tensor.numel() == 0) return;
   const bool in_place_allowed = aliasing == Aliasing::kInPlace;
   if (in_place_allowed && AreSameView(written.tensor, other.tensor)) return;
   if (!Overlap(written.tensor, other.tensor)) return;

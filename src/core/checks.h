@@ -3,6 +3,8 @@
 
 // The checks that every operator gets from its declaration, and those that many ask for.
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <type_traits>
 #include <vector>
@@ -19,6 +21,13 @@ struct NamedTensor {
 
 void RequireFloat(NamedTensor argument);
 void RequireNumber(NamedTensor argument);
+/// int32, int64 or their unsigned kin.
+void RequireIndices(NamedTensor argument);
+void RequireDtype(NamedTensor argument, DataType dtype);
+void RequireRank(NamedTensor argument, std::size_t rank);
+void RequireRankAtLeast(NamedTensor argument, std::size_t rank);
+/// Returns `axis` counted from the front; a negative one counts from the end.
+std::size_t RequireAxis(const char* name, std::int64_t axis, std::size_t rank);
 void RequireSameDtype(NamedTensor argument, NamedTensor model);
 void RequireShape(NamedTensor argument, const Tensor::Shape& shape);
 void RequireSameDevice(NamedTensor argument, NamedTensor model);
@@ -29,16 +38,23 @@ void RequireMemory(NamedTensor argument);
 void RequireWritable(NamedTensor argument);
 void RequireApart(NamedTensor written, NamedTensor other, Aliasing aliasing);
 
+template <class T>
+inline constexpr bool kIsTensorOr = false;
+template <class Scalar>
+inline constexpr bool kIsTensorOr<TensorOr<Scalar>> = true;
+
 /// Calls `visit(field, named_tensor)` for each tensor of a call, those in lists included.
 template <class Args, class Visit>
 void ForEachTensor(const Args& args, const Visit& visit) {
   detail::ForEachField<Args>([&](const auto& field) {
     const auto& value = args.*field.member;
     using Value = std::decay_t<decltype(value)>;
-    if constexpr (std::is_same_v<Value, Tensor>) {
+    if constexpr (std::is_base_of_v<Tensor, Value>) {
       visit(field, NamedTensor{field.name, value});
     } else if constexpr (std::is_same_v<Value, std::optional<Tensor>>) {
       if (value) visit(field, NamedTensor{field.name, *value});
+    } else if constexpr (kIsTensorOr<Value>) {
+      if (value.tensor) visit(field, NamedTensor{field.name, *value.tensor});
     } else if constexpr (std::is_same_v<Value, std::vector<Tensor>>) {
       for (const Tensor& tensor : value) visit(field, NamedTensor{field.name, tensor});
     }
@@ -49,9 +65,11 @@ void ForEachTensor(const Args& args, const Visit& visit) {
 template <class Args>
 Device CheckGeometry(const Args& args) {
   std::optional<NamedTensor> first;
-  ForEachTensor(args, [&](const auto& /*field*/, NamedTensor argument) {
+  ForEachTensor(args, [&](const auto& field, NamedTensor argument) {
     if (!first) first.emplace(argument);
-    RequireSameDevice(argument, *first);
+    if (!field.may_be_on_host || argument.tensor.device().type() != Device::Type::kCpu) {
+      RequireSameDevice(argument, *first);
+    }
     RequireAddressable(argument);
   });
   return first ? first->tensor.device() : Device{};

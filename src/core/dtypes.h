@@ -19,6 +19,9 @@ using TypeOf = std::tuple_element_t<
     std::tuple<std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
                std::uint32_t, std::uint64_t, Float16, BFloat16, float, double, bool>>;
 
+using IndexTypes =
+    DataTypeList<DataType::kInt32, DataType::kInt64, DataType::kUInt32, DataType::kUInt64>;
+
 template <class T>
 inline constexpr bool kIsHalf = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
 

@@ -1,6 +1,7 @@
 #ifndef INFINI_OPS_PYTHON_CALL_H_
 #define INFINI_OPS_PYTHON_CALL_H_
 
+#include <concepts>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -10,6 +11,8 @@
 #include "infini/ops/config.h"
 #include "infini/ops/handle.h"
 #include "infini/ops/tensor.h"
+#include "core/checks.h"
+#include "python/attributes.h"
 #include "python/scalars.h"
 
 namespace infini::ops::python {
@@ -23,13 +26,29 @@ class Call {
 
   void Read(nb::handle object, Tensor& tensor);
   static void Read(nb::handle object, double& value);
-  static void Read(nb::handle object, int& value) { value = ReadInteger<int>(object); }
+  template <std::integral T>
+  static void Read(nb::handle object, T& value) {
+    value = ReadInteger<T>(object);
+  }
+  static void Read(nb::handle object, DataType& value) { value = DtypeNamed(TextOf(object)); }
   static void Read(nb::handle object, std::string& value) { value = ReadString(object); }
 
   /// None leaves the value as it is.
   template <class T>
   void Read(nb::handle object, std::optional<T>& value) {
     if (!object.is_none()) Read(object, value.emplace());
+  }
+
+  template <class T>
+  void Read(nb::handle object, std::vector<T>& values) {
+    values.clear();
+    for (const nb::handle item : object) Read(item, values.emplace_back());
+  }
+
+  template <class Scalar>
+  void Read(nb::handle object, TensorOr<Scalar>& value) {
+    if (PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr())) return Read(object, value.scalar);
+    Read(object, value.tensor);
   }
 
   // These hold once the arguments have been read.
@@ -63,6 +82,8 @@ std::string Annotation() {
     return "str";
   } else if constexpr (std::is_arithmetic_v<T>) {
     return std::is_integral_v<T> ? "int" : "float";
+  } else if constexpr (kIsTensorOr<T> || std::is_same_v<T, DataType>) {
+    return "object";
   } else {
     return Annotation<typename T::value_type>() + " | None";
   }

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "backends/backends.h"
 #include "core/errors.h"
 #include "core/registry.h"
 #include "infini/ops.h"
@@ -19,7 +20,7 @@ namespace infini::ops::python {
 namespace {
 
 template <class T>
-constexpr bool kIsOptional = false;
+constexpr bool kIsOptional = kIsTensorOr<T>;
 template <class T>
 constexpr bool kIsOptional<std::optional<T>> = true;
 
@@ -151,11 +152,16 @@ void BindOperator(nb::module_& module, TypeList<Signatures...> /*signatures*/) {
                   "Drops all vendor plans, and the device scratch that no graph refers to.");
 }
 
+template <class Op>
+void BindIfBuilt(nb::module_& module) {
+  if constexpr (IsBuilt<Op>()) BindOperator<Op>(module, typename Arguments<Op>::Signatures{});
+}
+
 }  // namespace
 
 void BindOperators(nb::module_& module) {
   [&]<class... Ops>(TypeList<Ops...>) {
-    (BindOperator<Ops>(module, typename Arguments<Ops>::Signatures{}), ...);
+    (BindIfBuilt<Ops>(module), ...);
   }(Operators{});
 }
 

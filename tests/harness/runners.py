@@ -8,6 +8,9 @@ from infini import ops
 
 from harness import devices, limits
 
+# Stands for an operator that no chosen device and provider has.
+ABSENT = object()
+
 
 class Runner:
     def __init__(self, operator, device, index, provider, isa=None):

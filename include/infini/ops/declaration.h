@@ -4,8 +4,11 @@
 // The words in which an operator is declared. Its C++ overloads, its Python function, class and
 // stubs, and the checks that all operators share derive from that one declaration.
 
+#include <optional>
 #include <tuple>
 #include <type_traits>
+
+#include "infini/ops/tensor.h"
 
 namespace infini::ops {
 
@@ -25,7 +28,22 @@ struct Signature {};
 enum class Role { kInput, kAttribute, kOutput, kInOut };
 
 /// How an input may share memory with a tensor that the call writes.
-enum class Aliasing { kNone, kInPlace };
+enum class Aliasing { kNone, kInPlace, kAny };
+
+/// An argument that is given as a tensor, as a scalar, or not at all.
+template <class Scalar>
+struct TensorOr {
+  TensorOr() = default;
+  TensorOr(std::nullopt_t /*absent*/) {}
+  TensorOr(Scalar value) : scalar(value) {}
+  TensorOr(std::optional<Scalar> value) : scalar(value) {}
+  template <class View,
+            class = std::enable_if_t<std::is_convertible_v<const View&, std::optional<Tensor>>>>
+  TensorOr(const View& view) : tensor(view) {}
+
+  std::optional<Scalar> scalar;
+  std::optional<Tensor> tensor;
+};
 
 template <class Args, class T>
 struct Field {
@@ -35,6 +53,8 @@ struct Field {
   Aliasing aliasing = Aliasing::kNone;
   /// For a tensor that only some calls write: whether this one does.
   bool (*written_if)(const Args&) = nullptr;
+  /// Whether it may be on the CPU while the other tensors are on a device.
+  bool may_be_on_host = false;
 
   constexpr bool IsWritten(const Args& args) const {
     return (role == Role::kOutput || role == Role::kInOut) && (!written_if || written_if(args));
@@ -45,6 +65,11 @@ template <class Args, class T>
 constexpr Field<Args, T> Input(const char* name, T Args::* member,
                                Aliasing aliasing = Aliasing::kNone) {
   return {name, member, Role::kInput, aliasing};
+}
+
+template <class Args, class T>
+constexpr Field<Args, T> HostOrDeviceInput(const char* name, T Args::* member) {
+  return {name, member, Role::kInput, Aliasing::kNone, nullptr, true};
 }
 
 template <class Args, class T>

@@ -1,8 +1,23 @@
 #include "backends/backends.h"
 #include "backends/cpu/isa.h"
+#include "infini/ops.h"
+#include "ops/activation.h"
 #include "ops/add.h"
+#include "ops/argmax.h"
+#include "ops/attention.h"
+#include "ops/cache_write.h"
+#include "ops/cast.h"
+#include "ops/cat.h"
+#include "ops/embedding.h"
+#include "ops/fill.h"
+#include "ops/gated.h"
 #include "ops/gelu.h"
 #include "ops/gemm.h"
+#include "ops/mul.h"
+#include "ops/norm.h"
+#include "ops/rotary_embedding.h"
+#include "ops/sampling.h"
+#include "ops/softmax.h"
 
 namespace infini::ops {
 namespace {
@@ -17,9 +32,7 @@ void AddNative(Registry& registry) {
 }  // namespace
 
 void RegisterCpu(Registry& registry) {
-  AddNative<Add>(registry);
-  AddNative<Gelu>(registry);
-  AddNative<Gemm>(registry);
+  [&]<class... Ops>(TypeList<Ops...>) { (AddNative<Ops>(registry), ...); }(Operators{});
 }
 
 }  // namespace infini::ops

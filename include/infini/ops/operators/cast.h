@@ -1,0 +1,32 @@
+#ifndef INFINI_OPS_OPERATORS_CAST_H_
+#define INFINI_OPS_OPERATORS_CAST_H_
+
+#include <tuple>
+
+#include "infini/ops/operator.h"
+
+namespace infini::ops {
+
+class INFINI_OPS_API Cast;
+
+template <>
+struct Arguments<Cast> {
+  Tensor input;
+  Tensor out;
+
+  static constexpr const char* kName = "cast";
+  static constexpr const char* kDoc = "";
+
+  static constexpr std::tuple kFields{
+      Input("input", &Arguments::input, Aliasing::kInPlace),
+      Output("out", &Arguments::out),
+  };
+
+  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::out>>;
+};
+
+class Cast : public Operator<Cast> {};
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPERATORS_CAST_H_

@@ -1,0 +1,46 @@
+#ifndef INFINI_OPS_OPERATORS_EMBEDDING_H_
+#define INFINI_OPS_OPERATORS_EMBEDDING_H_
+
+#include <cstdint>
+#include <optional>
+#include <tuple>
+
+#include "infini/ops/operator.h"
+
+namespace infini::ops {
+
+class INFINI_OPS_API Embedding;
+
+template <>
+struct Arguments<Embedding> {
+  Tensor input;
+  Tensor weight;
+  std::optional<std::int64_t> padding_idx;
+  std::optional<double> max_norm;
+  double norm_type = 2;
+  bool scale_grad_by_freq = false;
+  bool sparse = false;
+  Tensor out;
+
+  static constexpr const char* kName = "embedding";
+  static constexpr const char* kDoc = "";
+
+  static constexpr std::tuple kFields{
+      Input("input", &Arguments::input),
+      InOut("weight", &Arguments::weight),
+      Attribute("padding_idx", &Arguments::padding_idx),
+      Attribute("max_norm", &Arguments::max_norm),
+      Attribute("norm_type", &Arguments::norm_type),
+      Attribute("scale_grad_by_freq", &Arguments::scale_grad_by_freq),
+      Attribute("sparse", &Arguments::sparse),
+      Output("out", &Arguments::out),
+  };
+
+  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::weight, &Arguments::out>, Signature<&Arguments::input, &Arguments::weight, &Arguments::padding_idx, &Arguments::max_norm, &Arguments::norm_type, &Arguments::scale_grad_by_freq, &Arguments::sparse, &Arguments::out>, Signature<&Arguments::input, &Arguments::weight, &Arguments::padding_idx, &Arguments::scale_grad_by_freq, &Arguments::sparse, &Arguments::out>>;
+};
+
+class Embedding : public Operator<Embedding> {};
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPERATORS_EMBEDDING_H_

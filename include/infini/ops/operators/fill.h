@@ -1,0 +1,34 @@
+#ifndef INFINI_OPS_OPERATORS_FILL_H_
+#define INFINI_OPS_OPERATORS_FILL_H_
+
+#include <tuple>
+
+#include "infini/ops/operator.h"
+
+namespace infini::ops {
+
+class INFINI_OPS_API Fill;
+
+template <>
+struct Arguments<Fill> {
+  Tensor input;
+  TensorOr<double> value;
+  Tensor out;
+
+  static constexpr const char* kName = "fill";
+  static constexpr const char* kDoc = "";
+
+  static constexpr std::tuple kFields{
+      Input("input", &Arguments::input, Aliasing::kAny),
+      HostOrDeviceInput("value", &Arguments::value),
+      Output("out", &Arguments::out),
+  };
+
+  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::value, &Arguments::out>>;
+};
+
+class Fill : public Operator<Fill> {};
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPERATORS_FILL_H_

@@ -1,0 +1,37 @@
+#ifndef INFINI_OPS_OPERATORS_FUSED_ADD_RMS_NORM_H_
+#define INFINI_OPS_OPERATORS_FUSED_ADD_RMS_NORM_H_
+
+#include <optional>
+#include <tuple>
+
+#include "infini/ops/operator.h"
+
+namespace infini::ops {
+
+class INFINI_OPS_API FusedAddRmsNorm;
+
+template <>
+struct Arguments<FusedAddRmsNorm> {
+  Tensor input;
+  Tensor residual;
+  std::optional<Tensor> weight;
+  double epsilon = 0;
+
+  static constexpr const char* kName = "fused_add_rms_norm";
+  static constexpr const char* kDoc = "";
+
+  static constexpr std::tuple kFields{
+      InOut("input", &Arguments::input),
+      InOut("residual", &Arguments::residual),
+      Input("weight", &Arguments::weight),
+      Attribute("epsilon", &Arguments::epsilon),
+  };
+
+  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::residual, &Arguments::weight, &Arguments::epsilon>>;
+};
+
+class FusedAddRmsNorm : public Operator<FusedAddRmsNorm> {};
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPERATORS_FUSED_ADD_RMS_NORM_H_

@@ -1,0 +1,45 @@
+#ifndef INFINI_OPS_OPERATORS_PAGED_ATTENTION_INFINILM_H_
+#define INFINI_OPS_OPERATORS_PAGED_ATTENTION_INFINILM_H_
+
+#include <optional>
+#include <tuple>
+
+#include "infini/ops/operator.h"
+
+namespace infini::ops {
+
+class INFINI_OPS_API PagedAttentionInfinilm;
+
+template <>
+struct Arguments<PagedAttentionInfinilm> {
+  Tensor q;
+  Tensor k_cache;
+  Tensor v_cache;
+  Tensor block_tables;
+  Tensor seq_lens;
+  std::optional<Tensor> alibi_slopes;
+  double scale = 0;
+  Tensor out;
+
+  static constexpr const char* kName = "paged_attention_infinilm";
+  static constexpr const char* kDoc = "";
+
+  static constexpr std::tuple kFields{
+      Input("q", &Arguments::q),
+      Input("k_cache", &Arguments::k_cache),
+      Input("v_cache", &Arguments::v_cache),
+      Input("block_tables", &Arguments::block_tables),
+      Input("seq_lens", &Arguments::seq_lens),
+      Input("alibi_slopes", &Arguments::alibi_slopes),
+      Attribute("scale", &Arguments::scale),
+      Output("out", &Arguments::out),
+  };
+
+  using Signatures = TypeList<Signature<&Arguments::q, &Arguments::k_cache, &Arguments::v_cache, &Arguments::block_tables, &Arguments::seq_lens, &Arguments::alibi_slopes, &Arguments::scale, &Arguments::out>>;
+};
+
+class PagedAttentionInfinilm : public Operator<PagedAttentionInfinilm> {};
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPERATORS_PAGED_ATTENTION_INFINILM_H_

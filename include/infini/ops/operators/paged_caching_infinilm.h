@@ -1,0 +1,38 @@
+#ifndef INFINI_OPS_OPERATORS_PAGED_CACHING_INFINILM_H_
+#define INFINI_OPS_OPERATORS_PAGED_CACHING_INFINILM_H_
+
+#include <tuple>
+
+#include "infini/ops/operator.h"
+
+namespace infini::ops {
+
+class INFINI_OPS_API PagedCachingInfinilm;
+
+template <>
+struct Arguments<PagedCachingInfinilm> {
+  Tensor k;
+  Tensor v;
+  Tensor slot_mapping;
+  Tensor k_cache;
+  Tensor v_cache;
+
+  static constexpr const char* kName = "paged_caching_infinilm";
+  static constexpr const char* kDoc = "";
+
+  static constexpr std::tuple kFields{
+      Input("k", &Arguments::k),
+      Input("v", &Arguments::v),
+      Input("slot_mapping", &Arguments::slot_mapping),
+      InOut("k_cache", &Arguments::k_cache),
+      InOut("v_cache", &Arguments::v_cache),
+  };
+
+  using Signatures = TypeList<Signature<&Arguments::k, &Arguments::v, &Arguments::slot_mapping, &Arguments::k_cache, &Arguments::v_cache>>;
+};
+
+class PagedCachingInfinilm : public Operator<PagedCachingInfinilm> {};
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPERATORS_PAGED_CACHING_INFINILM_H_

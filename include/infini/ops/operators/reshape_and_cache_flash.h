@@ -1,0 +1,45 @@
+#ifndef INFINI_OPS_OPERATORS_RESHAPE_AND_CACHE_FLASH_H_
+#define INFINI_OPS_OPERATORS_RESHAPE_AND_CACHE_FLASH_H_
+
+#include <string>
+#include <tuple>
+
+#include "infini/ops/operator.h"
+
+namespace infini::ops {
+
+class INFINI_OPS_API ReshapeAndCacheFlash;
+
+template <>
+struct Arguments<ReshapeAndCacheFlash> {
+  Tensor key;
+  Tensor value;
+  Tensor slot_mapping;
+  Tensor k_scale;
+  Tensor v_scale;
+  std::string kv_cache_dtype;
+  Tensor key_cache;
+  Tensor value_cache;
+
+  static constexpr const char* kName = "reshape_and_cache_flash";
+  static constexpr const char* kDoc = "";
+
+  static constexpr std::tuple kFields{
+      Input("key", &Arguments::key),
+      Input("value", &Arguments::value),
+      Input("slot_mapping", &Arguments::slot_mapping),
+      Input("k_scale", &Arguments::k_scale),
+      Input("v_scale", &Arguments::v_scale),
+      Attribute("kv_cache_dtype", &Arguments::kv_cache_dtype),
+      InOut("key_cache", &Arguments::key_cache),
+      InOut("value_cache", &Arguments::value_cache),
+  };
+
+  using Signatures = TypeList<Signature<&Arguments::key, &Arguments::value, &Arguments::slot_mapping, &Arguments::k_scale, &Arguments::v_scale, &Arguments::kv_cache_dtype, &Arguments::key_cache, &Arguments::value_cache>>;
+};
+
+class ReshapeAndCacheFlash : public Operator<ReshapeAndCacheFlash> {};
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPERATORS_RESHAPE_AND_CACHE_FLASH_H_

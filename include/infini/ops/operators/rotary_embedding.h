@@ -1,0 +1,46 @@
+#ifndef INFINI_OPS_OPERATORS_ROTARY_EMBEDDING_H_
+#define INFINI_OPS_OPERATORS_ROTARY_EMBEDDING_H_
+
+#include <cstdint>
+#include <optional>
+#include <tuple>
+
+#include "infini/ops/operator.h"
+
+namespace infini::ops {
+
+class INFINI_OPS_API RotaryEmbedding;
+
+template <>
+struct Arguments<RotaryEmbedding> {
+  Tensor positions;
+  Tensor query;
+  std::optional<Tensor> key;
+  Tensor cos_sin_cache;
+  std::int64_t head_size = 0;
+  bool is_neox = false;
+  std::optional<std::int64_t> rope_dim_offset;
+  std::optional<bool> inverse;
+
+  static constexpr const char* kName = "rotary_embedding";
+  static constexpr const char* kDoc = "";
+
+  static constexpr std::tuple kFields{
+      Input("positions", &Arguments::positions),
+      InOut("query", &Arguments::query),
+      InOut("key", &Arguments::key),
+      Input("cos_sin_cache", &Arguments::cos_sin_cache),
+      Attribute("head_size", &Arguments::head_size),
+      Attribute("is_neox", &Arguments::is_neox),
+      Attribute("rope_dim_offset", &Arguments::rope_dim_offset),
+      Attribute("inverse", &Arguments::inverse),
+  };
+
+  using Signatures = TypeList<Signature<&Arguments::positions, &Arguments::query, &Arguments::key, &Arguments::cos_sin_cache, &Arguments::head_size, &Arguments::is_neox, &Arguments::rope_dim_offset, &Arguments::inverse>, Signature<&Arguments::positions, &Arguments::query, &Arguments::key, &Arguments::cos_sin_cache, &Arguments::head_size, &Arguments::is_neox, &Arguments::rope_dim_offset>, Signature<&Arguments::positions, &Arguments::query, &Arguments::key, &Arguments::cos_sin_cache, &Arguments::head_size, &Arguments::is_neox>>;
+};
+
+class RotaryEmbedding : public Operator<RotaryEmbedding> {};
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPERATORS_ROTARY_EMBEDDING_H_

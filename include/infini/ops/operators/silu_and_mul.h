@@ -1,0 +1,32 @@
+#ifndef INFINI_OPS_OPERATORS_SILU_AND_MUL_H_
+#define INFINI_OPS_OPERATORS_SILU_AND_MUL_H_
+
+#include <tuple>
+
+#include "infini/ops/operator.h"
+
+namespace infini::ops {
+
+class INFINI_OPS_API SiluAndMul;
+
+template <>
+struct Arguments<SiluAndMul> {
+  Tensor input;
+  Tensor out;
+
+  static constexpr const char* kName = "silu_and_mul";
+  static constexpr const char* kDoc = "";
+
+  static constexpr std::tuple kFields{
+      Input("input", &Arguments::input),
+      Output("out", &Arguments::out),
+  };
+
+  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::out>>;
+};
+
+class SiluAndMul : public Operator<SiluAndMul> {};
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPERATORS_SILU_AND_MUL_H_

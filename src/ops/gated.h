@@ -1,0 +1,4 @@
+#ifndef INFINI_OPS_OPS_GATED_H_
+#define INFINI_OPS_OPS_GATED_H_
+
+#endif  // INFINI_OPS_OPS_GATED_H_
