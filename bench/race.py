@@ -1,21 +1,30 @@
 """Times contenders in turns, each in a process of its own that is stopped while it waits."""
 
+import contextlib
 import math
 import multiprocessing
 import os
 import signal
 import time
+from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from typing import Any
 
 import contenders
-from cases import Case
+from case import Calls, Case
 
-TURNS = 7
-TURN_SECONDS = 0.06
+TURNS = 9
+TURN_SECONDS = 0.03
+AVX2_CAPS = {
+    "INFINI_OPS_ISA": "avx2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
 
 
-def fastest_call(calls: contenders.Calls) -> float:
+def fastest_call(calls: Calls) -> float:
     """Seconds a call, in the fastest batch of one turn. Other work can only slow a batch down."""
     best, repeats = math.inf, 1
     deadline = time.perf_counter() + TURN_SECONDS
@@ -33,9 +42,10 @@ def fastest_call(calls: contenders.Calls) -> float:
 def serve(name: str, connection: Connection) -> None:
     """Takes a case to prepare, or None for a turn at the last one."""
     connection.send(contenders.describe(name))
-    calls: contenders.Calls = []
+    calls: Calls = []
     while True:
         if case := connection.recv():
+            calls.clear()  # Frees the last case first.
             calls = contenders.CONTENDERS[name](case)
         connection.send(fastest_call(calls))
 
@@ -73,6 +83,19 @@ def race(racers: list[Racer], case: Case) -> dict[str, float]:
     for _ in range(TURNS):
         for racer in racers:
             # One that is this far behind has lost, and may take seconds a turn.
-            if best[racer.name] < 20 * min(best.values()):
+            if best[racer.name] < 10 * best["InfiniOps"]:
                 best[racer.name] = min(best[racer.name], racer.turn())
     return best
+
+
+@contextlib.contextmanager
+def racers(hold_to_avx2: bool = False) -> Iterator[list[Racer]]:
+    # These hold OpenBLAS to old kernels, which can halve its speed.
+    os.environ.pop("OPENBLAS_CORETYPE", None)
+    os.environ.pop("OPENBLAS_L2_SIZE", None)
+    os.environ.setdefault("OMP_NUM_THREADS", str(len(os.sched_getaffinity(0))))
+    os.environ.update(AVX2_CAPS if hold_to_avx2 else {})
+    # ONNX Runtime has no such cap.
+    names = [name for name in contenders.CONTENDERS if not hold_to_avx2 or name != "ONNX Runtime"]
+    with contextlib.ExitStack() as stack:
+        yield [stack.enter_context(contextlib.closing(Racer(name))) for name in names]

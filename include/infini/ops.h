@@ -45,7 +45,14 @@
 
 namespace infini::ops {
 
-using Operators = TypeList<Add, AddRmsNorm, Argmax, Cast, Cat, CausalSoftmax, Copy, Embedding, Fill, FlashAttnVarlenFunc, FlashAttnWithKvcache, FusedAddRmsNorm, Gelu, GeluAndMul, Gemm, LayerNorm, Linear, Matmul, Mul, PagedAttentionInfinilm, PagedAttentionPrefillInfinilm, PagedCachingInfinilm, RandomSampleInfinilm, Relu, ReshapeAndCache, ReshapeAndCacheFlash, RmsNorm, RotaryEmbedding, ScaledDotProductAttention, Sigmoid, Silu, SiluAndMul, Softmax, Swiglu, TopKTopPSampleInfinilm, TopKTopPSampler, TopKTopPSamplingFromLogits>;
+using Operators =
+    TypeList<Add, AddRmsNorm, Argmax, Cast, Cat, CausalSoftmax, Copy, Embedding, Fill,
+             FlashAttnVarlenFunc, FlashAttnWithKvcache, FusedAddRmsNorm, Gelu, GeluAndMul, Gemm,
+             LayerNorm, Linear, Matmul, Mul, PagedAttentionInfinilm, PagedAttentionPrefillInfinilm,
+             PagedCachingInfinilm, RandomSampleInfinilm, Relu, ReshapeAndCache,
+             ReshapeAndCacheFlash, RmsNorm, RotaryEmbedding, ScaledDotProductAttention, Sigmoid,
+             Silu, SiluAndMul, Softmax, Swiglu, TopKTopPSampleInfinilm, TopKTopPSampler,
+             TopKTopPSamplingFromLogits>;
 
 }  // namespace infini::ops
 

@@ -109,7 +109,8 @@ void RequireWritable(NamedTensor argument) {
 }
 
 void RequireApart(NamedTensor written, NamedTensor other, Aliasing aliasing) {
-  if (aliasing == Aliasing::kAny || written.tensor.numel() == 0 || other.tensor.numel() == 0) return;
+  if (aliasing == Aliasing::kAny || written.tensor.numel() == 0 || other.tensor.numel() == 0)
+    return;
   const bool in_place_allowed = aliasing == Aliasing::kInPlace;
   if (in_place_allowed && AreSameView(written.tensor, other.tensor)) return;
   if (!Overlap(written.tensor, other.tensor)) return;

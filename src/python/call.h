@@ -8,10 +8,10 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/checks.h"
 #include "infini/ops/config.h"
 #include "infini/ops/handle.h"
 #include "infini/ops/tensor.h"
-#include "core/checks.h"
 #include "python/attributes.h"
 #include "python/scalars.h"
 
@@ -47,7 +47,8 @@ class Call {
 
   template <class Scalar>
   void Read(nb::handle object, TensorOr<Scalar>& value) {
-    if (PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr())) return Read(object, value.scalar);
+    if (PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr()))
+      return Read(object, value.scalar);
     Read(object, value.tensor);
   }
 

@@ -160,9 +160,7 @@ void BindIfBuilt(nb::module_& module) {
 }  // namespace
 
 void BindOperators(nb::module_& module) {
-  [&]<class... Ops>(TypeList<Ops...>) {
-    (BindIfBuilt<Ops>(module), ...);
-  }(Operators{});
+  [&]<class... Ops>(TypeList<Ops...>) { (BindIfBuilt<Ops>(module), ...); }(Operators{});
 }
 
 }  // namespace infini::ops::python

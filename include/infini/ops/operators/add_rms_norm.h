@@ -31,7 +31,11 @@ struct Arguments<AddRmsNorm> {
       Output("residual_out", &Arguments::residual_out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::residual, &Arguments::weight, &Arguments::out, &Arguments::residual_out>, Signature<&Arguments::input, &Arguments::residual, &Arguments::weight, &Arguments::eps, &Arguments::out, &Arguments::residual_out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::input, &Arguments::residual, &Arguments::weight,
+                         &Arguments::out, &Arguments::residual_out>,
+               Signature<&Arguments::input, &Arguments::residual, &Arguments::weight,
+                         &Arguments::eps, &Arguments::out, &Arguments::residual_out>>;
 };
 
 class AddRmsNorm : public Operator<AddRmsNorm> {};

@@ -28,7 +28,8 @@ struct Arguments<Argmax> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::dim, &Arguments::keepdim, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::input, &Arguments::dim, &Arguments::keepdim, &Arguments::out>>;
 };
 
 class Argmax : public Operator<Argmax> {};

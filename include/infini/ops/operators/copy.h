@@ -24,7 +24,8 @@ struct Arguments<Copy> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::src, &Arguments::non_blocking, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::src, &Arguments::non_blocking, &Arguments::out>>;
 };
 
 class Copy : public Operator<Copy> {};

@@ -36,7 +36,13 @@ struct Arguments<Embedding> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::weight, &Arguments::out>, Signature<&Arguments::input, &Arguments::weight, &Arguments::padding_idx, &Arguments::max_norm, &Arguments::norm_type, &Arguments::scale_grad_by_freq, &Arguments::sparse, &Arguments::out>, Signature<&Arguments::input, &Arguments::weight, &Arguments::padding_idx, &Arguments::scale_grad_by_freq, &Arguments::sparse, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::input, &Arguments::weight, &Arguments::out>,
+               Signature<&Arguments::input, &Arguments::weight, &Arguments::padding_idx,
+                         &Arguments::max_norm, &Arguments::norm_type,
+                         &Arguments::scale_grad_by_freq, &Arguments::sparse, &Arguments::out>,
+               Signature<&Arguments::input, &Arguments::weight, &Arguments::padding_idx,
+                         &Arguments::scale_grad_by_freq, &Arguments::sparse, &Arguments::out>>;
 };
 
 class Embedding : public Operator<Embedding> {};

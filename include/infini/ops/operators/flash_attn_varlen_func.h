@@ -26,7 +26,7 @@ struct Arguments<FlashAttnVarlenFunc> {
   double dropout_p = 0;
   std::optional<double> softmax_scale;
   bool causal = false;
-  std::vector<std::int64_t> window_size = {-1,-1};
+  std::vector<std::int64_t> window_size = {-1, -1};
   double softcap = 0;
   bool deterministic = false;
   bool return_attn_probs = false;
@@ -59,7 +59,16 @@ struct Arguments<FlashAttnVarlenFunc> {
       Output("s_dmask", &Arguments::s_dmask),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::q, &Arguments::k, &Arguments::v, &Arguments::cu_seqlens_q, &Arguments::cu_seqlens_k, &Arguments::max_seqlen_q, &Arguments::max_seqlen_k, &Arguments::out>, Signature<&Arguments::q, &Arguments::k, &Arguments::v, &Arguments::cu_seqlens_q, &Arguments::cu_seqlens_k, &Arguments::alibi_slopes, &Arguments::block_table, &Arguments::max_seqlen_q, &Arguments::max_seqlen_k, &Arguments::dropout_p, &Arguments::softmax_scale, &Arguments::causal, &Arguments::window_size, &Arguments::softcap, &Arguments::deterministic, &Arguments::return_attn_probs, &Arguments::out, &Arguments::softmax_lse, &Arguments::s_dmask>>;
+  using Signatures = TypeList<
+      Signature<&Arguments::q, &Arguments::k, &Arguments::v, &Arguments::cu_seqlens_q,
+                &Arguments::cu_seqlens_k, &Arguments::max_seqlen_q, &Arguments::max_seqlen_k,
+                &Arguments::out>,
+      Signature<&Arguments::q, &Arguments::k, &Arguments::v, &Arguments::cu_seqlens_q,
+                &Arguments::cu_seqlens_k, &Arguments::alibi_slopes, &Arguments::block_table,
+                &Arguments::max_seqlen_q, &Arguments::max_seqlen_k, &Arguments::dropout_p,
+                &Arguments::softmax_scale, &Arguments::causal, &Arguments::window_size,
+                &Arguments::softcap, &Arguments::deterministic, &Arguments::return_attn_probs,
+                &Arguments::out, &Arguments::softmax_lse, &Arguments::s_dmask>>;
 };
 
 class FlashAttnVarlenFunc : public Operator<FlashAttnVarlenFunc> {};

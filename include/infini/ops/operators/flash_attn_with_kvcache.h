@@ -28,7 +28,7 @@ struct Arguments<FlashAttnWithKvcache> {
   std::optional<Tensor> alibi_slopes;
   std::optional<double> softmax_scale;
   bool causal = false;
-  std::vector<std::int64_t> window_size = {-1,-1};
+  std::vector<std::int64_t> window_size = {-1, -1};
   double softcap = 0;
   bool rotary_interleaved = true;
   std::int64_t num_splits = 0;
@@ -63,7 +63,15 @@ struct Arguments<FlashAttnWithKvcache> {
       Output("softmax_lse", &Arguments::softmax_lse),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::q, &Arguments::k_cache, &Arguments::v_cache, &Arguments::out>, Signature<&Arguments::q, &Arguments::k_cache, &Arguments::v_cache, &Arguments::k, &Arguments::v, &Arguments::rotary_cos, &Arguments::rotary_sin, &Arguments::cache_seqlens, &Arguments::cache_batch_idx, &Arguments::cache_leftpad, &Arguments::block_table, &Arguments::alibi_slopes, &Arguments::softmax_scale, &Arguments::causal, &Arguments::window_size, &Arguments::softcap, &Arguments::rotary_interleaved, &Arguments::num_splits, &Arguments::return_softmax_lse, &Arguments::out, &Arguments::softmax_lse>>;
+  using Signatures = TypeList<
+      Signature<&Arguments::q, &Arguments::k_cache, &Arguments::v_cache, &Arguments::out>,
+      Signature<&Arguments::q, &Arguments::k_cache, &Arguments::v_cache, &Arguments::k,
+                &Arguments::v, &Arguments::rotary_cos, &Arguments::rotary_sin,
+                &Arguments::cache_seqlens, &Arguments::cache_batch_idx, &Arguments::cache_leftpad,
+                &Arguments::block_table, &Arguments::alibi_slopes, &Arguments::softmax_scale,
+                &Arguments::causal, &Arguments::window_size, &Arguments::softcap,
+                &Arguments::rotary_interleaved, &Arguments::num_splits,
+                &Arguments::return_softmax_lse, &Arguments::out, &Arguments::softmax_lse>>;
 };
 
 class FlashAttnWithKvcache : public Operator<FlashAttnWithKvcache> {};

@@ -27,7 +27,8 @@ struct Arguments<FusedAddRmsNorm> {
       Attribute("epsilon", &Arguments::epsilon),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::residual, &Arguments::weight, &Arguments::epsilon>>;
+  using Signatures = TypeList<
+      Signature<&Arguments::input, &Arguments::residual, &Arguments::weight, &Arguments::epsilon>>;
 };
 
 class FusedAddRmsNorm : public Operator<FusedAddRmsNorm> {};

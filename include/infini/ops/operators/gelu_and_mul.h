@@ -25,7 +25,8 @@ struct Arguments<GeluAndMul> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::approximate, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::input, &Arguments::approximate, &Arguments::out>>;
 };
 
 class GeluAndMul : public Operator<GeluAndMul> {};

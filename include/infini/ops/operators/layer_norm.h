@@ -29,7 +29,8 @@ struct Arguments<LayerNorm> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::weight, &Arguments::bias, &Arguments::eps, &Arguments::out>>;
+  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::weight, &Arguments::bias,
+                                        &Arguments::eps, &Arguments::out>>;
 };
 
 class LayerNorm : public Operator<LayerNorm> {};

@@ -23,14 +23,15 @@ struct Arguments<Linear> {
   static constexpr const char* kDoc = "";
 
   static constexpr std::tuple kFields{
-      Input("input", &Arguments::input),
-      Input("weight", &Arguments::weight),
-      Input("bias", &Arguments::bias),
-      Attribute("activation", &Arguments::activation),
+      Input("input", &Arguments::input), Input("weight", &Arguments::weight),
+      Input("bias", &Arguments::bias),   Attribute("activation", &Arguments::activation),
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::weight, &Arguments::bias, &Arguments::out>, Signature<&Arguments::input, &Arguments::weight, &Arguments::bias, &Arguments::activation, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::input, &Arguments::weight, &Arguments::bias, &Arguments::out>,
+               Signature<&Arguments::input, &Arguments::weight, &Arguments::bias,
+                         &Arguments::activation, &Arguments::out>>;
 };
 
 class Linear : public Operator<Linear> {};

@@ -35,7 +35,10 @@ struct Arguments<PagedAttentionInfinilm> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::q, &Arguments::k_cache, &Arguments::v_cache, &Arguments::block_tables, &Arguments::seq_lens, &Arguments::alibi_slopes, &Arguments::scale, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::q, &Arguments::k_cache, &Arguments::v_cache,
+                         &Arguments::block_tables, &Arguments::seq_lens, &Arguments::alibi_slopes,
+                         &Arguments::scale, &Arguments::out>>;
 };
 
 class PagedAttentionInfinilm : public Operator<PagedAttentionInfinilm> {};

@@ -37,7 +37,10 @@ struct Arguments<PagedAttentionPrefillInfinilm> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::q, &Arguments::k_cache, &Arguments::v_cache, &Arguments::block_tables, &Arguments::seq_lens, &Arguments::cum_seq_lens_q, &Arguments::alibi_slopes, &Arguments::scale, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::q, &Arguments::k_cache, &Arguments::v_cache,
+                         &Arguments::block_tables, &Arguments::seq_lens, &Arguments::cum_seq_lens_q,
+                         &Arguments::alibi_slopes, &Arguments::scale, &Arguments::out>>;
 };
 
 class PagedAttentionPrefillInfinilm : public Operator<PagedAttentionPrefillInfinilm> {};

@@ -28,7 +28,8 @@ struct Arguments<PagedCachingInfinilm> {
       InOut("v_cache", &Arguments::v_cache),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::k, &Arguments::v, &Arguments::slot_mapping, &Arguments::k_cache, &Arguments::v_cache>>;
+  using Signatures = TypeList<Signature<&Arguments::k, &Arguments::v, &Arguments::slot_mapping,
+                                        &Arguments::k_cache, &Arguments::v_cache>>;
 };
 
 class PagedCachingInfinilm : public Operator<PagedCachingInfinilm> {};

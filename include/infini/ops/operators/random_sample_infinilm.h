@@ -31,7 +31,9 @@ struct Arguments<RandomSampleInfinilm> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::logits, &Arguments::random_val, &Arguments::topp, &Arguments::topk, &Arguments::temperature, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::logits, &Arguments::random_val, &Arguments::topp,
+                         &Arguments::topk, &Arguments::temperature, &Arguments::out>>;
 };
 
 class RandomSampleInfinilm : public Operator<RandomSampleInfinilm> {};

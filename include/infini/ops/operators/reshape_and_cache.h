@@ -35,7 +35,10 @@ struct Arguments<ReshapeAndCache> {
       Attribute("kv_cache_dtype", &Arguments::kv_cache_dtype),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::key, &Arguments::value, &Arguments::key_cache, &Arguments::value_cache, &Arguments::slot_mapping, &Arguments::k_scale, &Arguments::v_scale, &Arguments::kv_cache_dtype>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::key, &Arguments::value, &Arguments::key_cache,
+                         &Arguments::value_cache, &Arguments::slot_mapping, &Arguments::k_scale,
+                         &Arguments::v_scale, &Arguments::kv_cache_dtype>>;
 };
 
 class ReshapeAndCache : public Operator<ReshapeAndCache> {};

@@ -35,7 +35,10 @@ struct Arguments<ReshapeAndCacheFlash> {
       InOut("value_cache", &Arguments::value_cache),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::key, &Arguments::value, &Arguments::slot_mapping, &Arguments::k_scale, &Arguments::v_scale, &Arguments::kv_cache_dtype, &Arguments::key_cache, &Arguments::value_cache>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::key, &Arguments::value, &Arguments::slot_mapping,
+                         &Arguments::k_scale, &Arguments::v_scale, &Arguments::kv_cache_dtype,
+                         &Arguments::key_cache, &Arguments::value_cache>>;
 };
 
 class ReshapeAndCacheFlash : public Operator<ReshapeAndCacheFlash> {};

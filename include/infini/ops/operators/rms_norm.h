@@ -26,7 +26,9 @@ struct Arguments<RmsNorm> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::weight, &Arguments::out>, Signature<&Arguments::input, &Arguments::weight, &Arguments::eps, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::input, &Arguments::weight, &Arguments::out>,
+               Signature<&Arguments::input, &Arguments::weight, &Arguments::eps, &Arguments::out>>;
 };
 
 class RmsNorm : public Operator<RmsNorm> {};

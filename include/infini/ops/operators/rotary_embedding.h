@@ -36,7 +36,15 @@ struct Arguments<RotaryEmbedding> {
       Attribute("inverse", &Arguments::inverse),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::positions, &Arguments::query, &Arguments::key, &Arguments::cos_sin_cache, &Arguments::head_size, &Arguments::is_neox, &Arguments::rope_dim_offset, &Arguments::inverse>, Signature<&Arguments::positions, &Arguments::query, &Arguments::key, &Arguments::cos_sin_cache, &Arguments::head_size, &Arguments::is_neox, &Arguments::rope_dim_offset>, Signature<&Arguments::positions, &Arguments::query, &Arguments::key, &Arguments::cos_sin_cache, &Arguments::head_size, &Arguments::is_neox>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::positions, &Arguments::query, &Arguments::key,
+                         &Arguments::cos_sin_cache, &Arguments::head_size, &Arguments::is_neox,
+                         &Arguments::rope_dim_offset, &Arguments::inverse>,
+               Signature<&Arguments::positions, &Arguments::query, &Arguments::key,
+                         &Arguments::cos_sin_cache, &Arguments::head_size, &Arguments::is_neox,
+                         &Arguments::rope_dim_offset>,
+               Signature<&Arguments::positions, &Arguments::query, &Arguments::key,
+                         &Arguments::cos_sin_cache, &Arguments::head_size, &Arguments::is_neox>>;
 };
 
 class RotaryEmbedding : public Operator<RotaryEmbedding> {};

@@ -37,7 +37,11 @@ struct Arguments<ScaledDotProductAttention> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::query, &Arguments::key, &Arguments::value, &Arguments::out>, Signature<&Arguments::query, &Arguments::key, &Arguments::value, &Arguments::attn_mask, &Arguments::dropout_p, &Arguments::is_causal, &Arguments::scale, &Arguments::enable_gqa, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::query, &Arguments::key, &Arguments::value, &Arguments::out>,
+               Signature<&Arguments::query, &Arguments::key, &Arguments::value,
+                         &Arguments::attn_mask, &Arguments::dropout_p, &Arguments::is_causal,
+                         &Arguments::scale, &Arguments::enable_gqa, &Arguments::out>>;
 };
 
 class ScaledDotProductAttention : public Operator<ScaledDotProductAttention> {};

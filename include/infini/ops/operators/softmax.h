@@ -28,7 +28,8 @@ struct Arguments<Softmax> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::input, &Arguments::dim, &Arguments::dtype, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::input, &Arguments::dim, &Arguments::dtype, &Arguments::out>>;
 };
 
 class Softmax : public Operator<Softmax> {};

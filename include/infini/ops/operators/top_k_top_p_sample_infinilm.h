@@ -24,15 +24,13 @@ struct Arguments<TopKTopPSampleInfinilm> {
   static constexpr const char* kDoc = "";
 
   static constexpr std::tuple kFields{
-      Input("logits", &Arguments::logits),
-      HostOrDeviceInput("k", &Arguments::k),
-      HostOrDeviceInput("p", &Arguments::p),
-      Attribute("seed", &Arguments::seed),
-      Attribute("offset", &Arguments::offset),
-      Output("out", &Arguments::out),
+      Input("logits", &Arguments::logits),     HostOrDeviceInput("k", &Arguments::k),
+      HostOrDeviceInput("p", &Arguments::p),   Attribute("seed", &Arguments::seed),
+      Attribute("offset", &Arguments::offset), Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::logits, &Arguments::k, &Arguments::p, &Arguments::seed, &Arguments::offset, &Arguments::out>>;
+  using Signatures = TypeList<Signature<&Arguments::logits, &Arguments::k, &Arguments::p,
+                                        &Arguments::seed, &Arguments::offset, &Arguments::out>>;
 };
 
 class TopKTopPSampleInfinilm : public Operator<TopKTopPSampleInfinilm> {};

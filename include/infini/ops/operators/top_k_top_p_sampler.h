@@ -27,7 +27,8 @@ struct Arguments<TopKTopPSampler> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::logits, &Arguments::k, &Arguments::p, &Arguments::out>>;
+  using Signatures =
+      TypeList<Signature<&Arguments::logits, &Arguments::k, &Arguments::p, &Arguments::out>>;
 };
 
 class TopKTopPSampler : public Operator<TopKTopPSampler> {};

@@ -43,7 +43,13 @@ struct Arguments<TopKTopPSamplingFromLogits> {
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::logits, &Arguments::top_k, &Arguments::top_p, &Arguments::indices, &Arguments::filter_apply_order, &Arguments::deterministic, &Arguments::check_nan, &Arguments::seed, &Arguments::offset, &Arguments::out>, Signature<&Arguments::logits, &Arguments::top_k, &Arguments::top_p, &Arguments::indices, &Arguments::filter_apply_order, &Arguments::deterministic, &Arguments::check_nan, &Arguments::seed, &Arguments::offset, &Arguments::temperature, &Arguments::out>>;
+  using Signatures = TypeList<
+      Signature<&Arguments::logits, &Arguments::top_k, &Arguments::top_p, &Arguments::indices,
+                &Arguments::filter_apply_order, &Arguments::deterministic, &Arguments::check_nan,
+                &Arguments::seed, &Arguments::offset, &Arguments::out>,
+      Signature<&Arguments::logits, &Arguments::top_k, &Arguments::top_p, &Arguments::indices,
+                &Arguments::filter_apply_order, &Arguments::deterministic, &Arguments::check_nan,
+                &Arguments::seed, &Arguments::offset, &Arguments::temperature, &Arguments::out>>;
 };
 
 class TopKTopPSamplingFromLogits : public Operator<TopKTopPSamplingFromLogits> {};
