@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <type_traits>
 
 #include "backends/cpu/simd/bundle.h"
@@ -44,24 +45,47 @@ struct BundleMath {
     return B::Zip([](V x) { return x < 0 ? V{} : x; }, a);
   }
 
+  INFINI_OPS_SIMD_INLINE static B IfLess(const B& a, const B& b, const B& then,
+                                         const B& otherwise) {
+    return B::Zip([](V x, V y, V yes, V no) { return x < y ? yes : no; }, a, b, then, otherwise);
+  }
+
+  /// For normal results.
   INFINI_OPS_SIMD_INLINE static B Exp2(const B& a) {
 #ifdef __AVX512DQ__  // The same bits in two instructions fewer.
     const B fraction = B::Zip([](V x) { return MinusNearestInteger(x); }, a);
     const auto scale = [](V x, V power) { return TimesPowerOfTwo(x, power); };
     return B::Zip(scale, Exp2NearZero(fraction), a - fraction);
 #else
-    constexpr int kMantissaBits = std::numeric_limits<T>::digits - 1;
-    // Adding this rounds a to an integer, which is left in the low bits.
-    constexpr auto kShift = static_cast<T>(std::uint64_t{3} << (kMantissaBits - 1));
     const B shifted = a + kShift;
-    const auto scale = [](V x, V power) {
-      return BitCast<V>(BitCast<Bits>(x) + (BitCast<Bits>(power) << kMantissaBits));
-    };
-    return B::Zip(scale, Exp2NearZero(a - (shifted - kShift)), shifted);
+    return AddToExponent(Exp2NearZero(a - (shifted - kShift)), shifted);
 #endif
   }
 
+  /// For normal results. Unlike `Exp2` of a·log2(e), it is as accurate far from 0 as near it.
+  INFINI_OPS_SIMD_INLINE static B Exp(const B& a) {
+    constexpr auto kLog2E = std::numbers::log2e_v<T>;
+    // The high part is so short that its product with the power is exact, fused or not.
+    constexpr T kLn2High = 0.693359375;
+    constexpr auto kLn2Low = static_cast<T>(-2.1219444005469058e-4);
+    const B shifted = Fma(a, Splat(kLog2E), Splat(kShift));
+    const B power = shifted - kShift;
+    const B rest = Fma(power, Splat(-kLn2Low), Fma(power, Splat(-kLn2High), a));
+    return AddToExponent(Exp2NearZero(rest * kLog2E), shifted);
+  }
+
  private:
+  static constexpr int kMantissaBits = std::numeric_limits<T>::digits - 1;
+  // Adding this rounds a value to an integer, which is left in the low bits.
+  static constexpr auto kShift = static_cast<T>(std::uint64_t{3} << (kMantissaBits - 1));
+
+  INFINI_OPS_SIMD_INLINE static B AddToExponent(const B& a, const B& shifted_power) {
+    const auto add = [](V x, V power) {
+      return BitCast<V>(BitCast<Bits>(x) + (BitCast<Bits>(power) << kMantissaBits));
+    };
+    return B::Zip(add, a, shifted_power);
+  }
+
   // On [-1/2, 1/2]; tools/fit_polynomials.py makes the coefficients.
   INFINI_OPS_SIMD_INLINE static B Exp2NearZero(const B& f) {
     if constexpr (std::is_same_v<T, float>) {
