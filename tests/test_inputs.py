@@ -209,3 +209,9 @@ def test_more_than_2_to_the_31_elements():
     x[-1] = 5
     ops.add(x, x, x)
     assert (x[:-1].min(), x[:-1].max(), x[-1]) == (2, 2, 10)
+
+
+def test_numpy_s_broadcast_views_are_not_written():
+    row, _ = np.broadcast_arrays(np.ones(3), np.ones((1, 3)))
+    with pytest.raises(ValueError, match="out is read-only"):
+        ops.add(row, row, row)

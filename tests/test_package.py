@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import pickle
 import subprocess
 import sys
 
@@ -29,10 +30,31 @@ def test_keywords():
     np.testing.assert_allclose(y, A + 10, rtol=1e-13)
 
 
-@pytest.mark.parametrize("arguments", [(A, B), (A, B, A, A.copy())])
-def test_arguments_that_match_no_overload(arguments):
-    with pytest.raises(TypeError, match="gemm"):
-        ops.gemm(*arguments)
+def test_keywords_made_at_run_time():
+    y = np.empty((2, 2))
+    ops.gemm(A, B, **{"_".join(["trans", "a"]): True, "".join(["str", "eam"]): 0}, y=y)
+    np.testing.assert_array_equal(y, A.T @ B)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "keywords", "message"),
+    [
+        ((A, B), {}, r"gemm\(a, b, y\): missing y\n"),
+        ((A, B, A, A), {}, r"y\): 1 too many by position\n  gemm\(a, b, c=None, .*\): missing y"),
+        ((A,), {"alpha": 2}, r"gemm\(a, b, y\): unexpected alpha; missing b, y\n"),
+        ((A, B), {"a": A, "y": A}, "given by position and by name: a"),
+        ((A, B), {"out": A}, "unexpected keyword 'out'"),
+    ],
+)
+def test_arguments_that_match_no_overload(arguments, keywords, message):
+    with pytest.raises(TypeError, match=f"(?s)^gemm: .*{message}"):
+        ops.gemm(*arguments, **keywords)
+
+
+def test_functions_are_plain_functions():
+    assert (ops.gemm.__name__, ops.gemm.__qualname__) == ("gemm", "gemm")
+    assert ops.gemm.__doc__.startswith("gemm(a: Tensor, b: Tensor")
+    assert pickle.loads(pickle.dumps(ops.gemm)) is ops.gemm
 
 
 @pytest.mark.parametrize(
@@ -62,6 +84,8 @@ def test_an_object_keeps_its_attributes():
     np.testing.assert_array_equal(y, 2 * A.T @ B)
     with pytest.raises(ValueError, match="gelu: approximate"):
         ops.Gelu(A, "fast", y)
+    with pytest.raises(TypeError, match="gemm: unexpected keyword 'stream'"):
+        gemm(A, B, y, stream=0)
 
 
 @pytest.mark.parametrize("name", ["Add", "Gelu", "Gemm"])

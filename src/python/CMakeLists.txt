@@ -21,12 +21,12 @@ endif()
 find_package(nanobind CONFIG REQUIRED PATHS "${nanobind_folder}/cmake" NO_DEFAULT_PATH)
 
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
-  attributes.cc call.cc devices.cc dlpack.cc module.cc numpy.cc operators.cc scalars.cc torch.cc
-  torch_shortcuts.cc)
+  attributes.cc call.cc declarations.cc devices.cc dlpack.cc invoke.cc module.cc numpy.cc
+  operators.cc overloads.cc scalars.cc torch.cc torch_routes.cc)
 target_include_directories(_native SYSTEM PRIVATE "${dlpack_folder}")
 target_link_libraries(_native PRIVATE infiniops_flags ${CMAKE_DL_LIBS})
 infini_ops_link_contents(_native)
-infini_ops_name_operators(operators.cc)
+infini_ops_name_operators(declarations.cc)
 if(WITH_CPU)
   set_property(SOURCE module.cc PROPERTY COMPILE_DEFINITIONS INFINI_OPS_WITH_CPU)
 endif()
@@ -34,18 +34,22 @@ endif()
 # The build tree holds the whole package, ready for PYTHONPATH=BUILD/python.
 set(package "${PROJECT_BINARY_DIR}/python/infini/ops")
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
-file(GLOB python_sources CONFIGURE_DEPENDS
-  "${PROJECT_SOURCE_DIR}/python/infini/ops/*.py" "${PROJECT_SOURCE_DIR}/python/infini/ops/py.typed")
-foreach(source IN LISTS python_sources)
-  cmake_path(GET source FILENAME name)
-  configure_file("${source}" "${package}/${name}" COPYONLY)
+set(sources "${PROJECT_SOURCE_DIR}/python/infini/ops")
+file(GLOB_RECURSE python_files CONFIGURE_DEPENDS RELATIVE "${sources}"
+  "${sources}/*.py" "${sources}/py.typed")
+foreach(file IN LISTS python_files)
+  configure_file("${sources}/${file}" "${package}/${file}" COPYONLY)
 endforeach()
-nanobind_add_stub(infiniops_stubs MODULE infini.ops._native OUTPUT "${package}/_native.pyi"
-  PYTHON_PATH "${PROJECT_BINARY_DIR}/python" DEPENDS _native)
+set(stub_writer "${PROJECT_SOURCE_DIR}/tools/write_stubs.py")
+add_custom_command(OUTPUT "${package}/_native.pyi" DEPENDS _native "${stub_writer}"
+  COMMAND "${Python_EXECUTABLE}" "${stub_writer}" "${package}/_native.pyi"
+  WORKING_DIRECTORY "${PROJECT_BINARY_DIR}/python" VERBATIM)
+add_custom_target(infiniops_stubs ALL DEPENDS "${package}/_native.pyi")
 
 # The prefix is the namespace package's folder, SITE/infini.
 install(TARGETS _native LIBRARY DESTINATION ops)
-install(FILES ${python_sources} "${package}/_native.pyi" DESTINATION ops)
+install(FILES "${package}/_native.pyi" DESTINATION ops)
+install(DIRECTORY "${sources}/" DESTINATION ops PATTERN __pycache__ EXCLUDE)
 
 # The module looks for the PyTorch plug-in beside itself.
 if(WITH_TORCH)

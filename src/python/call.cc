@@ -1,6 +1,5 @@
 #include "python/call.h"
 
-#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <utility>
@@ -9,11 +8,10 @@
 #include "python/attributes.h"
 #include "python/dlpack.h"
 #include "python/numpy.h"
-#include "python/torch.h"
 
 namespace infini::ops::python {
 
-Call::Call(nb::handle stream, nb::handle implementation_index) {
+void Call::ReadOptions(nb::handle stream, nb::handle implementation_index) {
   if (!stream.is_none()) {
     const auto address = Concerning("stream", [&] { return ReadInteger<std::uintptr_t>(stream); });
     handle_.set_stream(std::bit_cast<void*>(address));
@@ -33,26 +31,50 @@ void Call::Read(nb::handle object, Tensor& tensor) {
     RefuseType("this ", TypeNameOf(object), " can't be read as a tensor: ", TextOf(error.value()));
   }
   on_accelerator_ |= tensor.device().type() != Device::Type::kCpu;
-  largest_tensor_ = std::max(largest_tensor_, tensor.numel());
+  elements_ += tensor.numel();
 }
 
 void Call::Read(nb::handle object, double& value) {
-  if (!PyFloat_Check(object.ptr()) && IsTorchTensor(object)) RequireNoGradient(object);
+  const bool is_builtin = PyFloat_CheckExact(object.ptr()) || PyLong_CheckExact(object.ptr());
+  if (!is_builtin && IsTorchTensor(object)) torch_.RequireNoGradient(object);
   value = ReadFloat(object);
+}
+
+bool Call::IsScalar(nb::handle object) {
+  if (PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr())) return true;
+  if (IsNumpyArray(object) || IsTorchTensor(object) || SpeaksDlpack(object) ||
+      HasTensorAttributes(object)) {
+    return false;
+  }
+  if (PyNumber_Check(object.ptr())) return true;
+  RefuseType("got ", TypeNameOf(object), "; expected a number or a tensor");
+}
+
+void Call::RefuseItem(std::size_t index, const Error& error) {
+  Fail(error.kind(), "item ", index, ": ", error.what());
+}
+
+nb::handle Call::HoldItems(nb::handle object) {
+  if (PyTuple_Check(object.ptr())) return object;
+  if (!PyList_Check(object.ptr())) {
+    RefuseType("got ", TypeNameOf(object), "; expected a list or a tuple");
+  }
+  return held_.emplace_back(Checked(PyList_AsTuple(object.ptr())));
 }
 
 std::optional<Tensor> Call::ViewByDlpack(nb::handle object) {
   auto exported = ExportDlpack(object, handle_.stream());
   if (!exported) return std::nullopt;
   producers_.push_back(object);
-  capsules_.push_back(std::move(exported->capsule));
+  held_.push_back(std::move(exported->capsule));
   return exported->tensor;
 }
 
 Tensor Call::View(nb::handle object) {
   if (IsNumpyArray(object)) return ViewOfNumpyArray(object);
   if (IsTorchTensor(object)) {
-    const Tensor tensor = ViewOfTorchTensor(object);
+    has_torch_tensors_ = true;
+    const Tensor tensor = torch_.View(object);
     if (!has_stream_ && tensor.device().type() != Device::Type::kCpu) {
       handle_.set_stream(CurrentTorchStream(object, tensor.device()));
       has_stream_ = true;
@@ -69,13 +91,14 @@ Tensor Call::View(nb::handle object) {
 }
 
 bool Call::IsTiny() const {
-  // A launch may block on a full queue. On the CPU, this size takes a few microseconds.
-  constexpr std::size_t kTinyElements = 4096;
-  return !on_accelerator_ && largest_tensor_ <= kTinyElements;
+  // A launch may block on a full queue. On the CPU, even a product or an attention over this many
+  // elements takes microseconds, where getting the GIL back from a busy thread takes milliseconds.
+  constexpr std::size_t kTinyElements = 8192;
+  return !on_accelerator_ && elements_ <= kTinyElements;
 }
 
-void Call::NoteWrite(nb::handle object) {
-  if (!IsNumpyArray(object) && IsTorchTensor(object)) BumpTorchVersion(object);
+void Call::NoteWrite(nb::handle object) const {
+  if (has_torch_tensors_ && IsTorchTensor(object)) BumpTorchVersion(object);
 }
 
 }  // namespace infini::ops::python

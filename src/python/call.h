@@ -5,33 +5,33 @@
 #include <cstddef>
 #include <optional>
 #include <string>
-#include <type_traits>
 #include <vector>
 
-#include "core/checks.h"
 #include "infini/ops/config.h"
+#include "infini/ops/declaration.h"
+#include "infini/ops/error.h"
 #include "infini/ops/handle.h"
 #include "infini/ops/tensor.h"
-#include "python/attributes.h"
 #include "python/scalars.h"
+#include "python/torch.h"
 
 namespace infini::ops::python {
 
 /// One call from Python: it reads the arguments, and holds what their views depend on.
 class Call {
  public:
-  Call() = default;
-  /// Either may be None.
-  Call(nb::handle stream, nb::handle implementation_index);
+  /// Comes before the arguments. Either may be None.
+  void ReadOptions(nb::handle stream, nb::handle implementation_index);
 
   void Read(nb::handle object, Tensor& tensor);
-  static void Read(nb::handle object, double& value);
+  void Read(nb::handle object, double& value);
+  static void Read(nb::handle object, bool& value) { value = ReadBool(object); }
+  static void Read(nb::handle object, DataType& value) { value = ReadDtype(object); }
+  static void Read(nb::handle object, std::string& value) { value = ReadString(object); }
   template <std::integral T>
   static void Read(nb::handle object, T& value) {
     value = ReadInteger<T>(object);
   }
-  static void Read(nb::handle object, DataType& value) { value = DtypeNamed(TextOf(object)); }
-  static void Read(nb::handle object, std::string& value) { value = ReadString(object); }
 
   /// None leaves the value as it is.
   template <class T>
@@ -41,15 +41,22 @@ class Call {
 
   template <class T>
   void Read(nb::handle object, std::vector<T>& values) {
-    values.clear();
-    for (const nb::handle item : object) Read(item, values.emplace_back());
+    const nb::handle items = HoldItems(object);
+    values.resize(PyTuple_GET_SIZE(items.ptr()));
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      try {
+        Read(PyTuple_GET_ITEM(items.ptr(), i), values[i]);
+      } catch (const Error& error) {
+        RefuseItem(i, error);
+      }
+    }
   }
 
   template <class Scalar>
   void Read(nb::handle object, TensorOr<Scalar>& value) {
-    if (PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr()))
-      return Read(object, value.scalar);
-    Read(object, value.tensor);
+    if (object.is_none()) return;
+    value = {};
+    IsScalar(object) ? Read(object, value.scalar) : Read(object, value.tensor);
   }
 
   // These hold once the arguments have been read.
@@ -59,36 +66,28 @@ class Call {
   bool IsTiny() const;
 
   /// Tells the owner of an object that the call wrote it.
-  static void NoteWrite(nb::handle object);
+  void NoteWrite(nb::handle object) const;
 
  private:
+  /// Tells a number from a tensor, and refuses what is neither.
+  static bool IsScalar(nb::handle object);
+  [[noreturn]] static void RefuseItem(std::size_t index, const Error& error);
+
+  /// A list or tuple as a tuple, which no other thread can empty while the GIL is released.
+  nb::handle HoldItems(nb::handle object);
   Tensor View(nb::handle object);
   std::optional<Tensor> ViewByDlpack(nb::handle object);
 
   Handle handle_;
   Config config_;
+  TorchReader torch_;
   bool has_stream_ = false;
+  bool has_torch_tensors_ = false;
   bool on_accelerator_ = false;
-  std::size_t largest_tensor_ = 0;
+  std::size_t elements_ = 0;
   std::vector<nb::handle> producers_;
-  std::vector<nb::object> capsules_;
+  std::vector<nb::object> held_;
 };
-
-/// How the stubs spell the type of a field.
-template <class T>
-std::string Annotation() {
-  if constexpr (std::is_same_v<T, Tensor>) {
-    return "infini.ops.typing.Tensor";
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    return "str";
-  } else if constexpr (std::is_arithmetic_v<T>) {
-    return std::is_integral_v<T> ? "int" : "float";
-  } else if constexpr (kIsTensorOr<T> || std::is_same_v<T, DataType>) {
-    return "object";
-  } else {
-    return Annotation<typename T::value_type>() + " | None";
-  }
-}
 
 }  // namespace infini::ops::python
 

@@ -83,8 +83,10 @@ Tensor ViewOf(const DLTensor& tensor, bool read_only) {
           Tensor::Strides(tensor.strides, tensor.ndim)};
 }
 
+bool SpeaksDlpack(nb::handle object) { return nb::hasattr(object, "__dlpack__"); }
+
 std::optional<DlpackExport> ExportDlpack(nb::handle object, void* stream) {
-  if (!nb::hasattr(object, "__dlpack__")) return std::nullopt;
+  if (!SpeaksDlpack(object)) return std::nullopt;
   const nb::object device_type = object.attr("__dlpack_device__")()[0];
   const std::string_view device = DeviceName(ReadInteger<int>(device_type));
   if (device.empty()) return std::nullopt;

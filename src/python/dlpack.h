@@ -15,6 +15,8 @@ bool IsKnownDevice(int dlpack_device_type);
 
 Tensor ViewOf(const DLTensor& tensor, bool read_only);
 
+bool SpeaksDlpack(nb::handle object);
+
 struct DlpackExport {
   Tensor tensor;
   nb::object capsule;  ///< Keeps the memory alive.

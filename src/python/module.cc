@@ -6,31 +6,18 @@
 #include <tuple>
 
 #include "core/registry.h"
-#include "infini/ops/error.h"
 #include "infini/ops/settings.h"
+#include "python/exceptions.h"
 #include "python/operators.h"
 
 namespace infini::ops::python {
 namespace {
 
-PyObject* ExceptionFor(Error::Kind kind) {
-  switch (kind) {
-    case Error::Kind::kValue:
-      return PyExc_ValueError;
-    case Error::Kind::kType:
-      return PyExc_TypeError;
-    case Error::Kind::kUnsupported:
-      return PyExc_NotImplementedError;
-    default:
-      return PyExc_RuntimeError;
-  }
-}
-
 void TranslateError(const std::exception_ptr& exception, void* /*payload*/) {
   try {
     std::rethrow_exception(exception);
   } catch (const Error& error) {
-    PyErr_SetString(ExceptionFor(error.kind()), error.what());
+    Raise(error);
   }
 }
 
@@ -66,6 +53,8 @@ void BindSettings(nb::module_& module) {
 
 NB_MODULE(_native, module) {
   namespace python = infini::ops::python;
+  // They would blame us for whatever a program still holds when it exits.
+  nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(python::TranslateError);
   python::BindSettings(module);
   python::BindOperators(module);

@@ -8,7 +8,7 @@ namespace infini::ops::python {
 
 bool IsNumpyArray(nb::handle object);
 
-/// By the array interface, which is faster than DLPack and, unlike it, covers bfloat16.
+/// From the array's own fields, which is faster than DLPack and, unlike it, covers bfloat16.
 Tensor ViewOfNumpyArray(nb::handle array);
 
 }  // namespace infini::ops::python

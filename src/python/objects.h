@@ -18,6 +18,13 @@ inline nb::object Checked(PyObject* result) {
   return nb::steal(result);
 }
 
+inline bool IsTrue(PyObject* result) { return Checked(result).ptr() == Py_True; }
+
+/// An attribute for repeated use. It is never released.
+inline PyObject* Keep(nb::handle owner, const char* name) {
+  return nb::getattr(owner, name).release().ptr();
+}
+
 /// A name for repeated look-ups. It is never released, as statics outlive the interpreter.
 inline PyObject* Intern(const char* name) { return PyUnicode_InternFromString(name); }
 

@@ -1,166 +1,158 @@
-// Derives each operator's Python function and class from its declaration.
+// Gives each declaration its Python function and class.
 
 #include "python/operators.h"
 
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <optional>
+#include <exception>
+#include <new>
 #include <string>
+#include <vector>
 
-#include "backends/backends.h"
 #include "core/errors.h"
 #include "core/registry.h"
-#include "infini/ops.h"
-#include "python/call.h"
+#include "infini/ops/operator.h"
 #include "python/devices.h"
+#include "python/exceptions.h"
 #include "python/gil.h"
+#include "python/invoke.h"
 
 namespace infini::ops::python {
 namespace {
 
-template <class T>
-constexpr bool kIsOptional = kIsTensorOr<T>;
-template <class T>
-constexpr bool kIsOptional<std::optional<T>> = true;
-
-template <class Args, class T>
-constexpr Field<Args, T> FieldOf(T Args::* member) {
-  Field<Args, T> found{};
-  detail::ForEachField<Args>([&]<class U>(const Field<Args, U>& field) {
-    if constexpr (std::is_same_v<T, U>) {
-      if (field.member == member) found = field;
-    }
-  });
-  return found;
+Objects ItemsOf(PyObject* tuple) {
+  return {PySequence_Fast_ITEMS(tuple), static_cast<std::size_t>(PyTuple_GET_SIZE(tuple))};
 }
 
-/// One parameter of an overload. It arrives as a plain object, so that an error can name it.
-template <auto kMember>
-struct Parameter {
-  using Type = detail::MemberType<kMember>;
-  using Object = nb::handle;
-  static constexpr auto kField = FieldOf(kMember);
+const Declaration*& DeclarationIn(PyObject* holder) {
+  return *static_cast<const Declaration**>(PyModule_GetState(holder));
+}
 
-  static auto Keyword() {
-    if constexpr (kIsOptional<Type>) {
-      return nb::arg(kField.name).none() = nb::none();
-    } else {
-      return nb::arg(kField.name).none();
-    }
+/// Python calls this directly: nanobind's search through overloads and keywords costs more than a
+/// small operator does.
+PyObject* Function(PyObject* holder, PyObject* const* objects, Py_ssize_t count, PyObject* names) {
+  try {
+    const Objects keywords = names ? ItemsOf(names) : Objects{};
+    CallFunction(*DeclarationIn(holder),
+                 {{objects, objects + count}, keywords, {objects + count, keywords.size()}});
+    Py_RETURN_NONE;
+  } catch (const Error& error) {
+    Raise(error);
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
   }
+  return nullptr;
+}
 
-  static std::string Annotated() { return kField.name + (": " + Annotation<Type>()); }
-
-  /// Python's syntax has no required parameter after an optional one; "..." stands in.
-  static std::string Default(bool& follows_optional) {
-    follows_optional |= kIsOptional<Type>;
-    if (kIsOptional<Type>) return " = None";
-    return follows_optional ? " = ..." : "";
+void BindFunction(nb::module_& module, const Declaration& declaration) {
+  // A function points to its definition for as long as the process lives.
+  auto* doc = new std::string;
+  for (const Overload& overload : declaration.overloads) {
+    *doc += Concatenate(declaration.name, '(', AnnotatedParameters(declaration, overload),
+                        ", *, stream: int | None = None, implementation_index: int | None = None)",
+                        " -> None\n");
   }
-};
+  *doc += Concatenate('\n', declaration.doc);
+  auto* definition =
+      new PyMethodDef{declaration.name.data(),
+                      reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Function)),
+                      METH_FASTCALL | METH_KEYWORDS, doc->c_str()};
 
-template <class Op, class Signature>
-class Binding;
+  // Bound to anything but a module, it would be shown and pickled as a method.
+  static PyModuleDef holder_type{
+      PyModuleDef_HEAD_INIT, "infini.ops._declaration", {}, sizeof(void*), {}, {}, {}, {}, {}};
+  const nb::object holder = Checked(PyModule_Create(&holder_type));
+  DeclarationIn(holder.ptr()) = &declaration;
+  module.attr(definition->ml_name) =
+      Checked(PyCFunction_NewEx(definition, holder.ptr(), nb::getattr(module, "__name__").ptr()));
+}
 
-template <class Op, auto... kMembers>
-class Binding<Op, Signature<kMembers...>> {
-  using Args = Arguments<Op>;
-
- public:
-  static void Define(nb::module_& module, nb::class_<Operator<Op>>& type) {
-    std::string with_defaults;
-    bool follows_optional = false;
-    ((with_defaults +=
-      Parameter<kMembers>::Annotated() + Parameter<kMembers>::Default(follows_optional) + ", "),
-     ...);
-    const std::string signature = Concatenate(
-        "def ", Args::kName, '(', with_defaults,
-        "*, stream: int | None = None, implementation_index: int | None = None) -> None");
-    module.def(Args::kName, Function, Parameter<kMembers>::Keyword()..., nb::kw_only(),
-               nb::arg("stream").none() = nb::none(),
-               nb::arg("implementation_index").none() = nb::none(), nb::sig(signature.c_str()),
-               Args::kDoc);
-
-    const auto define_method = [&](const char* name, auto method) {
-      const std::string method_signature = Concatenate(
-          "def ", name, "(self", (", " + Parameter<kMembers>::Annotated())..., ", /) -> None");
-      type.def(name, method, nb::arg(Parameter<kMembers>::kField.name).none()...,
-               nb::sig(method_signature.c_str()));
-    };
-    define_method("__init__", Construct);
-    define_method("__call__", Invoke);
+template <class Use>
+void WithPassed(const nb::args& positional, const nb::kwargs& by_keyword, const Use& use) {
+  std::vector<PyObject*> keywords;
+  std::vector<PyObject*> values;
+  for (const auto [keyword, value] : by_keyword) {
+    keywords.push_back(keyword.ptr());
+    values.push_back(value.ptr());
   }
+  use(Passed{ItemsOf(positional.ptr()), keywords, values});
+}
 
- private:
-  static void Function(typename Parameter<kMembers>::Object... objects, nb::handle stream,
-                       nb::handle implementation_index) {
-    Call call = Concerning(Args::kName, [&] { return Call(stream, implementation_index); });
-    Args args;
-    Run(call, args, objects...);
-  }
-
-  static void Construct(Operator<Op>* self, typename Parameter<kMembers>::Object... objects) {
-    Call call;
-    Args args;
-    Read(call, args, objects...);
-    new (self) Operator<Op>(call.config(), args);
-  }
-
-  static void Invoke(const Operator<Op>& self, typename Parameter<kMembers>::Object... objects) {
-    Call call;
-    Args args = self.attributes();
-    Run(call, args, objects...);
-  }
-
-  static void Read(Call& call, Args& args, typename Parameter<kMembers>::Object... objects) {
-    Concerning(Args::kName, [&] {
-      (Concerning(Parameter<kMembers>::kField.name, [&] { call.Read(objects, args.*kMembers); }),
-       ...);
+nb::object BindBaseClass(nb::module_& module) {
+  const auto construct = [](nb::pointer_and_handle<OperatorObject> self, const nb::args& positional,
+                            const nb::kwargs& by_keyword) {
+    const auto index = nb::cast<std::size_t>(self.h.type().attr("_index"));
+    WithPassed(positional, by_keyword, [&](const Passed& passed) {
+      new (self.p) OperatorObject(Declarations().at(index), passed);
     });
-  }
-
-  static void Run(Call& call, Args& args, typename Parameter<kMembers>::Object... objects) {
-    Read(call, args, objects...);
-    {
-      std::optional<WithoutGil> release;
-      if (!call.IsTiny()) release.emplace();
-      detail::Dispatcher<Op>::Run(call.handle(), call.config(), args);
-    }
-    ((Parameter<kMembers>::kField.IsWritten(args) ? Call::NoteWrite(objects) : void()), ...);
-  }
-};
-
-template <class Op, class... Signatures>
-void BindOperator(nb::module_& module, TypeList<Signatures...> /*signatures*/) {
-  const char* name = Arguments<Op>::kName;
-  if (Registry::Get().ProvidersOf(name).empty()) return;
-
-  const std::string doc = Concatenate("`", name, "` as an object: make it with the function's ",
-                                      "positional arguments, then call it\nwith them. Attributes ",
-                                      "that a call leaves out keep the values it was made with.");
-  nb::class_<Operator<Op>> type(module, ClassName(name).c_str(), doc.c_str());
-  (Binding<Op, Signatures>::Define(module, type), ...);
-  type.def_static(
-      "active_implementation_indices",
-      [](std::string_view device) {
-        const auto built = FindBuiltDevice(device);
-        return built ? Op::active_implementation_indices(*built) : std::vector<std::size_t>{};
-      },
-      nb::arg("device"), "The provider indices on a device; empty if it is unknown or not built.");
-  type.def_static("clear_cache", Op::clear_cache, nb::call_guard<WithoutGil>(),
+  };
+  const auto call = [](const OperatorObject& self, const nb::args& positional,
+                       const nb::kwargs& by_keyword) { WithPassed(positional, by_keyword, self); };
+  return nb::class_<OperatorObject>(module, "_Operator")
+      .def("__init__", construct)
+      .def("__call__", call)
+      .def_static("clear_cache", detail::ClearCaches, nb::call_guard<WithoutGil>(),
                   "Drops all vendor plans, and the device scratch that no graph refers to.");
 }
 
-template <class Op>
-void BindIfBuilt(nb::module_& module) {
-  if constexpr (IsBuilt<Op>()) BindOperator<Op>(module, typename Arguments<Op>::Signatures{});
+void BindClass(nb::module_& module, nb::handle base, std::size_t index) {
+  const char* name = Declarations()[index].name.data();
+  const auto indices = [name](std::string_view device) {
+    const auto built = FindBuiltDevice(device);
+    return built ? detail::ImplementationIndices(name, *built) : std::vector<std::size_t>{};
+  };
+  const nb::dict members;
+  members["__module__"] = module.attr("__name__");
+  members["__doc__"] =
+      Concatenate("`", name, "` as an object: make it with the function's positional arguments, ",
+                  "then call it\nwith them. Attributes that a call leaves out keep the values it ",
+                  "was made with.")
+          .c_str();
+  members["_index"] = index;
+  members["active_implementation_indices"] =
+      nb::cpp_function(indices, nb::name("active_implementation_indices"), nb::arg("device"),
+                       "The provider indices on a device; empty if it is unknown or not built.");
+  const std::string class_name = ClassName(name);
+  module.attr(class_name.c_str()) = base.type()(class_name.c_str(), nb::make_tuple(base), members);
+}
+
+/// The rows of `infini.ops.declarations`.
+nb::list ListDeclarations() {
+  static constexpr const char* kRoles[] = {"input", "attribute", "output", "inout"};
+  nb::list rows;
+  for (const Declaration& declaration : Declarations()) {
+    nb::list overloads;
+    for (const Overload& overload : declaration.overloads) {
+      nb::list parameters;
+      for (const std::size_t index : overload.parameters) {
+        const Parameter& one = declaration.parameters[index];
+        parameters.append(nb::make_tuple(one.name, kRoles[static_cast<int>(one.role)],
+                                         one.type->annotation().c_str(), one.type->is_optional,
+                                         one.is_sometimes_written));
+      }
+      overloads.append(
+          nb::make_tuple(AnnotatedParameters(declaration, overload).c_str(), parameters));
+    }
+    rows.append(nb::make_tuple(declaration.name, ClassName(declaration.name).c_str(),
+                               declaration.doc, overloads));
+  }
+  return rows;
 }
 
 }  // namespace
 
 void BindOperators(nb::module_& module) {
-  [&]<class... Ops>(TypeList<Ops...>) { (BindIfBuilt<Ops>(module), ...); }(Operators{});
+  module.def("_declarations", ListDeclarations);
+  const nb::object base = BindBaseClass(module);
+  for (std::size_t index = 0; index < Declarations().size(); ++index) {
+    BindFunction(module, Declarations()[index]);
+    BindClass(module, base, index);
+  }
 }
 
 }  // namespace infini::ops::python

@@ -1,8 +1,10 @@
 #include "python/scalars.h"
 
 #include <cmath>
+#include <utility>
 
 #include "core/errors.h"
+#include "python/attributes.h"
 
 namespace infini::ops::python {
 namespace {
@@ -12,7 +14,16 @@ namespace {
   RefuseType("got ", TypeNameOf(object), "; expected ", expected);
 }
 
+/// NumPy's bool, unlike Python's, is not an integer.
+bool IsNumpyBool(nb::handle object) { return TypeNameOf(object).starts_with("numpy.bool"); }
+
 }  // namespace
+
+bool ReadBool(nb::handle object) {
+  if (PyBool_Check(object.ptr())) return object.ptr() == Py_True;
+  if (!PyIndex_Check(object.ptr()) && !IsNumpyBool(object)) RefuseObject(object, "a bool");
+  return ReadInteger<bool>(object);
+}
 
 double ReadFloat(nb::handle object) {
   const double value = PyFloat_AsDouble(object.ptr());
@@ -32,19 +43,26 @@ std::string ReadString(nb::handle object) {
   return {text, static_cast<std::size_t>(size)};
 }
 
-std::int64_t ReadInteger(nb::handle object, std::int64_t lowest, std::int64_t highest) {
+DataType ReadDtype(nb::handle object) {
+  return DtypeNamed(TextOf(PyType_Check(object.ptr()) ? nb::getattr(object, "__name__") : object));
+}
+
+std::uint64_t ReadInteger(nb::handle object, std::int64_t lowest, std::uint64_t highest) {
   int overflow = 0;
   const std::int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
   if (value == -1 && PyErr_Occurred()) {
-    // NumPy's bool, unlike Python's, is not an integer.
-    if (!TypeNameOf(object).starts_with("numpy.bool")) RefuseObject(object, "an int");
+    if (!IsNumpyBool(object)) RefuseObject(object, "an int");
     PyErr_Clear();
     return PyObject_IsTrue(object.ptr());
   }
-  if (overflow != 0 || value < lowest || value > highest) {
-    RefuseValue("got ", TextOf(object), "; expected ", lowest, " to ", highest);
+  if (overflow == 0 && value >= lowest && std::cmp_less_equal(value, highest)) return value;
+  if (overflow > 0) {
+    const std::uint64_t large =
+        PyLong_AsUnsignedLongLong(Checked(PyNumber_Index(object.ptr())).ptr());
+    if (!PyErr_Occurred() && large <= highest) return large;
+    PyErr_Clear();
   }
-  return value;
+  RefuseValue("got ", TextOf(object), "; expected ", lowest, " to ", highest);
 }
 
 }  // namespace infini::ops::python

@@ -3,24 +3,28 @@
 
 // Python values as attributes.
 
-#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <string>
 
+#include "infini/ops/data_type.h"
 #include "python/objects.h"
 
 namespace infini::ops::python {
 
+bool ReadBool(nb::handle object);
 double ReadFloat(nb::handle object);
 std::string ReadString(nb::handle object);
-std::int64_t ReadInteger(nb::handle object, std::int64_t lowest, std::int64_t highest);
+/// PyTorch's, NumPy's, a NumPy scalar type, or a name.
+DataType ReadDtype(nb::handle object);
+
+/// Returns the bits of the value, in two's complement.
+std::uint64_t ReadInteger(nb::handle object, std::int64_t lowest, std::uint64_t highest);
 
 template <class T>
 T ReadInteger(nb::handle object) {
-  constexpr auto kHighest = std::min<std::uint64_t>(std::numeric_limits<T>::max(),
-                                                    std::numeric_limits<std::int64_t>::max());
-  return static_cast<T>(ReadInteger(object, std::numeric_limits<T>::min(), kHighest));
+  return static_cast<T>(
+      ReadInteger(object, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
 }
 
 }  // namespace infini::ops::python

@@ -5,7 +5,7 @@
 #include "core/errors.h"
 #include "python/attributes.h"
 #include "python/dlpack.h"
-#include "python/torch_shortcuts.h"
+#include "python/torch_routes.h"
 
 namespace infini::ops::python {
 namespace {
@@ -13,10 +13,7 @@ namespace {
 /// What a call needs of PyTorch, looked up once. The references are never released.
 struct Torch {
   PyTypeObject* tensor_type = nullptr;
-  PyObject* requires_grad;
-  PyObject* is_neg;
   PyObject* is_grad_enabled;
-  PyObject* increment_version;
   PyObject* forward_ad;
   const DLPackExchangeAPI* exchange;  // Null before PyTorch 2.10.
 };
@@ -36,38 +33,19 @@ const DLPackExchangeAPI* ExchangeApiOf(nb::handle type) {
 void FindTorch() {
   nb::object type = FindImported("torch", "Tensor");
   if (!type.is_valid()) return;
-  const nb::object native = FindImported("torch", "_C");
-  const auto keep = [](nb::handle owner, const char* name) {
-    return nb::getattr(owner, name).release().ptr();
-  };
   torch = {reinterpret_cast<PyTypeObject*>(type.ptr()),
-           keep(type, "requires_grad"),
-           keep(type, "is_neg"),
-           keep(native, "is_grad_enabled"),
-           keep(native, "_increment_version"),
-           nb::module_::import_("torch.autograd.forward_ad").release().ptr(),
-           ExchangeApiOf(type)};
+           Keep(FindImported("torch", "_C"), "is_grad_enabled"),
+           nb::module_::import_("torch.autograd.forward_ad").release().ptr(), ExchangeApiOf(type)};
   type.release();
 }
 
-bool IsTrue(PyObject* result) { return Checked(result).ptr() == Py_True; }
-
-bool IsNegated(nb::handle tensor) {
-  if (const auto* fast = TorchShortcuts::For(tensor, torch.tensor_type))
-    return fast->IsNegated(tensor);
-  return IsTrue(PyObject_CallOneArg(torch.is_neg, tensor.ptr()));
-}
-
-bool RequiresGrad(nb::handle tensor) {
-  if (const auto* fast = TorchShortcuts::For(tensor, torch.tensor_type))
-    return fast->RequiresGrad(tensor);
-  return IsTrue(
-      Py_TYPE(torch.requires_grad)->tp_descr_get(torch.requires_grad, tensor.ptr(), nullptr));
+bool IsForwardAdEnabled() {
+  static PyObject* const name = Intern("_current_level");
+  PyObject* level = PyDict_GetItem(PyModule_GetDict(torch.forward_ad), name);
+  return !level || PyLong_AsLong(level) >= 0;
 }
 
 bool HasTangent(nb::handle tensor) {
-  static PyObject* const level = Intern("_current_level");
-  if (PyLong_AsLong(Checked(PyObject_GetAttr(torch.forward_ad, level)).ptr()) < 0) return false;
   const nb::object dual = nb::handle(torch.forward_ad).attr("unpack_dual")(tensor);
   return !nb::getattr(dual, "tangent").is_none();
 }
@@ -102,20 +80,25 @@ bool IsTorchTensor(nb::handle object) {
   return torch.tensor_type && PyObject_TypeCheck(object.ptr(), torch.tensor_type);
 }
 
-void RequireNoGradient(nb::handle tensor) {
-  if (RequiresGrad(tensor) && IsTrue(PyObject_CallNoArgs(torch.is_grad_enabled))) {
+void TorchReader::RequireNoGradient(nb::handle tensor) {
+  const bool requires_grad = RouteFor(tensor).requires_grad(tensor);
+  if (requires_grad && !is_grad_enabled_) {
+    is_grad_enabled_ = IsTrue(PyObject_CallNoArgs(torch.is_grad_enabled));
+  }
+  if (requires_grad && is_grad_enabled_ == true) {
     RefuseValue(
         "it requires grad, and no gradient is recorded here; call under torch.no_grad() or "
         "torch.inference_mode(), or pass tensor.detach()");
   }
-  if (HasTangent(tensor)) {
+  if (!is_forward_ad_enabled_) is_forward_ad_enabled_ = IsForwardAdEnabled();
+  if (is_forward_ad_enabled_ == true && HasTangent(tensor)) {
     RefuseValue("it has a tangent, and none is computed here; pass tensor.detach()");
   }
 }
 
-Tensor ViewOfTorchTensor(nb::handle tensor) {
+Tensor TorchReader::View(nb::handle tensor) {
   RequireNoGradient(tensor);
-  if (IsNegated(tensor)) {
+  if (RouteFor(tensor).is_negated(tensor)) {
     RefuseValue("it is lazily negated; pass tensor.resolve_neg()");
   }
   const Tensor view = ViewOfStrided(tensor);
@@ -142,10 +125,6 @@ void* CurrentTorchStream(nb::handle tensor, const Device& device) {
   return stream;
 }
 
-void BumpTorchVersion(nb::handle tensor) {
-  if (const auto* fast = TorchShortcuts::For(tensor, torch.tensor_type))
-    return fast->BumpVersion(tensor);
-  Checked(PyObject_CallOneArg(torch.increment_version, nb::make_tuple(tensor).ptr()));
-}
+void BumpTorchVersion(nb::handle tensor) { RouteFor(tensor).bump_version(tensor); }
 
 }  // namespace infini::ops::python

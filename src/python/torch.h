@@ -3,6 +3,8 @@
 
 // PyTorch's tensors, without linking to it: one build serves any version.
 
+#include <optional>
+
 #include "infini/ops/tensor.h"
 #include "python/objects.h"
 
@@ -10,11 +12,19 @@ namespace infini::ops::python {
 
 bool IsTorchTensor(nb::handle object);
 
-/// Refuses a tensor that autograd is following.
-void RequireNoGradient(nb::handle tensor);
+/// Reads the PyTorch tensors of one call, and asks about autograd's modes at most once.
+class TorchReader {
+ public:
+  /// Refuses a tensor that autograd is following.
+  void RequireNoGradient(nb::handle tensor);
 
-/// Refuses that too, and a tensor whose memory does not hold its values.
-Tensor ViewOfTorchTensor(nb::handle tensor);
+  /// Refuses that too, and a tensor whose memory does not hold its values.
+  Tensor View(nb::handle tensor);
+
+ private:
+  std::optional<bool> is_grad_enabled_;
+  std::optional<bool> is_forward_ad_enabled_;
+};
 
 /// PyTorch's current stream on the accelerator that the tensor is on.
 void* CurrentTorchStream(nb::handle tensor, const Device& device);

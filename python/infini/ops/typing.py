@@ -1,4 +1,4 @@
-"""What operators take as a tensor, for type checkers."""
+"""What operators take as a tensor or a dtype, for type checkers."""
 
 from typing import Any, Protocol, TypeAlias
 
@@ -26,4 +26,16 @@ class HasTensorAttributes(Protocol):
     def device(self) -> Any: ...
 
 
+class TorchDType(Protocol):
+    @property
+    def is_floating_point(self) -> bool: ...
+
+
+class NumpyDType(Protocol):
+    @property
+    def isnative(self) -> bool: ...
+
+
 Tensor: TypeAlias = SupportsDLPack | HasTensorAttributes
+DType: TypeAlias = TorchDType | NumpyDType | type | str
+"""`torch.float32`, `np.dtype("float32")`, `np.float32` or `"float32"`."""

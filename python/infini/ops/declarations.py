@@ -1,0 +1,39 @@
+"""What each operator of this build takes, for code that wraps them all."""
+
+from typing import Literal, NamedTuple
+
+from infini.ops._native import _declarations
+
+
+class Parameter(NamedTuple):
+    name: str
+    role: Literal["input", "attribute", "output", "inout"]
+    annotation: str
+    """Its type in the words of `infini.ops.typing`, without "| None"."""
+    is_optional: bool
+    is_sometimes_written: bool
+    """Whether the other arguments decide if a call writes it."""
+
+
+class Overload(NamedTuple):
+    text: str
+    """Its parameters as a stub has them: "a: Tensor, b: Tensor, y: Tensor"."""
+    parameters: tuple[Parameter, ...]
+
+
+class Declaration(NamedTuple):
+    name: str
+    class_name: str
+    doc: str
+    overloads: tuple[Overload, ...]
+
+
+DECLARATIONS: dict[str, Declaration] = {
+    name: Declaration(
+        name,
+        class_name,
+        doc,
+        tuple(Overload(text, tuple(map(Parameter._make, rows))) for text, rows in overloads),
+    )
+    for name, class_name, doc, overloads in _declarations()
+}

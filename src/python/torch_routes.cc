@@ -1,0 +1,91 @@
+#include "python/torch_routes.h"
+
+#include <dlfcn.h>
+
+#include <cstddef>
+
+namespace infini::ops::python {
+namespace {
+
+using Implementation = const void*;
+
+/// What the routes need, looked up once. It is guarded by the GIL, with which a static's own lock
+/// could deadlock, and its references are never released.
+struct Entries {
+  PyObject* tensor_type = nullptr;
+  PyObject* parameter_type;
+  PyObject* requires_grad_property;
+  PyObject* is_neg_method;
+  PyObject* increment_version;
+
+  const TorchRoute* route_of_plain_tensors = nullptr;
+  std::size_t slot = 0;
+  bool (*is_neg)(const Implementation*);
+  bool (*is_inference)(const Implementation*);
+  bool (*requires_grad)(Implementation);
+  void (*bump_version)(const Implementation*);
+} entries{};
+
+/// The `at::Tensor` inside a Python tensor.
+const Implementation* Inner(nb::handle tensor) {
+  return reinterpret_cast<const Implementation*>(tensor.ptr() + 1) + entries.slot;
+}
+
+constexpr TorchRoute kThroughPython{
+    [](nb::handle tensor) {
+      return IsTrue(PyObject_CallOneArg(entries.is_neg_method, tensor.ptr()));
+    },
+    [](nb::handle tensor) {
+      PyObject* property = entries.requires_grad_property;
+      return IsTrue(Py_TYPE(property)->tp_descr_get(property, tensor.ptr(), nullptr));
+    },
+    [](nb::handle tensor) {
+      Checked(PyObject_CallOneArg(entries.increment_version, nb::make_tuple(tensor).ptr()));
+    }};
+
+constexpr TorchRoute kIntoLibtorch{
+    [](nb::handle tensor) { return entries.is_neg(Inner(tensor)); },
+    [](nb::handle tensor) { return entries.requires_grad(*Inner(tensor)); },
+    [](nb::handle tensor) {
+      if (!entries.is_inference(Inner(tensor))) entries.bump_version(Inner(tensor));
+    }};
+
+void FindPythonEntries() {
+  nb::object type = FindImported("torch", "Tensor");
+  entries.parameter_type = Keep(nb::module_::import_("torch.nn"), "Parameter");
+  entries.requires_grad_property = Keep(type, "requires_grad");
+  entries.is_neg_method = Keep(type, "is_neg");
+  entries.increment_version = Keep(FindImported("torch", "_C"), "_increment_version");
+  entries.tensor_type = type.release().ptr();
+}
+
+bool FindLibtorchEntries(nb::handle sample) {
+  // Older versions keep a flag before the tensor.
+  const Implementation expected = PyLong_AsVoidPtr(nb::getattr(sample, "_cdata").ptr());
+  if (*Inner(sample) != expected) entries.slot = 1;
+
+  void* library = dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
+  const auto find = [&]<class Function>(Function& function, const char* symbol) {
+    function = reinterpret_cast<Function>(dlsym(library, symbol));
+    return function != nullptr;
+  };
+  return library && *Inner(sample) == expected &&
+         find(entries.is_neg, "_ZN2at6native6is_negERKNS_6TensorE") &&
+         find(entries.is_inference, "_ZN2at6native12is_inferenceERKNS_6TensorE") &&
+         find(entries.requires_grad, "_ZNK3c1010TensorImpl13requires_gradEv") &&
+         find(entries.bump_version, "_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE");
+}
+
+}  // namespace
+
+const TorchRoute& RouteFor(nb::handle tensor) {
+  if (!entries.tensor_type) FindPythonEntries();
+  const PyObject* type = tensor.type().ptr();
+  if (type != entries.tensor_type && type != entries.parameter_type) return kThroughPython;
+  if (!entries.route_of_plain_tensors) {
+    entries.route_of_plain_tensors = FindLibtorchEntries(tensor) ? &kIntoLibtorch : &kThroughPython;
+  }
+  return *entries.route_of_plain_tensors;
+}
+
+}  // namespace infini::ops::python
