@@ -20,7 +20,10 @@ struct Arguments<AddRmsNorm> {
   Tensor residual_out;
 
   static constexpr const char* kName = "add_rms_norm";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Deprecated: use fused_add_rms_norm.
+
+residual_out becomes input + residual, rounded to their dtype, and out becomes rms_norm of that.
+eps defaults to 1e-6. Each output may be one of the two inputs.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),

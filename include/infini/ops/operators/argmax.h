@@ -19,7 +19,11 @@ struct Arguments<Argmax> {
   Tensor out;
 
   static constexpr const char* kName = "argmax";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Finds the index of the largest element along dim.
+
+With dim None, it is the index into the flattened input. The first of equals wins, and NaN counts
+as the largest. out is int64, and has the shape of input without the dimensions searched, or with
+1 for them if keepdim is set.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input),
@@ -32,7 +36,26 @@ struct Arguments<Argmax> {
       TypeList<Signature<&Arguments::input, &Arguments::dim, &Arguments::keepdim, &Arguments::out>>;
 };
 
-class Argmax : public Operator<Argmax> {};
+class Argmax : public Operator<Argmax> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input, std::optional<std::int64_t> dim, bool keepdim) {
+    const Tensor::Shape shape = ShapeOfResult(input.shape(), dim, keepdim);
+    return Owner::Empty(typename Owner::Shape(shape.begin(), shape.end()), DataType::kInt64,
+                        input.device());
+  }
+
+  static Tensor::Shape ShapeOfResult(const Tensor::Shape& input, std::optional<std::int64_t> dim,
+                                     bool keepdim) {
+    const auto rank = static_cast<std::int64_t>(input.size());
+    Tensor::Shape shape;
+    for (std::int64_t axis = 0; axis < rank; ++axis) {
+      const bool searched = !dim || *dim == axis || *dim == axis - rank;
+      if (!searched || keepdim) shape.push_back(searched ? 1 : input[axis]);
+    }
+    return shape;
+  }
+};
 
 }  // namespace infini::ops
 

@@ -15,7 +15,10 @@ struct Arguments<CausalSoftmax> {
   Tensor out;
 
   static constexpr const char* kName = "causal_softmax";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Deprecated: the attention operators mask their own scores.
+
+input and out are [..., S, T] with S <= T, and share a floating-point dtype. Row i is the softmax
+of columns 0 to T - S + i, followed by zeros. out may be input.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),
@@ -25,7 +28,13 @@ struct Arguments<CausalSoftmax> {
   using Signatures = TypeList<Signature<&Arguments::input, &Arguments::out>>;
 };
 
-class CausalSoftmax : public Operator<CausalSoftmax> {};
+class CausalSoftmax : public Operator<CausalSoftmax> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input) {
+    return detail::EmptyLike(input, input.shape());
+  }
+};
 
 }  // namespace infini::ops
 

@@ -18,7 +18,11 @@ struct Arguments<FusedAddRmsNorm> {
   double epsilon = 0;
 
   static constexpr const char* kName = "fused_add_rms_norm";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Adds input to residual and normalises the sum, in place.
+
+residual becomes input + residual, rounded to their dtype, and input becomes rms_norm of that.
+They share their shape, [..., D], and a floating-point dtype; weight is [D], of any such dtype,
+or None for ones.)";
 
   static constexpr std::tuple kFields{
       InOut("input", &Arguments::input),

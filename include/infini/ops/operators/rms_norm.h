@@ -17,7 +17,10 @@ struct Arguments<RmsNorm> {
   Tensor out;
 
   static constexpr const char* kName = "rms_norm";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Computes out = input * weight / sqrt(mean(input**2) + eps).
+
+The mean is over the last dimension, of size D. input and out share their shape and a
+floating-point dtype; weight is [D], of any such dtype. eps defaults to 1e-6. out may be input.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),
@@ -31,7 +34,13 @@ struct Arguments<RmsNorm> {
                Signature<&Arguments::input, &Arguments::weight, &Arguments::eps, &Arguments::out>>;
 };
 
-class RmsNorm : public Operator<RmsNorm> {};
+class RmsNorm : public Operator<RmsNorm> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input, const Tensor& /*weight*/, double /*eps*/ = 0) {
+    return detail::EmptyLike(input, input.shape());
+  }
+};
 
 }  // namespace infini::ops
 

@@ -19,7 +19,10 @@ struct Arguments<Softmax> {
   Tensor out;
 
   static constexpr const char* kName = "softmax";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Computes exp(input) / sum(exp(input)) along dim.
+
+input and out share their shape. out has the floating-point dtype of input, or dtype if that is
+given, which may be float32 for a 16-bit input. -inf gives exactly 0. out may be input.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),
@@ -32,7 +35,16 @@ struct Arguments<Softmax> {
       TypeList<Signature<&Arguments::input, &Arguments::dim, &Arguments::dtype, &Arguments::out>>;
 };
 
-class Softmax : public Operator<Softmax> {};
+class Softmax : public Operator<Softmax> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input, std::int64_t /*dim*/,
+                               std::optional<DataType> dtype) {
+    const Tensor::Shape shape = input.shape();
+    return Owner::Empty(typename Owner::Shape(shape.begin(), shape.end()),
+                        dtype.value_or(input.dtype()), input.device());
+  }
+};
 
 }  // namespace infini::ops
 

@@ -1,0 +1,134 @@
+#include "ops/norm.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "backends/cpu/simd/rows.h"
+#include "backends/cpu/threads.h"
+
+namespace infini::ops::cpu {
+namespace {
+
+// About two microseconds of work, the cost of starting the threads.
+constexpr double kElementsPerThread = 12288;
+
+/// The norms of one row. Passes after the first find it in the cache.
+template <class T, class C = ComputeType<T>>
+struct RowNorm {
+  using B = Bundle<C>;
+  using Math = BundleMath<C>;
+
+  std::int64_t width;
+  double eps;
+  const C* weight;
+  const C* bias;
+
+  /// Rows that later passes will need, which are fetched during the earlier ones.
+  struct Next {
+    const T* input;
+    const T* addend;
+  };
+
+  void Rms(const T* x, T* out, Next next) const {
+    const double squares = SumOver<C>(width, [=](const B& sums, auto at, auto count) {
+      PrefetchBundle(out, at);
+      const B values = LoadBundle(x + at, count);
+      return Math::Fma(values, values, sums);
+    });
+    Scale(x, squares, out, next);
+  }
+
+  void AddRms(const T* x, const T* addend, T* sum, T* out, Next next) const {
+    const double squares = SumOver<C>(width, [=](const B& sums, auto at, auto count) {
+      StoreBundle(sum + at, LoadBundle(x + at, count) + LoadBundle(addend + at, count), count);
+      const B rounded = LoadBundle(sum + at, count);
+      return Math::Fma(rounded, rounded, sums);
+    });
+    Scale(sum, squares, out, next);
+  }
+
+  void Layer(const T* x, T* out, Next next) const {
+    const double total = SumOver<C>(width, [=](const B& sums, auto at, auto count) {
+      return sums + LoadBundle(x + at, count);
+    });
+    const auto mean = static_cast<C>(total / static_cast<double>(width));
+    const C scale = InverseRoot(SumOver<C>(width, [=](const B& sums, auto at, auto count) {
+      PrefetchBundle(out, at);
+      const B centered = Padded(LoadBundle(x + at, count) - mean, count, C{0});
+      return Math::Fma(centered, centered, sums);
+    }));
+    ForEachBundle<C>(width, [=, weight = weight, bias = bias](auto at, auto count) {
+      PrefetchBundle(next.input, at);
+      const B normal = (LoadBundle(x + at, count) - mean) * scale;
+      StoreBundle(out + at,
+                  Math::Fma(normal, LoadBundle(weight + at, count), LoadBundle(bias + at, count)),
+                  count);
+    });
+  }
+
+ private:
+  C InverseRoot(double squares) const {
+    return 1 / std::sqrt(static_cast<C>(squares / static_cast<double>(width) + eps));
+  }
+
+  [[gnu::noinline]] void Scale(const T* x, double squares, T* out, Next next) const {
+    ForEachBundle<C>(
+        width, [=, scale = InverseRoot(squares), weight = weight](auto at, auto count) {
+          PrefetchBundle(next.input, at);
+          if (next.addend) PrefetchBundle(next.addend, at);
+          StoreBundle(out + at, LoadBundle(x + at, count) * scale * LoadBundle(weight + at, count),
+                      count);
+        });
+  }
+};
+
+template <class C>
+const C* ReadOrFill(const std::optional<Tensor>& vector, C fill, std::int64_t width, void* buffer) {
+  if (vector) return ReadAs(*vector, 0, static_cast<C*>(buffer));
+  std::fill_n(static_cast<C*>(buffer), width, fill);
+  return static_cast<C*>(buffer);
+}
+
+template <class T>
+void NormRows(const NormProblem& problem, std::int64_t begin, std::int64_t end) {
+  using C = ComputeType<T>;
+  const std::int64_t width = Extent(problem.out, -1);
+  const auto& residual = problem.residual;
+  const auto [weights, biases, inputs, outs, addends, sums] = ScratchParts(
+      {width * kBytes<C>, problem.centered ? width * kBytes<C> : 0, StagingBytes(problem.input),
+       StagingBytes(problem.out), residual ? StagingBytes(residual->addend) : 0,
+       residual ? StagingBytes(residual->sum) : 0});
+  const RowNorm<T> norm{width, problem.eps, ReadOrFill(problem.weight, C{1}, width, weights),
+                        problem.centered ? ReadOrFill(problem.bias, C{0}, width, biases) : nullptr};
+  const Rows<T> input(problem.input, inputs);
+  const Rows<T> out(problem.out, outs);
+
+  for (std::int64_t row = begin; row < end; ++row) {
+    const std::int64_t next_row = std::min(row + 1, end - 1);
+    const T* next = RowStart<T>(problem.input, next_row);
+    if (residual) {
+      const Rows<T> sum(residual->sum, sums);
+      norm.AddRms(input.Read(row), Rows<T>(residual->addend, addends).Read(row), sum.Draft(row),
+                  out.Draft(row), {next, RowStart<T>(residual->addend, next_row)});
+      sum.Commit(row);
+    } else if (problem.centered) {
+      norm.Layer(input.Read(row), out.Draft(row), {next, nullptr});
+    } else {
+      norm.Rms(input.Read(row), out.Draft(row), {next, nullptr});
+    }
+    out.Commit(row);
+  }
+}
+
+}  // namespace
+
+template <>
+void Run<kIsa>(const NormProblem& problem) {
+  const int threads = ThreadsFor(static_cast<double>(problem.out.numel()), kElementsPerThread);
+  ParallelFor(RowCount(problem.out), threads, [&](std::int64_t begin, std::int64_t end) {
+    VisitType(AllFloatTypes{}, problem.out.dtype(),
+              [&]<class T>(T) { NormRows<T>(problem, begin, end); });
+  });
+}
+
+}  // namespace infini::ops::cpu

@@ -1,0 +1,92 @@
+#ifndef INFINI_OPS_BACKENDS_CPU_SIMD_ROWS_H_
+#define INFINI_OPS_BACKENDS_CPU_SIMD_ROWS_H_
+
+// How row-wise kernels get at their rows: as adjacent elements, through scratch if need be.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "backends/cpu/scratch.h"
+#include "backends/cpu/simd/passes.h"
+#include "core/rows.h"
+
+namespace infini::ops::cpu::INFINI_OPS_ISA {
+
+/// This thread's scratch, cut into parts of these sizes that each start a cache line.
+template <std::size_t kCount>
+std::array<void*, kCount> ScratchParts(const std::int64_t (&bytes)[kCount]) {
+  std::int64_t total = 0;
+  for (const std::int64_t size : bytes) total += RoundUp(size, kCacheLineBytes);
+  auto* next = static_cast<char*>(ThreadScratch(total));
+  std::array<void*, kCount> parts;
+  for (std::size_t i = 0; i < kCount; ++i) {
+    parts[i] = next;
+    next += RoundUp(bytes[i], kCacheLineBytes);
+  }
+  return parts;
+}
+
+/// The size of the buffer that `Rows` needs for this tensor.
+inline std::int64_t StagingBytes(const Tensor& tensor) {
+  return tensor.stride(-1) == 1 ? 0 : Extent(tensor, -1) * ElementBytes(tensor);
+}
+
+template <class T>
+class Rows {
+ public:
+  Rows(const Tensor& tensor, void* buffer)
+      : tensor_(tensor), stride_(tensor.stride(-1)), buffer_(static_cast<T*>(buffer)) {}
+
+  const T* Read(std::int64_t row) const {
+    const T* start = RowStart<T>(tensor_, row);
+    if (stride_ == 1) return start;
+    for (std::int64_t i = 0, width = Extent(tensor_, -1); i < width; ++i) {
+      buffer_[i] = start[i * stride_];
+    }
+    return buffer_;
+  }
+
+  /// Where to write a row, before `Commit`.
+  T* Draft(std::int64_t row) const { return stride_ == 1 ? RowStart<T>(tensor_, row) : buffer_; }
+
+  void Commit(std::int64_t row) const {
+    if (stride_ == 1) return;
+    T* start = RowStart<T>(tensor_, row);
+    for (std::int64_t i = 0, width = Extent(tensor_, -1); i < width; ++i) {
+      start[i * stride_] = buffer_[i];
+    }
+  }
+
+ private:
+  const Tensor& tensor_;
+  std::int64_t stride_;
+  T* buffer_;
+};
+
+/// A row of any float dtype as adjacent values of `C`: where it lies, or else in `buffer`.
+template <class C>
+const C* ReadAs(const Tensor& tensor, std::int64_t row, C* buffer) {
+  const std::int64_t width = Extent(tensor, -1);
+  const std::int64_t stride = tensor.stride(-1);
+  return VisitType(AllFloatTypes{}, tensor.dtype(), [&]<class T>(T) -> const C* {
+    const T* start = RowStart<T>(tensor, row);
+    if constexpr (std::is_same_v<T, C>) {
+      if (stride == 1) return start;
+    } else if constexpr (std::is_same_v<ComputeType<T>, C>) {
+      if (stride == 1) {
+        ForEachBundle<C>(width, [=](std::int64_t at, std::int64_t count) {
+          StoreBundle(buffer + at, LoadBundle(start + at, count), count);
+        });
+        return buffer;
+      }
+    }
+    for (std::int64_t i = 0; i < width; ++i) buffer[i] = static_cast<C>(ValueOf(start[i * stride]));
+    return buffer;
+  });
+}
+
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA
+
+#endif  // INFINI_OPS_BACKENDS_CPU_SIMD_ROWS_H_

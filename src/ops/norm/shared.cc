@@ -1,0 +1,36 @@
+#include <cmath>
+
+#include "core/checks.h"
+#include "core/errors.h"
+#include "core/layout.h"
+#include "ops/norm.h"
+
+namespace infini::ops {
+
+void CheckAndMerge(NormProblem& problem, const char* eps_name) {
+  const NamedTensor input{"input", problem.input};
+  const auto require_like_input = [&](NamedTensor argument) {
+    RequireSameDtype(argument, input);
+    RequireShape(argument, input.tensor.shape());
+  };
+  const auto require_one_per_column = [&](NamedTensor argument) {
+    RequireFloat(argument);
+    RequireShape(argument, {input.tensor.size(-1)});
+  };
+  RequireFloat(input);
+  RequireRankAtLeast(input, 1);
+  require_like_input({"out", problem.out});
+  if (problem.weight) require_one_per_column({"weight", *problem.weight});
+  if (problem.bias) require_one_per_column({"bias", *problem.bias});
+  if (!std::isfinite(problem.eps) || problem.eps < 0) {
+    RefuseValue(eps_name, " is ", problem.eps, "; expected a finite number, 0 or more");
+  }
+  if (!problem.residual) return MergeDimensions({&problem.out, &problem.input}, 1);
+
+  auto& [addend, sum] = *problem.residual;
+  require_like_input({"residual", addend});
+  require_like_input({"residual_out", sum});
+  MergeDimensions({&problem.out, &problem.input, &addend, &sum}, 1);
+}
+
+}  // namespace infini::ops

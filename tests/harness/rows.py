@@ -1,0 +1,54 @@
+"""What the tests of row-wise operators share."""
+
+import mmap
+
+import numpy as np
+import pytest
+from infini import ops
+
+from harness import arrays
+
+# Each side of a vector, a bundle and a block of sums, on every instruction set.
+WIDTHS = [1, 2, 3, 7, 15, 16, 17, 31, 33, 63, 64, 65, 127, 200, 513, 2049, 4100]
+
+
+def refusals(*rows):
+    """Parametrises a test by (arguments, error, message)."""
+    return pytest.mark.parametrize(
+        ("arguments", "error", "message"), rows, ids=[row[2] for row in rows]
+    )
+
+
+def assert_refused(runner, arguments, error, message):
+    tensors = [value for value in arguments if isinstance(value, np.ndarray)]
+    before = [tensor.tobytes() for tensor in tensors]
+    with pytest.raises(error, match=f"^{runner.name}: ") as raised:
+        runner.run(*arguments)
+    assert message in str(raised.value)
+    assert [tensor.tobytes() for tensor in tensors] == before
+
+
+def assert_same_on_any_threads(runner, *arguments, out):
+    results = set()
+    try:
+        for count in (1, 2, 7):
+            ops.set_num_threads(count)
+            fresh = arrays.blank(out.shape, out.dtype)
+            runner(*arguments, fresh)
+            results.add(fresh.tobytes())
+    finally:
+        ops.set_num_threads(0)
+    assert len(results) == 1 or runner.provider != "native"
+    out[...] = fresh
+
+
+def far_apart(runner, values):
+    """A matrix of 16-bit values whose rows are 2^31 elements apart, in untouched memory."""
+    if runner.device.platform != "cpu":
+        pytest.skip("this view would be copied whole")
+    size = 2**32 * (len(values) - 1) + values[0].nbytes
+    no_reserve = 0x4000
+    memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | no_reserve)
+    view = np.ndarray(values.shape, values.dtype, memory, 0, (2**32, 2))
+    view[...] = values
+    return view
