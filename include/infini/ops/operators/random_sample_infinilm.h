@@ -20,7 +20,11 @@ struct Arguments<RandomSampleInfinilm> {
   Tensor out;
 
   static constexpr const char* kName = "random_sample_infinilm";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Deprecated: use top_k_top_p_sampling_from_logits.
+
+Picks a token of logits, [V], into the one integer of out. With cum the running sum of
+softmax(logits / temperature) from the likeliest token down, it is the first at which cum reaches
+random_val * min(cum[topk - 1], topp). If any of the three floats is 0, it is the likeliest.)";
 
   static constexpr std::tuple kFields{
       Input("logits", &Arguments::logits),

@@ -21,7 +21,9 @@ struct Arguments<TopKTopPSampleInfinilm> {
   Tensor out;
 
   static constexpr const char* kName = "top_k_top_p_sample_infinilm";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Deprecated: use top_k_top_p_sampling_from_logits.
+
+Draws the same tokens as that does at temperature 1. k and p are [1], [B] or None.)";
 
   static constexpr std::tuple kFields{
       Input("logits", &Arguments::logits),     HostOrDeviceInput("k", &Arguments::k),

@@ -18,7 +18,9 @@ struct Arguments<TopKTopPSampler> {
   Tensor out;
 
   static constexpr const char* kName = "top_k_top_p_sampler";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Deprecated: use top_k_top_p_sampling_from_logits.
+
+Draws as that does at temperature 1, with a random seed. k and p are [1], [B] or None.)";
 
   static constexpr std::tuple kFields{
       Input("logits", &Arguments::logits),

@@ -18,8 +18,8 @@ struct Arguments<TopKTopPSamplingFromLogits> {
   TensorOr<std::int64_t> top_k;
   TensorOr<double> top_p;
   std::optional<Tensor> indices;
-  std::string filter_apply_order;
-  bool deterministic = false;
+  std::string filter_apply_order = "top_k_first";
+  bool deterministic = true;
   bool check_nan = false;
   TensorOr<std::int64_t> seed;
   TensorOr<std::int64_t> offset;
@@ -27,7 +27,20 @@ struct Arguments<TopKTopPSamplingFromLogits> {
   Tensor out;
 
   static constexpr const char* kName = "top_k_top_p_sampling_from_logits";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc =
+      R"(Draws a token for each row of logits, [B, V], into out, [B].
+
+The draw is from softmax(logits / temperature), cut to the top_k likeliest tokens and to the fewest
+whose probability reaches top_p. With filter_apply_order "top_k_first" that is a share of what
+top_k left; with "joint", of the whole row. None, top_k <= 0 and top_p outside (0, 1) cut nothing.
+Temperature 0 takes the largest logit.
+
+top_k, top_p, seed, offset and temperature are each a scalar, or a tensor with one value or one
+for each row. Row r takes draw number offset + r of the seed; if seed or offset has a value for
+each row, it takes draw number offset, wherever it is in the batch. No seed means a random one.
+
+With indices, row r draws from logits[indices[r]]. A NaN logit is never drawn, and is an error with
+check_nan. A row with nothing to draw gives -1. deterministic has no effect: every call is.)";
 
   static constexpr std::tuple kFields{
       Input("logits", &Arguments::logits),
@@ -44,6 +57,8 @@ struct Arguments<TopKTopPSamplingFromLogits> {
   };
 
   using Signatures = TypeList<
+      Signature<&Arguments::logits, &Arguments::top_k, &Arguments::top_p, &Arguments::seed,
+                &Arguments::offset, &Arguments::temperature, &Arguments::out>,
       Signature<&Arguments::logits, &Arguments::top_k, &Arguments::top_p, &Arguments::indices,
                 &Arguments::filter_apply_order, &Arguments::deterministic, &Arguments::check_nan,
                 &Arguments::seed, &Arguments::offset, &Arguments::out>,

@@ -1,0 +1,156 @@
+#include "ops/sampling.h"
+
+#include <algorithm>
+
+#include "backends/cpu/ops/sampling/select.h"
+#include "backends/cpu/ops/sampling/settings.h"
+#include "backends/cpu/simd/rows.h"
+#include "backends/cpu/threads.h"
+#include "core/errors.h"
+
+namespace infini::ops::cpu {
+namespace {
+
+// About two microseconds of work, the cost of starting the threads.
+constexpr double kLogitsPerThread = 4096;
+
+/// Zeroes the weights of the logits that are not above `threshold`, and returns the mass left.
+template <class C>
+[[gnu::noinline]] double KeepAbove(const C* logits, C* weights, std::int64_t width, C threshold) {
+  using V = Vector<C>;
+  return SumOver<C>(width, [=](const Bundle<C>& sums, std::int64_t at, std::int64_t count) {
+    const auto kept =
+        Bundle<C>::Zip([=](V x, V weight) { return x > threshold ? weight : V{}; },
+                       LoadBundle(logits + at, count), LoadBundle(weights + at, count));
+    StoreBundle(weights + at, kept, count);
+    return sums + kept;
+  });
+}
+
+/// The first position at which the running mass exceeds `bound`, or else the last with any weight.
+template <class C>
+std::int64_t FindInOrder(const C* weights, std::int64_t width, double bound) {
+  // Whole spans are summed in vectors, and only the last is walked.
+  constexpr std::int64_t kSpan = 512;
+  std::int64_t at = 0;
+  for (; at + kSpan < width; at += kSpan) {
+    const double mass = MassAbove(weights + at, kSpan, C{0});
+    if (mass > bound) break;
+    bound -= mass;
+  }
+  for (; at < width; ++at) {
+    bound -= weights[at];
+    if (bound < 0) return at;
+  }
+  do --at;
+  while (at > 0 && weights[at] == 0);
+  return at;
+}
+
+/// Draws tokens in one thread's scratch, by the steps of ops/sampling.h.
+template <class C>
+class Sampler {
+ public:
+  explicit Sampler(const SamplingProblem& problem)
+      : problem_(problem), vocabulary_(Extent(problem.logits, 1)) {
+    const std::int64_t values = vocabulary_ * kBytes<C>;
+    const std::int64_t positions = vocabulary_ * kBytes<std::int32_t>;
+    const auto parts = ScratchParts({values, values, positions, positions});
+    logits_ = static_cast<C*>(parts[0]);
+    weights_ = static_cast<C*>(parts[1]);
+    tokens_ = static_cast<std::int32_t*>(parts[2]);
+    spare_ = static_cast<std::int32_t*>(parts[3]);
+  }
+
+  void RefuseNan(std::int64_t row) const {
+    if (PeakOf(ReadAs(problem_.logits, row, logits_), vocabulary_).has_nan) {
+      RefuseValue("row ", row, " of logits has NaN; expected none, as check_nan is set");
+    }
+  }
+
+  std::int64_t Draw(const RowSettings& settings) const {
+    const C* logits = ReadAs(problem_.logits, settings.logits_row, logits_);
+    const std::int64_t k = settings.temperature > 0 ? settings.top_k : 1;
+    if (k <= 0 || k >= vocabulary_) return DrawAmong(logits, vocabulary_, settings, 0);
+
+    const std::int64_t count = FindTopK(logits, vocabulary_, k, tokens_, weights_);
+    if (count <= 1) return count == 1 ? tokens_[0] : kNoToken;
+    double whole_mass = 0;
+    if (problem_.quantile || (problem_.joint && FiltersByMass(settings))) {
+      C max = -kInfinity<C>;
+      for (std::int64_t i = 0; i < count; ++i) max = Max(max, logits[tokens_[i]]);
+      whole_mass = Weigh(logits, vocabulary_, max, settings);
+    }
+    // What top-k kept is a shorter row, in the same order.
+    for (std::int64_t i = 0; i < count; ++i) logits_[i] = logits[tokens_[i]];
+    return tokens_[DrawAmong(logits_, count, settings, whole_mass)];
+  }
+
+ private:
+  static bool FiltersByMass(const RowSettings& settings) {
+    return settings.top_p > 0 && settings.top_p < 1;
+  }
+
+  [[gnu::noinline]] double Weigh(const C* logits, std::int64_t width, C max,
+                                 const RowSettings& settings) const {
+    return Exponentiate(logits, width, max, settings.temperature, weights_, [](std::int64_t) {});
+  }
+
+  /// top_p is a share of `whole_mass`, or of these logits' own mass if that is more.
+  std::int64_t DrawAmong(const C* logits, std::int64_t width, const RowSettings& settings,
+                         double whole_mass) const {
+    const C max = PeakOf(logits, width).max;
+    if (max == -kInfinity<C>) return kNoToken;
+    if (max == kInfinity<C> || width == 1) return std::find(logits, logits + width, max) - logits;
+
+    double mass = Weigh(logits, width, max, settings);
+    const double nucleus = std::min(mass, settings.top_p * std::max(mass, whole_mass));
+    if (problem_.quantile) {
+      return FindByMass(logits, weights_, width, mass, *problem_.quantile * nucleus, spare_);
+    }
+    if (FiltersByMass(settings) && nucleus < mass) {
+      const std::int64_t last = FindByMass(logits, weights_, width, mass, nucleus, spare_);
+      const std::int64_t rest = last + 1;
+      mass = KeepAbove(logits, weights_, rest, JustBelow(logits[last])) +
+             KeepAbove(logits + rest, weights_ + rest, width - rest, logits[last]);
+    }
+    return FindInOrder(weights_, width, settings.uniform * mass);
+  }
+
+  const SamplingProblem& problem_;
+  std::int64_t vocabulary_;
+  C* logits_;
+  C* weights_;
+  std::int32_t* tokens_;
+  std::int32_t* spare_;
+};
+
+template <class C>
+void Sample(const SamplingProblem& problem) {
+  const std::int64_t rows = Extent(problem.out, 0);
+  const int threads = ThreadsFor(
+      static_cast<double>(rows) * static_cast<double>(problem.logits.size(1)), kLogitsPerThread);
+  // All refusals come before the first token is written.
+  ParallelFor(rows, problem.check_nan ? threads : 1, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t row = begin; row < end; ++row) {
+      const RowSettings settings = SettingsOf(problem, row);
+      if (problem.check_nan) Sampler<C>(problem).RefuseNan(settings.logits_row);
+    }
+  });
+  ParallelFor(rows, threads, [&](std::int64_t begin, std::int64_t end) {
+    const Sampler<C> sampler(problem);
+    for (std::int64_t row = begin; row < end; ++row) {
+      WriteToken(problem.out, row, sampler.Draw(SettingsOf(problem, row)));
+    }
+  });
+}
+
+}  // namespace
+
+template <>
+void Run<kIsa>(const SamplingProblem& problem) {
+  if (problem.logits.dtype() == DataType::kFloat64) return Sample<double>(problem);
+  Sample<float>(problem);
+}
+
+}  // namespace infini::ops::cpu
