@@ -10,8 +10,11 @@
 #include "infini/ops/operators/paged_attention_prefill_infinilm.h"
 #include "infini/ops/operators/scaled_dot_product_attention.h"
 #include "ops/attention_math.h"
+#include "ops/rotary_math.h"
 
 namespace infini::ops {
+
+using AttentionTypes = DataTypeList<DataType::kFloat16, DataType::kBFloat16, DataType::kFloat32>;
 
 /// A tensor of one of `IndexTypes`, whose values nobody has checked, and its name for errors.
 struct NamedIndices {
@@ -47,7 +50,7 @@ struct SequenceLayout {
 struct AttentionRotary {
   Tensor cos;  ///< [positions, R / 2], in q's dtype or float32.
   Tensor sin;  ///< The same shape and dtype.
-  bool interleaved;
+  RotaryPairing pairing;
   std::int64_t query_step;  ///< 0 or 1.
 };
 
@@ -64,7 +67,7 @@ struct AppendedTokens {
 /// sees the keys of its sequence that are in the window around its position. One that sees none, or
 /// whose scores are all -inf, gives zeros. Slots outside a sequence's keys may hold NaN.
 ///
-/// q, k, v and out share float16, bfloat16 or float32. Every tensor may have any strides, and
+/// q, k, v and out share one of `AttentionTypes`. Every tensor may have any strides, and
 /// tensors that pack their sequences have stride 0 along the batch. Any size but Hk may be 0.
 struct AttentionProblem {
   Tensor q;    ///< [batch..., tokens, H, D], with any number of batch dimensions.

@@ -35,7 +35,15 @@ struct Arguments<FlashAttnVarlenFunc> {
   std::optional<Tensor> s_dmask;
 
   static constexpr const char* kName = "flash_attn_varlen_func";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Computes attention over packed sequences of any lengths.
+
+q and out are [total_q, H, D], and k and v are [total_k, Hk, D], where Hk divides H. Sequence b
+has tokens cu_seqlens[b] up to cu_seqlens[b + 1]. With block_table [B, pages], k and v are
+[blocks, page_size, Hk, D]. The last query of a sequence is at the position of its last key;
+causal, window_size (left, right; -1 for no limit) and alibi_slopes ([H] or [B, H]) count from
+there. softmax_scale defaults to 1 / sqrt(D), and a positive softcap bounds the scores with tanh.
+A query that sees no key gives zeros. dropout_p must be 0. With return_attn_probs, softmax_lse
+[H, total_q] gets the log-sum-exp of the scores, and s_dmask is empty or absent.)";
 
   static constexpr std::tuple kFields{
       Input("q", &Arguments::q),

@@ -37,12 +37,23 @@ struct Arguments<FlashAttnWithKvcache> {
   std::optional<Tensor> softmax_lse;
 
   static constexpr const char* kName = "flash_attn_with_kvcache";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc =
+      R"(Computes attention over a cache, after storing any new tokens.
+
+q and out are [B, Lq, H, D]. The caches are [rows, slots, Hk, D], where Hk divides H, or
+[blocks, page_size, Hk, D] with block_table [B, pages]. Sequence b has the keys from
+cache_leftpad[b] up to cache_seqlens[b] (a tensor, an int, or None for all), in row
+cache_batch_idx[b]. k and v [B, new, Hk, D] are stored after those; cache_seqlens is not updated.
+rotary_cos and rotary_sin [positions, R / 2] turn q and k from position cache_seqlens[b]. The
+other options are those of flash_attn_varlen_func; softmax_lse is [B, H, Lq], and num_splits is a
+hint.)";
+
+  static constexpr bool Appends(const Arguments& args) { return args.k.has_value(); }
 
   static constexpr std::tuple kFields{
       Input("q", &Arguments::q),
-      InOut("k_cache", &Arguments::k_cache),
-      InOut("v_cache", &Arguments::v_cache),
+      InOut("k_cache", &Arguments::k_cache, Appends),
+      InOut("v_cache", &Arguments::v_cache, Appends),
       Input("k", &Arguments::k),
       Input("v", &Arguments::v),
       Input("rotary_cos", &Arguments::rotary_cos),

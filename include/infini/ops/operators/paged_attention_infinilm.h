@@ -22,7 +22,12 @@ struct Arguments<PagedAttentionInfinilm> {
   Tensor out;
 
   static constexpr const char* kName = "paged_attention_infinilm";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc =
+      R"(Computes attention for one query a sequence, over a paged cache.
+
+Deprecated: flash_attn_with_kvcache does the same. q and out are [B, H, D], and the caches are
+[blocks, Hk, page_size, D]. Sequence b has seq_lens[b] keys, in the pages that block_tables[b]
+lists. alibi_slopes is float32 [H].)";
 
   static constexpr std::tuple kFields{
       Input("q", &Arguments::q),

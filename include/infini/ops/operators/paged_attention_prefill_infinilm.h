@@ -23,7 +23,13 @@ struct Arguments<PagedAttentionPrefillInfinilm> {
   Tensor out;
 
   static constexpr const char* kName = "paged_attention_prefill_infinilm";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc =
+      R"(Computes causal attention for packed queries, over a paged cache.
+
+Deprecated: flash_attn_varlen_func does the same. q and out are [total_q, H, D], and the caches are
+[blocks, Hk, page_size, D]. Sequence b has queries cum_seq_lens_q[b] up to cum_seq_lens_q[b + 1],
+and seq_lens[b] keys, the queries' own included, in the pages that block_tables[b] lists.
+alibi_slopes is float32 [H].)";
 
   static constexpr std::tuple kFields{
       Input("q", &Arguments::q),

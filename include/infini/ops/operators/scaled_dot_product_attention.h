@@ -23,7 +23,13 @@ struct Arguments<ScaledDotProductAttention> {
   Tensor out;
 
   static constexpr const char* kName = "scaled_dot_product_attention";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Computes softmax(scale * query @ key.T + mask) @ value.
+
+As in PyTorch: query is [..., H, L, E], key [..., Hk, S, E], value [..., Hk, S, Ev] and out
+[..., H, L, Ev]. Leading dimensions broadcast; with enable_gqa, Hk need only divide H. attn_mask
+broadcasts to [..., H, L, S]: bool or uint8 keeps the keys where it is true, and a float mask is
+added. is_causal lets query i see keys 0 to i. scale defaults to 1 / sqrt(E). A query that sees no
+key gives zeros. dropout_p must be 0.)";
 
   static constexpr std::tuple kFields{
       Input("query", &Arguments::query),
@@ -44,7 +50,25 @@ struct Arguments<ScaledDotProductAttention> {
                          &Arguments::scale, &Arguments::enable_gqa, &Arguments::out>>;
 };
 
-class ScaledDotProductAttention : public Operator<ScaledDotProductAttention> {};
+class ScaledDotProductAttention : public Operator<ScaledDotProductAttention> {
+ public:
+  /// The shape of `out`. Throws if the three don't go together.
+  INFINI_OPS_API static Tensor::Shape ResultShape(const Tensor& query, const Tensor& key,
+                                                  const Tensor& value, bool enable_gqa);
+
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& query, const Tensor& key, const Tensor& value) {
+    return detail::EmptyLike(query, ResultShape(query, key, value, false));
+  }
+
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& query, const Tensor& key, const Tensor& value,
+                               const std::optional<Tensor>& /*attn_mask*/, double /*dropout_p*/,
+                               bool /*is_causal*/, std::optional<double> /*scale*/,
+                               bool enable_gqa) {
+    return detail::EmptyLike(query, ResultShape(query, key, value, enable_gqa));
+  }
+};
 
 }  // namespace infini::ops
 

@@ -1,0 +1,107 @@
+#ifndef INFINI_OPS_BACKENDS_CPU_OPS_ATTENTION_NEW_TOKENS_H_
+#define INFINI_OPS_BACKENDS_CPU_OPS_ATTENTION_NEW_TOKENS_H_
+
+// The tokens that a call brings: queries to read, and keys and values to store, with their rotary.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#include "backends/cpu/ops/attention/rows.h"
+#include "ops/rotary_math.h"
+
+namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
+
+struct VectorMath {
+  INFINI_OPS_SIMD_INLINE static Floats Fma(Floats a, Floats b, Floats c) {
+    return INFINI_OPS_ISA::Fma(a, b, c);
+  }
+};
+
+/// Up to a vector of a table's entries for one position.
+inline Floats ReadAngles(const Tensor& table, std::int64_t position, std::int64_t first_pair) {
+  return VisitType(AttentionTypes{}, table.dtype(), [&]<class T>(T) {
+    const std::int64_t step = table.stride(1);
+    const std::int64_t count = Extent(table, 1) - first_pair;
+    const T* const from = table.data_as<T>() + position * table.stride(0) + first_pair * step;
+    return step == 1 ? Load(from, count) : Gather(from, count, step);
+  });
+}
+
+inline void Rotate(const AttentionRotary& rotary, std::int64_t position, float* head) {
+  const std::int64_t pairs = Extent(rotary.cos, 1);
+  const bool adjacent = rotary.pairing == RotaryPairing::kHalves;
+  for (std::int64_t pair = 0; pair < pairs; pair += kWidth) {
+    const std::int64_t count = pairs - pair;
+    const auto places = PlacesOfPair(rotary.pairing, pair, pairs);
+    const auto read = [&](std::int64_t at) {
+      return adjacent ? Load(head + at, count) : Gather(head + at, count, 2);
+    };
+    const auto write = [&](std::int64_t at, Floats values) {
+      adjacent ? Store(head + at, values, count) : Scatter(head + at, values, count, 2);
+    };
+    const auto turned = RotatePair<VectorMath>(read(places.x), read(places.y),
+                                               ReadAngles(rotary.cos, position, pair),
+                                               ReadAngles(rotary.sin, position, pair));
+    write(places.x, turned.x);
+    write(places.y, turned.y);
+  }
+}
+
+/// Some of a block's queries, turned and scaled, as padded rows. Past its last row they are zero.
+inline void ReadQueries(const Block& block, std::int64_t first_row, std::int64_t count, float* to) {
+  const std::int64_t pitch = Padded(block.q.size);
+  const std::int64_t present = std::min(count, block.rows - first_row);
+  char* rows[kBlockRows];
+  for (std::int64_t i = 0; i < present; ++i) rows[i] = block.Row(block.q, first_row + i);
+  ReadRows(block.q, rows, present, to, pitch);
+
+  if (const auto& appended = block.problem.appended; appended && appended->rotary) {
+    const std::int64_t start = block.sequence.keys.end - Extent(appended->k, 1);
+    for (std::int64_t i = 0; i < present; ++i) {
+      const std::int64_t token = block.first_token + block.tokens[first_row + i];
+      Rotate(*appended->rotary, start + token * appended->rotary->query_step, to + i * pitch);
+    }
+  }
+  const float scale = block.problem.scale;
+  for (std::int64_t i = 0; i < count * pitch; i += kWidth) {
+    Store(to + i, i < present * pitch ? Load(to + i) * scale : Floats{});
+  }
+}
+
+inline void CopyBits(const Heads& source, const char* from, const Heads& target, char* to) {
+  const auto bytes = static_cast<std::int64_t>(kDataTypeToSize.at(source.dtype));
+  const std::int64_t run = source.step == 1 && target.step == 1 ? source.size : 1;
+  for (std::int64_t i = 0; i < source.size; i += run) {
+    std::memcpy(to + i * target.step * bytes, from + i * source.step * bytes, run * bytes);
+  }
+}
+
+inline void Append(const AttentionProblem& problem, const Sequence& sequence, std::int64_t head,
+                   float* workspace) {
+  if (!problem.appended) return;
+  const AppendedTokens& appended = *problem.appended;
+  const KeyStore store(problem, sequence, head);
+  const Heads k(appended.k, sequence.index, 0, head);
+  const Heads v(appended.v, sequence.index, 0, head);
+  const std::int64_t count = Extent(appended.k, 1);
+  for (std::int64_t token = 0; token < count; ++token) {
+    const std::int64_t position = sequence.keys.end - count + token;
+    char* key_slot = nullptr;
+    char* value_slot = nullptr;
+    store.Locate(position, 1, &key_slot, &value_slot);
+    CopyBits(v, v.At(token, 0), store.v, value_slot);
+    char* const key = k.At(token, 0);
+    if (appended.rotary) {
+      ReadRows(k, &key, 1, workspace, 0);
+      Rotate(*appended.rotary, position, workspace);
+      WriteRow(store.k, key_slot, workspace, 1);
+    } else {
+      CopyBits(k, key, store.k, key_slot);
+    }
+  }
+}
+
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA::attention
+
+#endif  // INFINI_OPS_BACKENDS_CPU_OPS_ATTENTION_NEW_TOKENS_H_
