@@ -17,21 +17,6 @@ constexpr std::int64_t kStridedSpan = 256;
 // Long enough that a call costs nothing, short enough to share a tensor evenly among threads.
 constexpr std::int64_t kTileElements = 8192;
 
-void CopyStrided(DataType dtype, std::int64_t count, const char* from, std::int64_t from_stride,
-                 char* to, std::int64_t to_stride) {
-  VisitType(UIntTypes{}, UnsignedLike(dtype), [&]<class T>(T value) {
-    constexpr std::int64_t kBytes = sizeof(T);
-    if (from_stride == 0 && to_stride == 1) {
-      std::memcpy(&value, from, kBytes);
-      for (std::int64_t i = 0; i < count; ++i) std::memcpy(to + i * kBytes, &value, kBytes);
-      return;
-    }
-    for (std::int64_t i = 0; i < count; ++i) {
-      std::memcpy(to + i * to_stride * kBytes, from + i * from_stride * kBytes, kBytes);
-    }
-  });
-}
-
 /// A tensor as rows: its last dimension, indexed by all the others.
 struct Rows {
   const Tensor* tensor;
@@ -91,9 +76,11 @@ void ForEachSpan(const SpanKernel& kernel, const Tensor& out,
       ThreadsFor(static_cast<double>(elements), static_cast<double>(kernel.elements_per_thread));
   const std::int64_t tile_size =
       std::min(kTileElements, RoundUp(DivideRoundingUp(elements, threads), kCacheLineBytes));
-  const std::int64_t width = std::min({columns, tile_size, strided ? kStridedSpan : columns});
-  const std::int64_t height = tile_size / width;
-  const std::int64_t tiles_across = DivideRoundingUp(columns, width);
+  const std::int64_t widest = std::min({columns, tile_size, strided ? kStridedSpan : columns});
+  const std::int64_t height = tile_size / widest;
+  const std::int64_t tiles_across = DivideRoundingUp(columns, widest);
+  // Tiles of one size, so that threads with as many of them have as much to do.
+  const std::int64_t width = RoundUp(DivideRoundingUp(columns, tiles_across), kCacheLineBytes);
 
   const auto run_tiles = [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t tile = begin; tile < end; ++tile) {
@@ -105,6 +92,36 @@ void ForEachSpan(const SpanKernel& kernel, const Tensor& out,
     }
   };
   ParallelFor(DivideRoundingUp(rows, height) * tiles_across, threads, run_tiles);
+}
+
+void CopyStrided(DataType dtype, std::int64_t count, const char* from, std::int64_t from_stride,
+                 char* to, std::int64_t to_stride) {
+  if (from_stride == 1 && to_stride == 1) {
+    std::memcpy(to, from, count * kDataTypeToSize.at(dtype));
+    return;
+  }
+  VisitType(UIntTypes{}, UnsignedLike(dtype), [&]<class T>(T value) {
+    constexpr std::int64_t kBytes = sizeof(T);
+    if (from_stride == 0 && to_stride == 1) {
+      std::memcpy(&value, from, kBytes);
+      for (std::int64_t i = 0; i < count; ++i) std::memcpy(to + i * kBytes, &value, kBytes);
+      return;
+    }
+    for (std::int64_t i = 0; i < count; ++i) {
+      std::memcpy(to + i * to_stride * kBytes, from + i * from_stride * kBytes, kBytes);
+    }
+  });
+}
+
+void CopyTensor(Tensor from, Tensor to) {
+  MergeDimensions({&to, &from});
+  const std::int64_t bytes = ElementBytes(to);
+  const auto copy = [](const void* element_bytes, void* out, const void* const* inputs,
+                       std::int64_t count) {
+    if (out != inputs[0])
+      std::memcpy(out, inputs[0], count * *static_cast<const std::int64_t*>(element_bytes));
+  };
+  ForEachSpan({copy, &bytes, kMovedBytesPerThread / bytes}, to, {&from});
 }
 
 }  // namespace infini::ops::cpu

@@ -25,6 +25,16 @@ struct SpanKernel {
 void ForEachSpan(const SpanKernel& kernel, const Tensor& out,
                  std::initializer_list<const Tensor*> inputs);
 
+/// The bytes that one thread moves in about two microseconds, the cost of starting the threads.
+inline constexpr std::int64_t kMovedBytesPerThread = 65536;
+
+/// Copies `count` elements. The strides count elements too.
+void CopyStrided(DataType dtype, std::int64_t count, const char* from, std::int64_t from_stride,
+                 char* to, std::int64_t to_stride);
+
+/// Copies between tensors of one shape and dtype, which are apart or are one view, on threads.
+void CopyTensor(Tensor from, Tensor to);
+
 }  // namespace infini::ops::cpu
 
 #endif  // INFINI_OPS_BACKENDS_CPU_ELEMENTWISE_H_

@@ -1,11 +1,13 @@
 #ifndef INFINI_OPS_BACKENDS_CPU_SIMD_MAP_H_
 #define INFINI_OPS_BACKENDS_CPU_SIMD_MAP_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
 #include "backends/cpu/elementwise.h"
+#include "backends/cpu/scratch.h"
 #include "backends/cpu/simd/bundle.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
@@ -30,21 +32,56 @@ INFINI_OPS_SIMD_INLINE void StoreBundle(T* to, const Bundle<ComputeType<T>>& bun
   }
 }
 
+template <class T>
+inline constexpr std::int64_t kBundleElements = kBundleVectors * kLanes<T>;
+
+/// The processor's own prefetcher stops at each page, and arithmetic keeps it from running ahead.
+template <class T>
+INFINI_OPS_SIMD_INLINE void PrefetchAhead(const T* current) {
+  // About what a core has in flight from memory; 1 to 4 KiB do equally well.
+  constexpr std::int64_t kAheadBytes = 2048;
+  INFINI_OPS_UNROLL for (std::int64_t at = 0; at < kBundleElements<T> * kBytes<T>;
+                         at += kCacheLineBytes) {
+    Prefetch<1>(current, kAheadBytes + at);
+  }
+}
+
+template <class Function>
+struct Mapping {
+  Function function;
+  /// Prefetching what is in L2 already only costs.
+  bool prefetches;
+};
+
+/// `count` is a whole number of bundles.
+template <class T, class Function, class... Inputs>
+[[gnu::noinline]] void MapBundles(const Mapping<Function>& shared, std::int64_t count, T* out,
+                                  const Inputs*... inputs) {
+  // A copy, which stores through `out` can't be suspected of changing.
+  const auto [function, prefetches] = shared;
+  constexpr std::int64_t kStep = kBundleElements<T>;
+  for (std::int64_t i = 0; i < count; i += kStep) {
+    if (prefetches) (PrefetchAhead(out + i), ..., PrefetchAhead(inputs + i));
+    StoreBundle(out + i, function(LoadBundle(inputs + i, kStep)...), kStep);
+  }
+}
+
 /// The tail goes through the same instructions as the body, so position never changes a result.
 template <class T, class Function, std::size_t... kInput>
-void MapSpan(const void* erased_function, void* erased_out, const void* const* erased_inputs,
+void MapSpan(const void* erased_mapping, void* erased_out, const void* const* erased_inputs,
              std::int64_t count) {
-  // A copy, which stores through `out` can't be suspected of changing.
-  const Function function = *static_cast<const Function*>(erased_function);
+  const auto& mapping = *static_cast<const Mapping<Function>*>(erased_mapping);
   const T* const inputs[] = {static_cast<const T*>(erased_inputs[kInput])...};
   T* const out = static_cast<T*>(erased_out);
-  constexpr std::int64_t kStep = kBundleVectors * kLanes<T>;
-  std::int64_t i = 0;
-  for (; i + kStep <= count; i += kStep) {
-    StoreBundle(out + i, function(LoadBundle(inputs[kInput] + i, kStep)...), kStep);
-  }
-  if (i == count) return;
-  StoreBundle(out + i, function(LoadBundle(inputs[kInput] + i, count - i)...), count - i);
+  const std::int64_t tail = count % kBundleElements<T>;
+  const std::int64_t body = count - tail;
+  MapBundles(mapping, body, out, inputs[kInput]...);
+  if (tail == 0) return;
+
+  alignas(kVectorBytes) T padded[sizeof...(kInput)][kBundleElements<T>] = {};
+  (std::copy_n(inputs[kInput] + body, tail, padded[kInput]), ...);
+  MapBundles(mapping, kBundleElements<T>, padded[0], padded[kInput]...);
+  std::copy_n(padded[0], tail, out + body);
 }
 
 /// `out = function(inputs...)` for tensors of `T`, with `function` on bundles.
@@ -52,8 +89,10 @@ template <class T, class Function, class... Inputs>
 void Map(const Function& function, std::int64_t elements_per_thread, const Tensor& out,
          const Inputs&... inputs) {
   static_assert(sizeof...(Inputs) <= kMostElementwiseInputs);
+  const Mapping<Function> mapping{
+      function, static_cast<std::int64_t>(out.numel()) * kBytes<T> > L2CacheBytes()};
   [&]<std::size_t... kInput>(std::index_sequence<kInput...>) {
-    ForEachSpan({MapSpan<T, Function, kInput...>, &function, elements_per_thread}, out,
+    ForEachSpan({MapSpan<T, Function, kInput...>, &mapping, elements_per_thread}, out,
                 {&inputs...});
   }(std::index_sequence_for<Inputs...>{});
 }

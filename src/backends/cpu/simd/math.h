@@ -42,7 +42,11 @@ struct BundleMath {
   }
 
   INFINI_OPS_SIMD_INLINE static B PositivePart(const B& a) {
-    return B::Zip([](V x) { return x < 0 ? V{} : x; }, a);
+    V zero{};
+#ifdef __AVX2__  // Knowing that it is zero, GCC compares and masks where one maximum would do.
+    asm("" : "+v"(zero));
+#endif
+    return B::Zip([zero](V x) { return x < zero ? zero : x; }, a);
   }
 
   INFINI_OPS_SIMD_INLINE static B IfLess(const B& a, const B& b, const B& then,
