@@ -4,6 +4,7 @@
 
 #include "core/dispatch.h"
 #include "core/layout.h"
+#include "ops/arithmetic.h"
 
 namespace infini::ops {
 namespace {
@@ -19,18 +20,11 @@ std::uint64_t WrapToInteger(double alpha) {
 }  // namespace
 
 AddProblem Check(const Arguments<Add>& args) {
-  RequireNumber({"input", args.input});
-  RequireSameDtype({"other", args.other}, {"input", args.input});
-  RequireSameDtype({"out", args.out}, {"input", args.input});
-  const auto shape = CommonShape(args.input.shape(), args.other.shape());
-  if (!shape) {
-    RefuseValue("input is ", args.input.shape(), " and other is ", args.other.shape(),
-                "; the shapes must broadcast");
-  }
-  RequireShape({"out", args.out}, *shape);
+  RequireArithmetic(args.input, args.other, args.out);
 
+  const Tensor::Shape& shape = args.out.shape();
   const bool is_float = AllFloatTypes::Contains(args.out.dtype());
-  AddProblem problem{BroadcastTo(args.input, *shape), BroadcastTo(args.other, *shape), args.out,
+  AddProblem problem{BroadcastTo(args.input, shape), BroadcastTo(args.other, shape), args.out,
                      args.alpha, is_float ? 0 : WrapToInteger(args.alpha)};
   MergeDimensions({&problem.out, &problem.input, &problem.other});
   return problem;

@@ -1,4 +1,34 @@
 #ifndef INFINI_OPS_OPS_EMBEDDING_H_
 #define INFINI_OPS_OPS_EMBEDDING_H_
 
+#include <optional>
+
+#include "infini/ops/operators/embedding.h"
+
+namespace infini::ops {
+
+/// `out[..., :] = weight[indices[..., 0], :]`. The leading dimensions of `indices` and `out` are
+/// equal and merged (see `MergeDimensions`); there may be none. The indices are not yet checked.
+struct EmbeddingProblem {
+  /// `[..., 1]`, of one of `IndexTypes`.
+  Tensor indices;
+  /// `[V, D]`, of any dtype; a float if there is a `max_norm`.
+  Tensor weight;
+  /// `[..., D]`
+  Tensor out;
+  /// If given, each distinct row that is chosen and whose norm n is greater is first scaled, in
+  /// `weight`, by `max_norm / (n + kNormEpsilon)`.
+  std::optional<double> max_norm;
+  /// The p of that norm: above 0, and perhaps infinite.
+  double norm_type;
+
+  static constexpr double kNormEpsilon = 1e-7;
+
+  bool empty() const { return out.numel() == 0; }
+};
+
+EmbeddingProblem Check(const Arguments<Embedding>& args);
+
+}  // namespace infini::ops
+
 #endif  // INFINI_OPS_OPS_EMBEDDING_H_

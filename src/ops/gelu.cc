@@ -4,22 +4,19 @@
 #include "core/layout.h"
 
 namespace infini::ops {
-namespace {
 
-GeluForm ParseForm(std::string_view approximate) {
+GeluForm ParseGeluForm(std::string_view approximate) {
   if (approximate == "none") return GeluForm::kExact;
   if (approximate == "tanh") return GeluForm::kTanh;
   RefuseValue("approximate is '", approximate, "'; expected 'none' or 'tanh'");
 }
-
-}  // namespace
 
 GeluProblem Check(const Arguments<Gelu>& args) {
   RequireFloat({"input", args.input});
   RequireSameDtype({"out", args.out}, {"input", args.input});
   RequireShape({"out", args.out}, args.input.shape());
 
-  GeluProblem problem{args.input, args.out, ParseForm(args.approximate)};
+  GeluProblem problem{args.input, args.out, ParseGeluForm(args.approximate)};
   MergeDimensions({&problem.out, &problem.input});
   return problem;
 }

@@ -1,4 +1,31 @@
 #ifndef INFINI_OPS_OPS_ROTARY_EMBEDDING_H_
 #define INFINI_OPS_OPS_ROTARY_EMBEDDING_H_
 
+#include "infini/ops/operators/rotary_embedding.h"
+#include "ops/rotary_math.h"
+
+namespace infini::ops {
+
+/// `query` and `key` are views of only the R elements of each head that turn, and R is even. They
+/// share a float dtype, in whose compute type the work is done. The positions are not yet checked.
+struct RotaryProblem {
+  /// `[B, S]`, of one of `IndexTypes`.
+  Tensor positions;
+  /// `[B, S, H, R]`
+  Tensor query;
+  /// `[B, S, Hk, R]`, with no heads if the call has no key.
+  Tensor key;
+  /// `[max_position, R]`, of any float dtype: in each row R/2 cosines, then R/2 sines.
+  Tensor table;
+  RotaryPairing pairing;
+  /// Whether the sines are negated.
+  bool inverse;
+
+  bool empty() const { return query.numel() == 0 && key.numel() == 0; }
+};
+
+RotaryProblem Check(const Arguments<RotaryEmbedding>& args);
+
+}  // namespace infini::ops
+
 #endif  // INFINI_OPS_OPS_ROTARY_EMBEDDING_H_

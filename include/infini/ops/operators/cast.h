@@ -15,7 +15,11 @@ struct Arguments<Cast> {
   Tensor out;
 
   static constexpr const char* kName = "cast";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Converts each element to the dtype of out.
+
+The shapes are equal, and the dtypes are any. Floats round to nearest even, through float32 on
+the way to a 16-bit float. A float becomes an integer by truncating and saturating, and NaN
+gives 0. Integers wrap. Whatever is not 0 is true.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),

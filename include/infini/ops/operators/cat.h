@@ -18,7 +18,10 @@ struct Arguments<Cat> {
   Tensor out;
 
   static constexpr const char* kName = "cat";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Joins tensors along dim.
+
+There is at least one. They share their rank, their other sizes and their dtype with out. A
+negative dim counts from the end.)";
 
   static constexpr std::tuple kFields{
       Input("tensors", &Arguments::tensors),

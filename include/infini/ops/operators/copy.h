@@ -16,7 +16,10 @@ struct Arguments<Copy> {
   Tensor out;
 
   static constexpr const char* kName = "copy";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Copies src to out, bit for bit.
+
+src broadcasts to out, and has its dtype and device. non_blocking changes nothing: on a device
+the copy is always queued on the stream.)";
 
   static constexpr std::tuple kFields{
       Input("src", &Arguments::src, Aliasing::kInPlace),

@@ -22,12 +22,19 @@ struct Arguments<Embedding> {
   bool sparse = false;
   Tensor out;
 
+  static bool Renormalizes(const Arguments& args) { return args.max_norm.has_value(); }
+
   static constexpr const char* kName = "embedding";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Looks up rows: out[..., :] = weight[input[...], :].
+
+input holds integers, weight is [V, D], and out has the shape of input followed by D. With
+max_norm, each chosen row whose norm_type-norm n is greater is first scaled, in weight itself,
+by max_norm / (n + 1e-7). padding_idx, scale_grad_by_freq and sparse concern only gradients,
+and change nothing.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input),
-      InOut("weight", &Arguments::weight),
+      InOut("weight", &Arguments::weight, &Arguments::Renormalizes),
       Attribute("padding_idx", &Arguments::padding_idx),
       Attribute("max_norm", &Arguments::max_norm),
       Attribute("norm_type", &Arguments::norm_type),
@@ -45,7 +52,16 @@ struct Arguments<Embedding> {
                          &Arguments::scale_grad_by_freq, &Arguments::sparse, &Arguments::out>>;
 };
 
-class Embedding : public Operator<Embedding> {};
+class Embedding : public Operator<Embedding> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input, const Tensor& weight) {
+    Tensor::Shape shape = input.shape();
+    if (weight.ndim() > 0) shape.push_back(weight.size(-1));
+    return Owner::Empty(typename Owner::Shape(shape.begin(), shape.end()), weight.dtype(),
+                        weight.device());
+  }
+};
 
 }  // namespace infini::ops
 

@@ -16,7 +16,10 @@ struct Arguments<Fill> {
   Tensor out;
 
   static constexpr const char* kName = "fill";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Sets every element of out to value.
+
+value is a number, or a tensor of one element, and is converted as by cast. input is not read;
+it has the shape and dtype of out, and may be out.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kAny),
@@ -27,7 +30,13 @@ struct Arguments<Fill> {
   using Signatures = TypeList<Signature<&Arguments::input, &Arguments::value, &Arguments::out>>;
 };
 
-class Fill : public Operator<Fill> {};
+class Fill : public Operator<Fill> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input, const TensorOr<double>& /*value*/) {
+    return detail::EmptyLike(input, input.shape());
+  }
+};
 
 }  // namespace infini::ops
 

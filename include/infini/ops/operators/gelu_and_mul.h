@@ -17,7 +17,10 @@ struct Arguments<GeluAndMul> {
   Tensor out;
 
   static constexpr const char* kName = "gelu_and_mul";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Computes out = gelu(input[..., :D]) * input[..., D:].
+
+input is [..., 2 * D] and out is [..., D], in one floating-point dtype. approximate is "none"
+or "tanh", as for gelu.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input),
@@ -29,7 +32,15 @@ struct Arguments<GeluAndMul> {
       TypeList<Signature<&Arguments::input, &Arguments::approximate, &Arguments::out>>;
 };
 
-class GeluAndMul : public Operator<GeluAndMul> {};
+class GeluAndMul : public Operator<GeluAndMul> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input, const std::string& /*approximate*/) {
+    Tensor::Shape shape = input.shape();
+    if (!shape.empty()) shape.back() /= 2;
+    return detail::EmptyLike(input, shape);
+  }
+};
 
 }  // namespace infini::ops
 

@@ -16,7 +16,10 @@ struct Arguments<Mul> {
   Tensor out;
 
   static constexpr const char* kName = "mul";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Computes out = input * other.
+
+The inputs broadcast as in NumPy, and out has the broadcast shape. All three share one
+numeric dtype. Integers wrap. out may be either input.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),
@@ -27,7 +30,13 @@ struct Arguments<Mul> {
   using Signatures = TypeList<Signature<&Arguments::input, &Arguments::other, &Arguments::out>>;
 };
 
-class Mul : public Operator<Mul> {};
+class Mul : public Operator<Mul> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input, const Tensor& other) {
+    return detail::EmptyLike(input, BroadcastShapes(input.shape(), other.shape()));
+  }
+};
 
 }  // namespace infini::ops
 

@@ -18,7 +18,11 @@ struct Arguments<PagedCachingInfinilm> {
   Tensor v_cache;
 
   static constexpr const char* kName = "paged_caching_infinilm";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc =
+      R"(Writes keys and values to the slots of a paged cache. Deprecated.
+
+k and v are [T, H, D], and the caches are [blocks, H, P, D]. It does what
+reshape_and_cache_flash does to such caches with their middle dimensions swapped.)";
 
   static constexpr std::tuple kFields{
       Input("k", &Arguments::k),

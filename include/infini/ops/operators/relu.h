@@ -15,7 +15,10 @@ struct Arguments<Relu> {
   Tensor out;
 
   static constexpr const char* kName = "relu";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Computes out = max(input, 0).
+
+NaN and -0 stay as they are. input and out share their shape and a numeric dtype. They may
+overlap in any way: the result is as if input had been copied first.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kAny),
@@ -25,7 +28,13 @@ struct Arguments<Relu> {
   using Signatures = TypeList<Signature<&Arguments::input, &Arguments::out>>;
 };
 
-class Relu : public Operator<Relu> {};
+class Relu : public Operator<Relu> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input) {
+    return detail::EmptyLike(input, input.shape());
+  }
+};
 
 }  // namespace infini::ops
 

@@ -22,7 +22,11 @@ struct Arguments<ReshapeAndCacheFlash> {
   Tensor value_cache;
 
   static constexpr const char* kName = "reshape_and_cache_flash";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Writes keys and values to the slots of a paged cache.
+
+key and value are [T, H, D], and the caches are [blocks, P, H, D]. Token t goes to block
+slot_mapping[t] / P, at slot_mapping[t] % P, unless its slot is negative. kv_cache_dtype is
+"auto", a plain copy. k_scale and v_scale hold 1 or H float32 values, and are not read.)";
 
   static constexpr std::tuple kFields{
       Input("key", &Arguments::key),

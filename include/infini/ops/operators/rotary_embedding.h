@@ -23,7 +23,13 @@ struct Arguments<RotaryEmbedding> {
   std::optional<bool> inverse;
 
   static constexpr const char* kName = "rotary_embedding";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Turns query and key by their positions, in place.
+
+positions is [T] or [B, S]. query and key have those dimensions, then [H * head_size] or
+[H, head_size]. A row of cos_sin_cache, which is [max_position, R], holds R / 2 cosines and then
+R / 2 sines. In each head, the R elements from rope_dim_offset on form pairs: (i, R / 2 + i) if
+is_neox, else (2 * i, 2 * i + 1). A pair (x, y) becomes (x * cos - y * sin, y * cos + x * sin).
+inverse negates the sines.)";
 
   static constexpr std::tuple kFields{
       Input("positions", &Arguments::positions),

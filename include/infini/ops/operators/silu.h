@@ -15,7 +15,9 @@ struct Arguments<Silu> {
   Tensor out;
 
   static constexpr const char* kName = "silu";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Computes out = input / (1 + exp(-input)).
+
+input and out share their shape and a floating-point dtype. out may be input.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),
@@ -25,7 +27,13 @@ struct Arguments<Silu> {
   using Signatures = TypeList<Signature<&Arguments::input, &Arguments::out>>;
 };
 
-class Silu : public Operator<Silu> {};
+class Silu : public Operator<Silu> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input) {
+    return detail::EmptyLike(input, input.shape());
+  }
+};
 
 }  // namespace infini::ops
 

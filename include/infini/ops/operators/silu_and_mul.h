@@ -15,7 +15,9 @@ struct Arguments<SiluAndMul> {
   Tensor out;
 
   static constexpr const char* kName = "silu_and_mul";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Computes out = silu(input[..., :D]) * input[..., D:].
+
+input is [..., 2 * D] and out is [..., D], in one floating-point dtype.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input),
@@ -25,7 +27,15 @@ struct Arguments<SiluAndMul> {
   using Signatures = TypeList<Signature<&Arguments::input, &Arguments::out>>;
 };
 
-class SiluAndMul : public Operator<SiluAndMul> {};
+class SiluAndMul : public Operator<SiluAndMul> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input) {
+    Tensor::Shape shape = input.shape();
+    if (!shape.empty()) shape.back() /= 2;
+    return detail::EmptyLike(input, shape);
+  }
+};
 
 }  // namespace infini::ops
 

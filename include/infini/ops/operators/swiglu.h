@@ -16,7 +16,10 @@ struct Arguments<Swiglu> {
   Tensor out;
 
   static constexpr const char* kName = "swiglu";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc =
+      R"(Computes out = input * silu(gate). Deprecated: use silu_and_mul.
+
+All three share their shape and a floating-point dtype. out may be either input.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),
@@ -27,7 +30,13 @@ struct Arguments<Swiglu> {
   using Signatures = TypeList<Signature<&Arguments::input, &Arguments::gate, &Arguments::out>>;
 };
 
-class Swiglu : public Operator<Swiglu> {};
+class Swiglu : public Operator<Swiglu> {
+ public:
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input, const Tensor& /*gate*/) {
+    return detail::EmptyLike(input, input.shape());
+  }
+};
 
 }  // namespace infini::ops
 

@@ -1,0 +1,84 @@
+#include "ops/embedding.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "backends/cpu/convert.h"
+#include "backends/cpu/elementwise.h"
+#include "backends/cpu/every_isa.h"
+#include "backends/cpu/lookup.h"
+#include "backends/cpu/scratch.h"
+#include "backends/cpu/threads.h"
+
+namespace infini::ops::cpu {
+namespace {
+
+// About two microseconds of work, the cost of starting the threads.
+constexpr double kNormElementsPerThread = 1024;
+
+template <class T>
+double Norm(const T* row, std::int64_t width, std::int64_t stride, double p) {
+  double total = 0;
+  for (std::int64_t i = 0; i < width; ++i) {
+    const double size = std::abs(ReadExactly(row + i * stride));
+    if (std::isnan(size)) return size;
+    total =
+        std::isinf(p) ? std::max(total, size) : total + (p == 2 ? size * size : std::pow(size, p));
+  }
+  return std::isinf(p) ? total : std::pow(total, 1 / p);
+}
+
+template <class T>
+void LimitRow(T* row, std::int64_t width, std::int64_t stride, double p, double max_norm) {
+  const double norm = Norm(row, width, stride, p);
+  if (std::isnan(norm) || norm <= max_norm) return;
+  const double scale = max_norm / (norm + EmbeddingProblem::kNormEpsilon);
+  for (std::int64_t i = 0; i < width; ++i)
+    row[i * stride] = ConvertTo<T>(ReadExactly(row + i * stride) * scale);
+}
+
+void LimitChosenRows(const EmbeddingProblem& problem, std::int64_t count, double max_norm) {
+  // Each row once: rounding can leave a scaled row just over the limit.
+  auto* rows =
+      static_cast<std::int64_t*>(ThreadScratch(count * std::int64_t{sizeof(std::int64_t)}));
+  for (std::int64_t i = 0; i < count; ++i) rows[i] = LookUp(problem.indices, i);
+  std::sort(rows, rows + count);
+  const std::int64_t distinct = std::unique(rows, rows + count) - rows;
+
+  const Tensor& weight = problem.weight;
+  const std::int64_t width = Extent(weight, 1);
+  const int threads = ThreadsFor(static_cast<double>(distinct * width), kNormElementsPerThread);
+  ParallelFor(distinct, threads, [&](std::int64_t begin, std::int64_t end) {
+    VisitType(AllFloatTypes{}, weight.dtype(), [&]<class T>(T) {
+      for (std::int64_t i = begin; i < end; ++i) {
+        LimitRow(weight.data_as<T>() + rows[i] * weight.stride(0), width, weight.stride(1),
+                 problem.norm_type, max_norm);
+      }
+    });
+  });
+}
+
+void EmbedRows(const EmbeddingProblem& problem) {
+  const Tensor& weight = problem.weight;
+  const Tensor& out = problem.out;
+  RequireIndicesBelow("input", problem.indices, Extent(weight, 0), "rows of weight");
+  const auto count = static_cast<std::int64_t>(problem.indices.numel());
+  if (problem.max_norm) LimitChosenRows(problem, count, *problem.max_norm);
+
+  const std::int64_t bytes = ElementBytes(out);
+  const int threads = ThreadsFor(static_cast<double>(out.numel() * bytes), kMovedBytesPerThread);
+  ParallelFor(count, threads, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i) {
+      const char* from =
+          weight.data_as<char>() + LookUp(problem.indices, i) * weight.stride(0) * bytes;
+      char* to = out.data_as<char>() + OffsetOf(out, i, out.ndim() - 1) * bytes;
+      CopyStrided(out.dtype(), Extent(out, -1), from, weight.stride(1), to, out.stride(-1));
+    }
+  });
+}
+
+}  // namespace
+
+INFINI_OPS_RUN_ON_EVERY_ISA(EmbeddingProblem, EmbedRows)
+
+}  // namespace infini::ops::cpu

@@ -1,0 +1,40 @@
+#include <string_view>
+
+#include "core/dispatch.h"
+#include "ops/cache_write.h"
+
+namespace infini::ops {
+namespace {
+
+constexpr CacheLayout kKeyLayout{"[blocks, H, D / x, P, x]", 5, 3, 1};
+constexpr CacheLayout kValueLayout{"[blocks, H, D, P]", 4, 3, 1};
+
+std::optional<Float8> ParseCacheDtype(std::string_view name) {
+  if (name == "auto") return std::nullopt;
+  if (name == "fp8" || name == "fp8_e4m3") return Float8::kE4M3;
+  if (name == "fp8_e5m2") return Float8::kE5M2;
+  RefuseValue("kv_cache_dtype is '", name, "'; expected 'auto', 'fp8', 'fp8_e4m3' or 'fp8_e5m2'");
+}
+
+Tensor CheckScale(NamedTensor scale) {
+  RequireDtype(scale, DataType::kFloat32);
+  if (scale.tensor.numel() != 1)
+    RefuseValue(scale.name, " is ", scale.tensor.shape(), "; expected one element");
+  return scale.tensor;
+}
+
+}  // namespace
+
+CacheWriteProblem Check(const Arguments<ReshapeAndCache>& args) {
+  CacheWriteProblem problem =
+      CheckCacheWrite({{"key", args.key}, {"key_cache", args.key_cache}, kKeyLayout},
+                      {{"value", args.value}, {"value_cache", args.value_cache}, kValueLayout},
+                      args.slot_mapping, ParseCacheDtype(args.kv_cache_dtype));
+  problem.key.scale = CheckScale({"k_scale", args.k_scale});
+  problem.value.scale = CheckScale({"v_scale", args.v_scale});
+  return problem;
+}
+
+template struct detail::Dispatcher<ReshapeAndCache>;
+
+}  // namespace infini::ops

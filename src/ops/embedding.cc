@@ -1,0 +1,45 @@
+#include "ops/embedding.h"
+
+#include <cmath>
+
+#include "core/dispatch.h"
+#include "core/layout.h"
+
+namespace infini::ops {
+namespace {
+
+void CheckRenormalization(const Tensor& weight, double max_norm, double norm_type) {
+  RequireFloat({"weight", weight});
+  if (std::isnan(max_norm) || max_norm < 0)
+    RefuseValue("max_norm is ", max_norm, "; expected 0 or more");
+  if (std::isnan(norm_type) || norm_type <= 0)
+    RefuseValue("norm_type is ", norm_type, "; expected more than 0");
+}
+
+}  // namespace
+
+EmbeddingProblem Check(const Arguments<Embedding>& args) {
+  RequireIndices({"input", args.input});
+  RequireRank({"weight", args.weight}, 2);
+  RequireSameDtype({"out", args.out}, {"weight", args.weight});
+  Tensor::Shape shape = args.input.shape();
+  shape.push_back(args.weight.size(1));
+  RequireShape({"out", args.out}, shape);
+  const std::int64_t rows = Extent(args.weight, 0);
+  if (args.padding_idx && (*args.padding_idx < -rows || *args.padding_idx >= rows)) {
+    RefuseValue("padding_idx is ", *args.padding_idx, "; expected ", -rows, " to ", rows - 1);
+  }
+  if (args.max_norm) CheckRenormalization(args.weight, *args.max_norm, args.norm_type);
+
+  Tensor::Strides strides = args.input.strides();
+  strides.push_back(0);
+  shape.back() = 1;
+  EmbeddingProblem problem{args.input.View(shape, strides), args.weight, args.out, args.max_norm,
+                           args.norm_type};
+  MergeDimensions({&problem.out, &problem.indices}, 1);
+  return problem;
+}
+
+template struct detail::Dispatcher<Embedding>;
+
+}  // namespace infini::ops
