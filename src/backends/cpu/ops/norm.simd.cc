@@ -105,11 +105,12 @@ void NormRows(const NormProblem& problem, std::int64_t begin, std::int64_t end) 
 
   for (std::int64_t row = begin; row < end; ++row) {
     const std::int64_t next_row = std::min(row + 1, end - 1);
-    const T* next = RowStart<T>(problem.input, next_row);
+    const T* next = input.Start(next_row);
     if (residual) {
+      const Rows<T> addend(residual->addend, addends);
       const Rows<T> sum(residual->sum, sums);
-      norm.AddRms(input.Read(row), Rows<T>(residual->addend, addends).Read(row), sum.Draft(row),
-                  out.Draft(row), {next, RowStart<T>(residual->addend, next_row)});
+      norm.AddRms(input.Read(row), addend.Read(row), sum.Draft(row), out.Draft(row),
+                  {next, addend.Start(next_row)});
       sum.Commit(row);
     } else if (problem.centered) {
       norm.Layer(input.Read(row), out.Draft(row), {next, nullptr});

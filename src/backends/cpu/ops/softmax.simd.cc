@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "backends/cpu/simd/rows.h"
 #include "backends/cpu/threads.h"
@@ -12,46 +13,79 @@ namespace {
 
 // About two microseconds of work, the cost of starting the threads.
 constexpr double kElementsPerThread = 4096;
+// Each pass over a row waits for the one before it. Short rows go through each pass in groups, so
+// that others can run meanwhile: up to this many, and no more than stay in L1.
+constexpr std::int64_t kMostGroupRows = 8;
+constexpr std::int64_t kGroupElements = 2048;
 
-/// `weights` holds the exponentials until their sum is known, and may be `out`.
+template <class T, class C = ComputeType<T>>
+struct Row {
+  const T* input;
+  /// Holds the exponentials until their sum is known. It is `out`, unless that has 16 bits.
+  C* weights;
+  T* out;
+  std::int64_t width;
+  /// What to prefetch while the exponentials keep the processor busy.
+  const T* next_input;
+  const T* next_out;
+  Peak<C> peak;
+  C scale;
+};
+
 template <class T, class C>
-void SoftmaxRow(const T* x, std::int64_t width, C* weights, T* out, const T* next) {
-  const Peak<C> peak = PeakOf(x, width);
-  const double sum = Exponentiate(x, width, peak.max, 1, weights, [=](std::int64_t at) {
-    PrefetchBundle(next, at);
-    if constexpr (kIsHalf<T>) PrefetchBundle(out, at);
-  });
-  const bool is_defined = !peak.has_nan && std::isfinite(peak.max);
-  const C scale = is_defined ? 1 / static_cast<C>(sum) : std::numeric_limits<C>::quiet_NaN();
-  ForEachBundle<C>(width, [=](std::int64_t at, std::int64_t count) {
-    StoreBundle(out + at, LoadBundle(weights + at, count) * scale, count);
-  });
+[[gnu::flatten]] void SoftmaxGroup(std::span<Row<T, C>> rows) {
+  for (auto& row : rows) row.peak = PeakOf(row.input, row.width);
+  for (auto& row : rows) {
+    const double sum = Exponentiate(row.input, row.width, row.peak.max, 1, row.weights,
+                                    row.next_input, row.next_out);
+    const bool is_defined = !row.peak.has_nan && std::isfinite(row.peak.max);
+    row.scale = is_defined ? 1 / static_cast<C>(sum) : std::numeric_limits<C>::quiet_NaN();
+  }
+  for (const auto& row : rows) {
+    ForEachBundle<C>(row.width, [row](std::int64_t at, std::int64_t count) {
+      StoreBundle(row.out + at, LoadBundle(row.weights + at, count) * row.scale, count);
+    });
+  }
 }
 
-/// Computes in rows of `T`, to which a narrower input is widened first.
+/// `T` is the type of the output, to which a narrower input is widened first.
 template <class T>
 void SoftmaxRows(const SoftmaxProblem& problem, std::int64_t begin, std::int64_t end) {
   using C = ComputeType<T>;
   const std::int64_t width = Extent(problem.out, -1);
+  const std::int64_t height = problem.causal ? Extent(problem.out, -2) : 0;
   const bool widens = problem.input.dtype() != problem.out.dtype();
-  const auto [inputs, outs, floats] = ScratchParts(
-      {StagingBytes(problem.input), StagingBytes(problem.out), kIsHalf<T> ? width * kBytes<C> : 0});
+  const bool is_staged = StagingBytes(problem.input) > 0 || StagingBytes(problem.out) > 0;
+  const std::int64_t group =
+      is_staged ? 1 : std::clamp<std::int64_t>(kGroupElements / width, 1, kMostGroupRows);
+  const auto [inputs, outs, floats] =
+      ScratchParts({StagingBytes(problem.input), StagingBytes(problem.out),
+                    kIsHalf<T> ? group * width * kBytes<C> : 0});
   const Rows<T> input(problem.input, inputs);
   const Rows<T> out(problem.out, outs);
 
-  for (std::int64_t row = begin; row < end; ++row) {
-    const std::int64_t height = problem.causal ? Extent(problem.out, -2) : 1;
-    const std::int64_t hidden = problem.causal ? height - 1 - row % height : 0;
-    T* const to = out.Draft(row);
-    const T* const next = widens ? to : RowStart<T>(problem.input, std::min(row + 1, end - 1));
-    if constexpr (kIsHalf<T>) {
-      SoftmaxRow(input.Read(row), width - hidden, static_cast<C*>(floats), to, next);
-    } else {
-      const T* x = widens ? ReadAs(problem.input, row, to) : input.Read(row);
-      SoftmaxRow(x, width - hidden, to, to, next);
+  for (std::int64_t first = begin; first < end; first += group) {
+    const std::int64_t count = std::min(group, end - first);
+    Row<T> rows[kMostGroupRows];
+    for (std::int64_t i = 0, index = first; i < count; ++i, ++index) {
+      Row<T>& row = rows[i];
+      const std::int64_t next = std::min(index + group, end - 1);
+      row.out = out.Draft(index);
+      if constexpr (kIsHalf<T>) {
+        row.input = input.Read(index);
+        row.weights = static_cast<C*>(floats) + i * width;
+        row.next_out = row.out;
+      } else {
+        row.input = widens ? ReadAs(problem.input, index, row.out) : input.Read(index);
+        row.weights = row.out;
+        row.next_out = out.Start(next);
+      }
+      row.next_input = widens ? row.input : input.Start(next);
+      row.width = problem.causal ? width - height + index % height + 1 : width;
+      std::fill(row.out + row.width, row.out + width, T{});
     }
-    std::fill(to + width - hidden, to + width, T{});
-    out.Commit(row);
+    SoftmaxGroup(std::span(rows, count));
+    out.Commit(first);
   }
 }
 

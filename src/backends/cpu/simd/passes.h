@@ -116,20 +116,22 @@ template <class T, class C = ComputeType<T>>
 }
 
 /// Writes exp((x - max) / temperature) for each x of the row, and returns their sum. NaN, and what
-/// would be subnormal, gives 0. `meanwhile(at)` is called for each bundle.
-template <class T, class C, class Meanwhile>
+/// would be subnormal, gives 0. `out` may be `row`. Meanwhile it prefetches the `upcoming` rows.
+template <class T, class C, class... Upcoming>
 double Exponentiate(const T* row, std::int64_t width, C max, double temperature, C* out,
-                    Meanwhile meanwhile) {
+                    const Upcoming*... upcoming) {
   using V = Vector<C>;
-  static constexpr auto kLowest = static_cast<C>(std::numeric_limits<C>::min_exponent);
   const auto scale = static_cast<C>(
       std::min<double>(std::numbers::log2e / temperature, std::numeric_limits<C>::max()));
+  const C lowest = scale > 0 ? std::numeric_limits<C>::min_exponent / scale : -kInfinity<C>;
   return SumOver<C>(width, [=](const Bundle<C>& sums, std::int64_t at, std::int64_t count) {
-    meanwhile(at);
-    const Bundle<C> exact = Padded((LoadBundle(row + at, count) - max) * scale, count, kLowest);
-    const Bundle<C> power = MaxOfEach(Bundle<C>::Of(kLowest), exact);
-    const auto weights = Bundle<C>::Zip([](V p, V e) { return p > kLowest ? e : V{}; }, power,
-                                        BundleMath<C>::Exp2(power));
+    (PrefetchBundle(upcoming, at), ...);
+    const Bundle<C> gap = Padded(LoadBundle(row + at, count) - max, count, -kInfinity<C>);
+    const auto unless_tiny = [&](const Bundle<C>& values) {
+      return Bundle<C>::Zip([=](V g, V value) { return g > lowest ? value : V{}; }, gap, values);
+    };
+    // Tiny ones are kept from `Exp2` too, since an underflow takes a hundred cycles.
+    const Bundle<C> weights = unless_tiny(BundleMath<C>::Exp2(unless_tiny(gap * scale)));
     StoreBundle(out + at, weights, count);
     return sums + weights;
   });

@@ -39,27 +39,35 @@ class Rows {
   Rows(const Tensor& tensor, void* buffer)
       : tensor_(tensor), stride_(tensor.stride(-1)), buffer_(static_cast<T*>(buffer)) {}
 
-  const T* Read(std::int64_t row) const {
-    const T* start = RowStart<T>(tensor_, row);
-    if (stride_ == 1) return start;
-    for (std::int64_t i = 0, width = Extent(tensor_, -1); i < width; ++i) {
-      buffer_[i] = start[i * stride_];
-    }
+  /// In the tensor's own memory.
+  INFINI_OPS_SIMD_INLINE T* Start(std::int64_t row) const {
+    // Matrices, which most tensors merge into, are spared a call that short rows would feel.
+    return tensor_.ndim() == 2 ? tensor_.data_as<T>() + row * tensor_.strides()[0]
+                               : RowStart<T>(tensor_, row);
+  }
+
+  INFINI_OPS_SIMD_INLINE const T* Read(std::int64_t row) const {
+    if (stride_ == 1) return Start(row);
+    Copy(Start(row), stride_, buffer_, 1);
     return buffer_;
   }
 
   /// Where to write a row, before `Commit`.
-  T* Draft(std::int64_t row) const { return stride_ == 1 ? RowStart<T>(tensor_, row) : buffer_; }
+  INFINI_OPS_SIMD_INLINE T* Draft(std::int64_t row) const {
+    return stride_ == 1 ? Start(row) : buffer_;
+  }
 
-  void Commit(std::int64_t row) const {
-    if (stride_ == 1) return;
-    T* start = RowStart<T>(tensor_, row);
-    for (std::int64_t i = 0, width = Extent(tensor_, -1); i < width; ++i) {
-      start[i * stride_] = buffer_[i];
-    }
+  INFINI_OPS_SIMD_INLINE void Commit(std::int64_t row) const {
+    if (stride_ != 1) Copy(buffer_, 1, Start(row), stride_);
   }
 
  private:
+  [[gnu::noinline]] void Copy(const T* from, std::int64_t from_stride, T* to,
+                              std::int64_t to_stride) const {
+    const std::int64_t width = Extent(tensor_, -1);
+    for (std::int64_t i = 0; i < width; ++i) to[i * to_stride] = from[i * from_stride];
+  }
+
   const Tensor& tensor_;
   std::int64_t stride_;
   T* buffer_;

@@ -93,7 +93,7 @@ class Sampler {
 
   [[gnu::noinline]] double Weigh(const C* logits, std::int64_t width, C max,
                                  const RowSettings& settings) const {
-    return Exponentiate(logits, width, max, settings.temperature, weights_, [](std::int64_t) {});
+    return Exponentiate(logits, width, max, settings.temperature, weights_);
   }
 
   /// top_p is a share of `whole_mass`, or of these logits' own mass if that is more.
