@@ -108,6 +108,14 @@ def test_model_sized_weights(gemm, dtype, m):
     references.assert_gemm(take_result(y), a, weight.T, bias)
 
 
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+def test_many_small_products_in_batches_that_do_not_merge(gemm, dtype):
+    a, b = random((5, 1, 7, 4, 6), dtype, 1), random((3, 7, 6, 5), dtype, 2)
+    c, y = random((5, 3, 1, 1, 5), dtype, 3), output((5, 3, 7, 4, 5), dtype)
+    gemm(a, b, c, y=y)
+    references.assert_gemm(take_result(y), a, b, c)
+
+
 def test_defaults(gemm):
     a, b, c = (random((3, 3), "float32", seed) for seed in range(3))
     y = output((3, 3), "float32")

@@ -32,6 +32,11 @@ Objection ObjectionOf(const Provider& provider, const void* problem) {
 
 }  // namespace
 
+Packer Registry::PackerFor(Device::Type device) const {
+  const auto found = packers_.find(device);
+  return found == packers_.end() ? nullptr : found->second;
+}
+
 void Registry::ClearCaches() const {
   for (const auto clear : cache_clearers_) clear();
 }

@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "core/pack.h"
 #include "infini/ops/config.h"
 #include "infini/ops/declaration.h"
 #include "infini/ops/device.h"
@@ -34,6 +36,9 @@ struct Provider {
   std::function<Objection(const void* problem)> objection;
 };
 
+/// Copies a `[K, N]` matrix of floats for a `PackedWeight`.
+using Packer = detail::Pack (*)(const Tensor& b);
+
 class Registry {
  public:
   /// Every provider in this build.
@@ -57,6 +62,10 @@ class Registry {
     providers_.push_back(std::move(provider));
   }
 
+  void AddPacker(Device::Type device, Packer packer) { packers_.emplace(device, packer); }
+  /// Null if the device has none.
+  Packer PackerFor(Device::Type device) const;
+
   /// Has `clear_cache()` call `clear`.
   void AddCache(void (*clear)()) { cache_clearers_.push_back(clear); }
   void ClearCaches() const;
@@ -66,6 +75,7 @@ class Registry {
 
  private:
   std::vector<Provider> providers_;
+  std::map<Device::Type, Packer> packers_;
   std::vector<void (*)()> cache_clearers_;
 };
 

@@ -3,13 +3,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
 #include "core/layout.h"
 #include "infini/ops/operators/gemm.h"
+#include "infini/ops/operators/linear.h"
+#include "infini/ops/operators/matmul.h"
+#include "ops/activation.h"
 
 namespace infini::ops {
 
-/// `y = alpha * a @ b + beta * c`, with transposes and broadcasting folded into the strides.
+/// `y = activation(alpha * a @ b + beta * c)`, with transposes and broadcasting folded into the
+/// strides.
 ///
 /// A dimension of size 1 has stride 0.
 /// All four tensors have the same batch dimensions, merged, and possibly none. Batches that share
@@ -23,6 +29,9 @@ struct GemmProblem {
   Tensor y;  // [batch..., m, n]
   double alpha;
   double beta;
+  Activation activation = Activation::kNone;
+  /// If set, b is not strided but packed, and this is its `Pack::layout`.
+  std::optional<int> layout_of_b = std::nullopt;
 
   std::int64_t m() const { return Extent(y, -2); }
   std::int64_t n() const { return Extent(y, -1); }
@@ -36,13 +45,21 @@ struct GemmProblem {
   bool reads_c() const { return beta != 0; }
   bool empty() const { return y.numel() == 0; }
 
-  /// The same sums as `yᵀ = alpha * bᵀ @ aᵀ + beta * cᵀ`.
+  /// The same sums as `yᵀ = alpha * bᵀ @ aᵀ + beta * cᵀ`. Not for a packed b.
   GemmProblem Transpose() const {
-    return {Transposed(b), Transposed(a), Transposed(c), Transposed(y), alpha, beta};
+    return {Transposed(b), Transposed(a), Transposed(c), Transposed(y), alpha, beta, activation};
   }
 };
 
+/// For a provider that knows neither activations nor packs: why it declines, if it must.
+inline std::string_view ObjectToExtras(const GemmProblem& problem) {
+  if (problem.layout_of_b) return "it can't read a packed weight";
+  return problem.activation == Activation::kNone ? "" : "it has no fused activation";
+}
+
 GemmProblem Check(const Arguments<Gemm>& args);
+GemmProblem Check(const Arguments<Linear>& args);
+GemmProblem Check(const Arguments<Matmul>& args);
 
 }  // namespace infini::ops
 

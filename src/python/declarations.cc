@@ -25,6 +25,8 @@ template <class T>
 std::string Annotation() {
   if constexpr (std::is_same_v<T, Tensor>) {
     return "Tensor";
+  } else if constexpr (std::is_same_v<T, Weight>) {
+    return "Tensor | PackedWeight";
   } else if constexpr (std::is_same_v<T, DataType>) {
     return "DType";
   } else if constexpr (std::is_same_v<T, std::string>) {

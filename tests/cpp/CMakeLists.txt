@@ -12,8 +12,8 @@ if(NOT TARGET GTest::gtest_main)
   return()
 endif()
 
-add_executable(infiniops_tests
-  api_test.cc declaration_test.cc kernel_test.cc tensor_test.cc threads_test.cc)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
+add_executable(infiniops_tests ${sources})
 target_link_libraries(infiniops_tests PRIVATE infiniops_flags GTest::gtest_main)
 # They take longer to optimise than to run.
 target_compile_options(infiniops_tests PRIVATE -O0)

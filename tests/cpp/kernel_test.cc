@@ -45,8 +45,14 @@ void ExpectExactGemm(DataType dtype, std::size_t m, std::size_t n, std::size_t k
       expected[i * n + j] = 2 * sum - bias[j];
     }
   }
-  ASSERT_EQ(y.Values(), HostTensor::Of({m, n}, expected, dtype).Values())
-      << kDataTypeToDesc.at(dtype) << ' ' << m << 'x' << n << 'x' << k << ' ' << trans_a << trans_b;
+  SCOPED_TRACE(testing::Message() << kDataTypeToDesc.at(dtype) << ' ' << m << 'x' << n << 'x' << k
+                                  << ' ' << trans_a << trans_b);
+  ASSERT_EQ(y.Values(), HostTensor::Of({m, n}, expected, dtype).Values());
+  if (trans_a) return;
+
+  Gemm::Call(a, PackedWeight(b, trans_b), c, 2, -1, false, std::nullopt, "relu", y);
+  for (double& value : expected) value = std::max(value, 0.0);
+  ASSERT_EQ(y.Values(), HostTensor::Of({m, n}, expected, dtype).Values());
 }
 
 TEST_P(Kernels, GemmIsExactOnSmallIntegers) {

@@ -23,7 +23,10 @@ Objection DeclineFloat64(const auto& problem) {
 void RegisterAscend(Registry& registry) {
   AddAclnn<Add>(registry);
   AddAclnn<Gelu>(registry, DeclineFloat64<&GeluProblem::out>);
-  AddAclnn<Gemm>(registry, DeclineFloat64<&GemmProblem::y>);
+  AddAclnn<Gemm>(registry, [](const GemmProblem& gemm) {
+    return ObjectToExtras(gemm).empty() ? DeclineFloat64<&GemmProblem::y>(gemm)
+                                        : ObjectToExtras(gemm);
+  });
   registry.AddCache(accelerator::Workspace::ReleaseScratch);
 }
 

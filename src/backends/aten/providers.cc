@@ -19,8 +19,12 @@ void RunInPlugin(const ProblemOf<Op>& problem, const Handle& handle) {
 template <Device::Type kDevice, class Op>
 void AddAten(Registry& registry, std::size_t index) {
   if constexpr (IsBuilt<Op>()) {
-    registry.Add<Op>(kDevice, index, "aten", RunInPlugin<Op>,
-                     [](const ProblemOf<Op>&) { return aten::PluginObjection(kDevice); });
+    registry.Add<Op>(kDevice, index, "aten", RunInPlugin<Op>, [](const ProblemOf<Op>& problem) {
+      if constexpr (std::is_same_v<ProblemOf<Op>, GemmProblem>) {
+        if (!ObjectToExtras(problem).empty()) return ObjectToExtras(problem);
+      }
+      return aten::PluginObjection(kDevice);
+    });
   }
 }
 

@@ -21,7 +21,9 @@ void AddNative(Registry& registry, Objection (*objection)(const ProblemOf<Op>&) 
 void RegisterCambricon(Registry& registry) {
   AddNative<Add>(registry);
   AddNative<Gelu>(registry, [](const GeluProblem& gelu) { return ObjectToFloat64(gelu.out); });
-  AddNative<Gemm>(registry, [](const GemmProblem& gemm) { return ObjectToFloat64(gemm.y); });
+  AddNative<Gemm>(registry, [](const GemmProblem& gemm) {
+    return ObjectToExtras(gemm).empty() ? ObjectToFloat64(gemm.y) : ObjectToExtras(gemm);
+  });
   if constexpr (IsBuilt<Gemm>()) registry.AddCache(cambricon::ClearGemmPlans);
   registry.AddCache(accelerator::Workspace::ReleaseScratch);
 }

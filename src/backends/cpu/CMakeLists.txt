@@ -18,6 +18,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     # Its own intrinsics set these off (GCC bug 105593).
     list(APPEND flags_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
   endif()
+  if("gemm" IN_LIST INFINI_OPS_KERNELS)
+    list(APPEND isas avx512_bf16)
+    set(flags_avx512_bf16 ${flags_avx512} -mavx512bf16)
+  endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   list(APPEND isas neon)
 endif()
@@ -25,6 +29,9 @@ endif()
 # Slowest first: where several objects hold a copy of an inline function from outside the ISA's
 # namespace, the linker keeps the first, which must run on every machine.
 foreach(isa IN LISTS isas)
+  if(isa STREQUAL "avx512_bf16")
+    list(FILTER simd_sources INCLUDE REGEX "/gemm\\.simd\\.cc$")
+  endif()
   infini_ops_add_objects(infiniops_cpu_${isa} ${simd_sources})
   target_compile_definitions(infiniops_cpu_${isa} PRIVATE
     INFINI_OPS_ISA=${isa} INFINI_OPS_ISA_HEADER="backends/cpu/simd/${isa}.h")

@@ -1,5 +1,8 @@
 #include "backends/cpu/isa.h"
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,9 +18,25 @@ namespace {
 
 using cpu::Isa;
 
-constexpr std::array<std::string_view, 4> kIsaNames = {"portable", "neon", "avx2", "avx512"};
+constexpr std::array<std::string_view, 5> kIsaNames = {"portable", "neon", "avx2", "avx512",
+                                                       "avx512_bf16"};
 
 std::string_view NameOf(Isa isa) { return kIsaNames[static_cast<std::size_t>(isa)]; }
+
+#if defined(__x86_64__)
+bool HasFastBf16Dot() {
+#ifdef INFINI_OPS_ASSUME_BF16_DOT  // By the tests, which emulate it.
+  return true;
+#else
+  // Cores with AMX run it at half the speed of widening and FMA.
+  constexpr unsigned kAmxBf16 = 1U << 22U;
+  unsigned unused = 0;
+  unsigned features = 0;
+  __get_cpuid_count(7, 0, &unused, &unused, &unused, &features);
+  return __builtin_cpu_supports("avx512bf16") && (features & kAmxBf16) == 0;
+#endif
+}
+#endif
 
 std::vector<Isa> SupportedIsas() {
   std::vector<Isa> isas = {Isa::kPortable};
@@ -28,6 +47,7 @@ std::vector<Isa> SupportedIsas() {
   if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
       __builtin_cpu_supports("avx512vl")) {
     isas.push_back(Isa::kAvx512);
+    if (HasFastBf16Dot()) isas.push_back(Isa::kAvx512Bf16);
   }
 #elif defined(__aarch64__)
   isas.push_back(Isa::kNeon);

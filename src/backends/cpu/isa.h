@@ -8,7 +8,7 @@
 namespace infini::ops::cpu {
 
 /// By vector width, so that a cap has a meaning on every architecture.
-enum class Isa : std::uint8_t { kPortable, kNeon, kAvx2, kAvx512 };
+enum class Isa : std::uint8_t { kPortable, kNeon, kAvx2, kAvx512, kAvx512Bf16 };
 
 Isa ActiveIsa();
 
@@ -17,9 +17,10 @@ template <Isa kIsa, class Problem>
 void Run(const Problem& problem);
 
 template <class Problem>
-void RunOnActiveIsa(const Problem& problem, const Handle& /*handle*/) {
-  switch (ActiveIsa()) {
+void RunOn(Isa isa, const Problem& problem) {
+  switch (isa) {
 #if defined(__x86_64__)
+    case Isa::kAvx512Bf16:  // Only Gemm is compiled for it.
     case Isa::kAvx512:
       return Run<Isa::kAvx512>(problem);
     case Isa::kAvx2:
@@ -31,6 +32,11 @@ void RunOnActiveIsa(const Problem& problem, const Handle& /*handle*/) {
     default:
       return Run<Isa::kPortable>(problem);
   }
+}
+
+template <class Problem>
+void RunOnActiveIsa(const Problem& problem, const Handle& /*handle*/) {
+  RunOn(ActiveIsa(), problem);
 }
 
 /// The size of one core's second-level cache.

@@ -1,5 +1,6 @@
 #include "backends/backends.h"
 #include "backends/cpu/isa.h"
+#include "backends/cpu/ops/gemm/provider.h"
 #include "infini/ops.h"
 #include "ops/activation.h"
 #include "ops/add.h"
@@ -33,6 +34,8 @@ void AddNative(Registry& registry) {
 
 void RegisterCpu(Registry& registry) {
   [&]<class... Ops>(TypeList<Ops...>) { (AddNative<Ops>(registry), ...); }(Operators{});
+  if constexpr (IsBuilt<Gemm>() || IsBuilt<Linear>())
+    registry.AddPacker(Device::Type::kCpu, cpu::PackWeight);
 }
 
 }  // namespace infini::ops

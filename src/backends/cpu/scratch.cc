@@ -10,21 +10,34 @@
 
 namespace infini::ops::cpu {
 
+namespace {
+
+constexpr std::int64_t kHugePageBytes = std::int64_t{2} << 20U;
+
+}  // namespace
+
+std::shared_ptr<void> AllocateAligned(std::int64_t bytes) {
+  const bool is_huge = bytes >= kHugePageBytes;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, is_huge ? kHugePageBytes : kCacheLineBytes, bytes) != 0) {
+    throw std::bad_alloc();
+  }
+  if (is_huge) madvise(memory, bytes / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
+  return {memory, std::free};
+}
+
 void* ThreadScratch(std::int64_t bytes) {
   constexpr std::int64_t kPageBytes = 4096;
-  constexpr std::int64_t kHugePageBytes = std::int64_t{2} << 20U;
-  thread_local std::unique_ptr<void, decltype(&std::free)> memory(nullptr, std::free);
+  thread_local std::shared_ptr<void> memory;
   thread_local std::int64_t capacity = 0;
   if (bytes <= capacity) return memory.get();
 
   // On small pages, a block sized to the L2 cache lands unevenly on its sets and evicts itself.
-  const std::int64_t alignment = bytes > kHugePageBytes / 8 ? kHugePageBytes : kPageBytes;
-  const std::int64_t size = RoundUp(bytes, alignment);
+  const std::int64_t size =
+      RoundUp(bytes, bytes > kHugePageBytes / 8 ? kHugePageBytes : kPageBytes);
   capacity = 0;
   memory.reset();
-  memory.reset(std::aligned_alloc(alignment, size));
-  if (!memory) throw std::bad_alloc();
-  if (alignment == kHugePageBytes) madvise(memory.get(), size, MADV_HUGEPAGE);
+  memory = AllocateAligned(size);
   capacity = size;
   return memory.get();
 }

@@ -29,7 +29,7 @@ Objection ObjectToKernel(const Problem& problem) {
       std::numeric_limits<Vendor::BlasInt>::max()) {
     return "a side of a matrix is longer than the vendor's BLAS can count";
   }
-  return {};
+  return ObjectToExtras(problem);
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ void RegisterCuda(Registry& registry) {
   }
   if constexpr (IsBuilt<Gemm>()) {
 #ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
-    registry.Add<Gemm>(Vendor::kDevice, 1, "cublaslt", cuda::RunLtGemm);
+    registry.Add<Gemm>(Vendor::kDevice, 1, "cublaslt", cuda::RunLtGemm, ObjectToExtras);
     registry.AddCache(cuda::LtPlans::Clear);
 #endif
     registry.Add<Gemm>(Vendor::kDevice, 0, Vendor::kBlasName, cuda::RunBlasGemm, ObjectToBlas);

@@ -2,9 +2,11 @@
 #define INFINI_OPS_OPERATORS_GEMM_H_
 
 #include <optional>
+#include <string>
 #include <tuple>
 
 #include "infini/ops/operator.h"
+#include "infini/ops/packed_weight.h"
 
 namespace infini::ops {
 
@@ -13,13 +15,14 @@ class INFINI_OPS_API Gemm;
 template <>
 struct Arguments<Gemm> {
   Tensor a;
-  Tensor b;
+  Weight b;
   std::optional<Tensor> c;
   std::optional<double> alpha;
   std::optional<double> beta;
   std::optional<int> trans_a;
   std::optional<int> trans_b;
   Tensor y;
+  std::optional<std::string> activation = std::nullopt;
 
   static constexpr const char* kName = "gemm";
   static constexpr const char* kDoc = R"(Computes y = alpha * op(a) @ op(b) + beta * c.
@@ -27,7 +30,8 @@ struct Arguments<Gemm> {
 op swaps the last two dimensions when its flag is set; the dimensions before them broadcast
 as in NumPy. alpha and beta default to 1. c broadcasts to y and may be y itself; without c,
 or with beta 0, neither c nor the old y is read. a and b share a floating-point dtype; y and
-c have that dtype too, or float32 for 16-bit inputs.)";
+c have that dtype too, or float32 for 16-bit inputs. b may be a PackedWeight. An activation
+("gelu", "gelu_tanh", "relu" or "silu") is applied before the result is rounded.)";
 
   static constexpr std::tuple kFields{
       Input("a", &Arguments::a),
@@ -37,22 +41,25 @@ c have that dtype too, or float32 for 16-bit inputs.)";
       Attribute("beta", &Arguments::beta),
       Attribute("trans_a", &Arguments::trans_a),
       Attribute("trans_b", &Arguments::trans_b),
+      Attribute("activation", &Arguments::activation),
       Output("y", &Arguments::y),
   };
 
   using Signatures = TypeList<
       Signature<&Arguments::a, &Arguments::b, &Arguments::y>,
       Signature<&Arguments::a, &Arguments::b, &Arguments::c, &Arguments::alpha, &Arguments::beta,
-                &Arguments::trans_a, &Arguments::trans_b, &Arguments::y>>;
+                &Arguments::trans_a, &Arguments::trans_b, &Arguments::y>,
+      Signature<&Arguments::a, &Arguments::b, &Arguments::c, &Arguments::alpha, &Arguments::beta,
+                &Arguments::trans_a, &Arguments::trans_b, &Arguments::activation, &Arguments::y>>;
 };
 
 class Gemm : public Operator<Gemm> {
  public:
   /// The shape of `a @ b`. Throws if they don't multiply.
-  INFINI_OPS_API static Tensor::Shape ProductShape(const Tensor& a, const Tensor& b);
+  INFINI_OPS_API static Tensor::Shape ProductShape(const Tensor& a, const Weight& b);
 
   template <class Owner, class = detail::IfOwning<Owner>>
-  static Owner MakeReturnValue(const Owner& a, const Tensor& b) {
+  static Owner MakeReturnValue(const Owner& a, const Weight& b) {
     return detail::EmptyLike(a, ProductShape(a, b));
   }
 };

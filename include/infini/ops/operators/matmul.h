@@ -16,7 +16,10 @@ struct Arguments<Matmul> {
   Tensor out;
 
   static constexpr const char* kName = "matmul";
-  static constexpr const char* kDoc = "";
+  static constexpr const char* kDoc = R"(Computes out = input @ other, as NumPy's matmul does.
+
+Either may be a vector, and the dimensions before the last two broadcast. The dtypes are as
+for gemm.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input),
@@ -27,7 +30,16 @@ struct Arguments<Matmul> {
   using Signatures = TypeList<Signature<&Arguments::input, &Arguments::other, &Arguments::out>>;
 };
 
-class Matmul : public Operator<Matmul> {};
+class Matmul : public Operator<Matmul> {
+ public:
+  /// Throws if they don't multiply.
+  INFINI_OPS_API static Tensor::Shape OutputShape(const Tensor& input, const Tensor& other);
+
+  template <class Owner, class = detail::IfOwning<Owner>>
+  static Owner MakeReturnValue(const Owner& input, const Tensor& other) {
+    return detail::EmptyLike(input, OutputShape(input, other));
+  }
+};
 
 }  // namespace infini::ops
 

@@ -6,9 +6,13 @@
 #define INFINI_OPS_VECTOR_BYTES 64
 #include "backends/cpu/simd/vector.h"
 
-namespace infini::ops::cpu::avx512 {
+namespace infini::ops::cpu::INFINI_OPS_ISA {
 
+#ifdef INFINI_OPS_BF16_DOT
+inline constexpr Isa kIsa = Isa::kAvx512Bf16;
+#else
 inline constexpr Isa kIsa = Isa::kAvx512;
+#endif
 inline constexpr int kRegisters = 32;
 
 INFINI_OPS_SIMD_INLINE Floats Fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
@@ -67,6 +71,6 @@ INFINI_OPS_SIMD_INLINE void StoreBytes(void* to, V value, std::int64_t bytes) {
   }
 }
 
-}  // namespace infini::ops::cpu::avx512
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA
 
 #endif  // INFINI_OPS_BACKENDS_CPU_SIMD_AVX512_H_

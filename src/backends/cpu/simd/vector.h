@@ -11,6 +11,7 @@
 #include "backends/cpu/isa.h"
 
 #define INFINI_OPS_SIMD_INLINE [[gnu::always_inline]] inline
+#define INFINI_OPS_INLINE_LAMBDA __attribute__((always_inline))
 /// Goes before a loop over an array of vectors: only when it is unrolled do they stay in registers.
 #define INFINI_OPS_UNROLL _Pragma("GCC unroll 32")
 

@@ -17,7 +17,8 @@ inline constexpr int kPatchVectors = kRegisters / 2 / kPatchRows;
 
 /// With `kWhole` false, B may end inside the patch.
 template <class T, bool kWhole>
-INFINI_OPS_SIMD_INLINE void AddPatch(const Slab<T>& slab, std::int64_t front, std::int64_t left) {
+INFINI_OPS_SIMD_INLINE void AddPatch(const Slab<ComputeType<T>, T>& slab, std::int64_t front,
+                                     std::int64_t left) {
   Wide<T> patch[kPatchRows][kPatchVectors];
   INFINI_OPS_UNROLL for (int k = 0; k < kPatchRows; ++k) {
     INFINI_OPS_UNROLL for (int j = 0; j < kPatchVectors; ++j) {
@@ -48,9 +49,9 @@ INFINI_OPS_SIMD_INLINE void AddPatch(const Slab<T>& slab, std::int64_t front, st
 }
 
 template <class T>
-void AddSlabByPatches(const Slab<T>& shared_slab) {
+void AddSlabByPatches(const Slab<ComputeType<T>, T>& shared_slab) {
   // A copy, which stores to the sums can't be suspected of changing.
-  const Slab<T> slab = shared_slab;
+  const Slab<ComputeType<T>, T> slab = shared_slab;
   constexpr std::int64_t kWidth = kPatchVectors * kLanes<T>;
   // A stripe's sums stay in L1, if that leaves the rows of B long enough to stream.
   const std::int64_t stripe =
@@ -68,7 +69,7 @@ void AddSlabByPatches(const Slab<T>& shared_slab) {
 }
 
 template <class T>
-using AxpyProduct = FewRowsProduct<T, AddSlabByPatches<T>>;
+using AxpyProduct = FewRowsProduct<ComputeType<T>, T, AddSlabByPatches<T>>;
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 

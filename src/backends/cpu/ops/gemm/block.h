@@ -1,83 +1,90 @@
 #ifndef INFINI_OPS_BACKENDS_CPU_OPS_GEMM_BLOCK_H_
 #define INFINI_OPS_BACKENDS_CPU_OPS_GEMM_BLOCK_H_
 
+#include <algorithm>
 #include <cstdint>
 
-#include "backends/cpu/simd/simd.h"
+#include "backends/cpu/ops/gemm/epilogue.h"
+#include "backends/cpu/ops/gemm/partition.h"
+#include "ops/gemm.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
+/// A rectangle of y, over all of k: what one thread computes at a time.
 template <class T>
-struct Matrix {
-  T* data;
-  std::int64_t row_stride;
-  std::int64_t column_stride;
+class Block {
+ public:
+  using Sum = ComputeType<T>;
 
-  T* At(std::int64_t row, std::int64_t column) const {
-    return data + row * row_stride + column * column_stride;
-  }
-  Matrix From(std::int64_t row, std::int64_t column) const {
-    return {At(row, column), row_stride, column_stride};
-  }
-};
-
-/// Turns sums into `y = alpha * sum + beta * c`, rounded once. It alone touches c and y.
-template <class Out>
-struct Epilogue {
-  using Sum = ComputeType<Out>;
-
-  Matrix<const Out> c;  // Its data is null if it must not be read.
-  Matrix<Out> y;
-  Sum alpha;
-  Sum beta;
-
-  /// `sums` has rows `pitch` apart, each of whole vectors.
-  [[gnu::noinline]] void Write(const Sum* sums, std::int64_t pitch, std::int64_t top,
-                               std::int64_t left, std::int64_t rows, std::int64_t columns) const {
-    // A copy, which stores to y can't be suspected of changing.
-    const Epilogue self = *this;
-    for (std::int64_t i = 0; i < rows; ++i) {
-      for (std::int64_t j = 0; j < columns; j += kLanes<Out>) {
-        self.WriteVector(Load(sums + i * pitch + j), top + i, left + j, columns - j);
-      }
+  /// Starts in the first batch.
+  Block(const GemmProblem& problem, std::int64_t top, std::int64_t left_column, BlockSize size)
+      : a(MatrixOf<const T>(problem.a).From(top, 0)),
+        b(MatrixOf<const T>(problem.b).From(0, problem.layout_of_b ? 0 : left_column)),
+        m(std::min(size.rows, problem.m() - top)),
+        n(std::min(size.columns, problem.n() - left_column)),
+        k(problem.k()),
+        left(left_column),
+        is_wide_(problem.y.dtype() != problem.a.dtype()) {
+    if (is_wide_) {
+      wide_epilogue_ = EpilogueOf<Sum>(problem, top);
+    } else {
+      epilogue_ = EpilogueOf<T>(problem, top);
     }
   }
 
- private:
-  INFINI_OPS_SIMD_INLINE void WriteVector(Wide<Out> sums, std::int64_t row, std::int64_t column,
-                                          std::int64_t count) const {
-    Wide<Out> values = alpha * sums;
-    if (c.data) values = Fma(Splat(beta), LoadC(c.At(row, column), count), values);
-    if (y.column_stride == 1) return Store(y.At(row, column), values, count);
-    Scatter(y.At(row, column), values, count, y.column_stride);
+  /// The offsets of a batch in each operand.
+  struct Offsets {
+    std::int64_t a, b, c, y;
+  };
+
+  void MoveBy(const Offsets& offsets) {
+    if (k > 0) {
+      a.data += offsets.a;
+      b.data += offsets.b;
+    }
+    const auto move = [&](auto& epilogue) {
+      epilogue.c.data += offsets.c;
+      epilogue.y.data += offsets.y;
+    };
+    is_wide_ ? move(wide_epilogue_) : move(epilogue_);
   }
 
-  INFINI_OPS_SIMD_INLINE Wide<Out> LoadC(const Out* from, std::int64_t count) const {
-    if (c.column_stride == 1) return Load(from, count);
-    if (c.column_stride == 0) return Splat<Sum>(Load(from, 1)[0]);
-    return Gather(from, count, c.column_stride);
+  void Finish(const Sums<Sum>& sums, std::int64_t row, std::int64_t column) const {
+    is_wide_ ? wide_epilogue_.Write(sums, row, column) : epilogue_.Write(sums, row, column);
   }
-};
 
-/// One thread's share of a product: a rectangle of y, over all of k.
-template <class T>
-struct Block {
-  using Sum = ComputeType<T>;
+  /// y, if sums may go there as they are; else null.
+  const Matrix<Sum>* PlainOutput() const {
+    if constexpr (kIsHalf<T>) {
+      return is_wide_ && wide_epilogue_.IsPlain() ? &wide_epilogue_.y : nullptr;
+    } else {
+      return epilogue_.IsPlain() ? &epilogue_.y : nullptr;
+    }
+  }
 
   Matrix<const T> a;
-  Matrix<const T> b;
+  Matrix<const T> b;  // If it is packed, the start of the whole pack.
   std::int64_t m;
   std::int64_t n;
   std::int64_t k;
-  // One of these is set. The second is for a float32 result from 16-bit inputs.
-  const Epilogue<T>* epilogue;
-  const Epilogue<Sum>* wide_epilogue;
+  std::int64_t left;  // Its first column in y.
 
-  void Finish(const Sum* sums, std::int64_t pitch, std::int64_t top, std::int64_t left,
-              std::int64_t rows, std::int64_t columns) const {
-    if (epilogue) return epilogue->Write(sums, pitch, top, left, rows, columns);
-    wide_epilogue->Write(sums, pitch, top, left, rows, columns);
+ private:
+  template <class Out>
+  Epilogue<Out> EpilogueOf(const GemmProblem& problem, std::int64_t top) const {
+    return {MatrixOf<const Out>(problem.c).From(top, left),
+            MatrixOf<Out>(problem.y).From(top, left),
+            static_cast<Sum>(problem.alpha),
+            static_cast<Sum>(problem.beta),
+            problem.reads_c(),
+            problem.activation};
   }
+
+  bool is_wide_;  // Whether y is float32 while the inputs have 16 bits.
+  union {
+    Epilogue<T> epilogue_;
+    Epilogue<Sum> wide_epilogue_;
+  };
 };
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -15,9 +15,9 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 inline constexpr int kDotRows = 4;
 inline constexpr int kDotColumns = (kRegisters - 1) / (kDotRows + 1);
 
-template <class T>
+template <class F, class T>
 struct DotTile {
-  const ComputeType<T>* a;
+  const F* a;
   std::int64_t a_pitch;
   const T* const* columns;
   std::int64_t front;
@@ -25,35 +25,38 @@ struct DotTile {
   /// Each step prefetches this many bytes into each column, and then `ahead_step` more.
   std::int64_t ahead;
   std::int64_t ahead_step;
-  Wide<T> (*sums)[kDotColumns];
+  Vector<SumOf<F>> (*sums)[kDotColumns];
 };
 
 /// Adds the products of up to `count` elements from position `k`.
-template <class T, int kRows>
-INFINI_OPS_SIMD_INLINE void AddDotStep(const DotTile<T>& tile, std::int64_t k, std::int64_t count,
-                                       Wide<T> (&sums)[kRows][kDotColumns]) {
-  Wide<T> b[kDotColumns];
-  INFINI_OPS_UNROLL for (int j = 0; j < kDotColumns; ++j) b[j] = Load(tile.columns[j] + k, count);
+template <class F, class T, int kRows>
+INFINI_OPS_SIMD_INLINE void AddDotStep(const DotTile<F, T>& tile, std::int64_t k,
+                                       std::int64_t count,
+                                       Vector<SumOf<F>> (&sums)[kRows][kDotColumns]) {
+  Vector<F> b[kDotColumns];
+  INFINI_OPS_UNROLL for (int j = 0; j < kDotColumns; ++j) b[j] =
+      LoadFactors<F>(tile.columns[j] + k, count);
   INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
-    const Wide<T> a = Load(tile.a + i * tile.a_pitch + k);
+    const Vector<F> a = Load(tile.a + i * tile.a_pitch + k / kDepthOf<F>);
     INFINI_OPS_UNROLL for (int j = 0; j < kDotColumns; ++j) sums[i][j] = Fma(a, b[j], sums[i][j]);
   }
 }
 
-template <class T, int kRows>
-void AddDots(const DotTile<T>& tile) {
+template <class F, class T, int kRows>
+void AddDots(const DotTile<F, T>& tile) {
+  constexpr std::int64_t kStep = kLanes<F> * kDepthOf<F>;
   auto* const saved = tile.sums;
-  Wide<T> sums[kRows][kDotColumns];
+  Vector<SumOf<F>> sums[kRows][kDotColumns];
   INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
     INFINI_OPS_UNROLL for (int j = 0; j < kDotColumns; ++j) {
-      sums[i][j] = tile.front == 0 ? Wide<T>{} : saved[i][j];
+      sums[i][j] = tile.front == 0 ? Vector<SumOf<F>>{} : saved[i][j];
     }
   }
   std::int64_t k = tile.front;
-  for (std::int64_t ahead = tile.ahead; k + kLanes<T> <= tile.back; k += kLanes<T>) {
+  for (std::int64_t ahead = tile.ahead; k + kStep <= tile.back; k += kStep) {
     INFINI_OPS_UNROLL for (int j = 0; j < kDotColumns; ++j) Prefetch<2>(tile.columns[j], ahead);
     ahead += tile.ahead_step;
-    AddDotStep(tile, k, kLanes<T>, sums);
+    AddDotStep(tile, k, kStep, sums);
   }
   if (k < tile.back) AddDotStep(tile, k, tile.back - k, sums);
   INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
@@ -62,52 +65,52 @@ void AddDots(const DotTile<T>& tile) {
 }
 
 /// Adds the lanes of each vector in `partial` to its element of `sums`.
-template <class T>
-void AddLanes(const Wide<T> (&partial)[kDotColumns], ComputeType<T>* sums) {
-  INFINI_OPS_UNROLL for (int first = 0; first < kDotColumns; first += kLanes<T>) {
-    Wide<T> group[kLanes<T>];
-    INFINI_OPS_UNROLL for (int j = 0; j < kLanes<T>; ++j) {
-      group[j] = first + j < kDotColumns ? partial[first + j] : Wide<T>{};
+template <class Sum>
+void AddLanes(const Vector<Sum> (&partial)[kDotColumns], Sum* sums) {
+  INFINI_OPS_UNROLL for (int first = 0; first < kDotColumns; first += kLanes<Sum>) {
+    Vector<Sum> group[kLanes<Sum>];
+    INFINI_OPS_UNROLL for (int j = 0; j < kLanes<Sum>; ++j) {
+      group[j] = first + j < kDotColumns ? partial[first + j] : Vector<Sum>{};
     }
     Store(sums + first, Load(sums + first) + SumEach(group));
   }
 }
 
-template <class T>
-void AddSlabByDots(const Slab<T>& slab) {
+template <class F, class T>
+void AddSlabByDots(const Slab<F, T>& slab) {
+  using Sum = SumOf<F>;
+  constexpr std::int64_t kStep = kLanes<F> * kDepthOf<F>;
   // A chunk of the columns takes 12 KiB at most, so L1 keeps it for every group of rows.
-  constexpr std::int64_t kChunk = 2048 / kBytes<ComputeType<T>>;
-  constexpr void (*kKernels[kDotRows])(const DotTile<T>&) = {AddDots<T, 1>, AddDots<T, 2>,
-                                                             AddDots<T, 3>, AddDots<T, 4>};
-  const std::int64_t groups = DivideRoundingUp(slab.m, kDotRows);
-  const std::int64_t group_rows = DivideRoundingUp(slab.m, groups);
-  const std::int64_t ahead_step = DivideRoundingUp(kLanes<T> * kBytes<T>, groups);
-  const std::int64_t chunk =
-      RoundUp(DivideRoundingUp(slab.depth, DivideRoundingUp(slab.depth, kChunk)), kLanes<T>);
-  const std::int64_t share = chunk / kLanes<T> * ahead_step;
+  constexpr std::int64_t kLongestChunk = 2048 / kBytes<F> * kDepthOf<F>;
+  constexpr void (*kKernels[kDotRows])(const DotTile<F, T>&) = {AddDots<F, T, 1>, AddDots<F, T, 2>,
+                                                                AddDots<F, T, 3>, AddDots<F, T, 4>};
+  const auto [a, b, sums, m, n, depth] = slab;
+  const std::int64_t group_rows = EvenPart(m, kDotRows, 1);
+  const std::int64_t ahead_step =
+      DivideRoundingUp(kStep * kBytes<T>, DivideRoundingUp(m, group_rows));
+  const std::int64_t chunk = EvenPart(depth, kLongestChunk, kStep);
+  const std::int64_t share = chunk / kStep * ahead_step;
 
-  for (std::int64_t left = 0; left < slab.n; left += kDotColumns) {
+  for (std::int64_t left = 0; left < n; left += kDotColumns) {
     // Past the edge, the last column again: its sums land in the padding.
     const T* columns[kDotColumns];
-    for (int j = 0; j < kDotColumns; ++j) columns[j] = slab.b.At(0, std::min(left + j, slab.n - 1));
-    Wide<T> partial[kFewRows][kDotColumns];
-    for (std::int64_t front = 0; front < slab.depth; front += chunk) {
-      const std::int64_t back = std::min(front + chunk, slab.depth);
+    for (int j = 0; j < kDotColumns; ++j) columns[j] = b.At(0, std::min(left + j, n - 1));
+    Vector<Sum> partial[kFewRows][kDotColumns];
+    for (std::int64_t front = 0; front < depth; front += chunk) {
+      const std::int64_t back = std::min(front + chunk, depth);
       // The groups share the fetching of the next chunk, so that memory is never idle.
-      std::int64_t ahead =
-          (back < slab.depth ? back : kDotColumns * slab.b.column_stride) * kBytes<T>;
-      for (std::int64_t top = 0; top < slab.m; top += group_rows, ahead += share) {
-        kKernels[std::min(group_rows, slab.m - top) - 1]({slab.a.At(top, 0), slab.a.row_stride,
-                                                          columns, front, back, ahead, ahead_step,
-                                                          partial + top});
+      std::int64_t ahead = (back < depth ? back : kDotColumns * b.column_stride) * kBytes<T>;
+      for (std::int64_t top = 0; top < m; top += group_rows, ahead += share) {
+        kKernels[std::min(group_rows, m - top) - 1](
+            {a.At(top, 0), a.row_stride, columns, front, back, ahead, ahead_step, partial + top});
       }
     }
-    for (std::int64_t i = 0; i < slab.m; ++i) AddLanes<T>(partial[i], slab.sums.At(i, left));
+    for (std::int64_t i = 0; i < m; ++i) AddLanes<Sum>(partial[i], sums.At(i, left));
   }
 }
 
-template <class T>
-using DotProduct = FewRowsProduct<T, AddSlabByDots<T>>;
+template <class F, class T>
+using DotProduct = FewRowsProduct<F, T, AddSlabByDots<F, T>>;
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 

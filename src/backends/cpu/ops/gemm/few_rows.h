@@ -8,51 +8,64 @@
 #include <cstdint>
 #include <cstring>
 
-#include "backends/cpu/ops/gemm/pack.h"
-#include "backends/cpu/ops/gemm/partition.h"
+#include "backends/cpu/ops/gemm/block.h"
+#include "backends/cpu/ops/gemm/copy.h"
+#include "backends/cpu/ops/gemm/plan.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-inline constexpr std::int64_t kFewRows = 16;
+inline constexpr std::int64_t kFewRows = 32;
 
-/// A slab of a block: its rows of A, widened and padded with zeros, and the sums to add to.
-template <class T>
+/// A slab of a block: its rows of A, as factors padded with zeros, and the sums to add to.
+template <class F, class T>
 struct Slab {
-  Matrix<const ComputeType<T>> a;
+  Matrix<const F> a;
   Matrix<const T> b;
-  Matrix<ComputeType<T>> sums;
+  Matrix<SumOf<F>> sums;
   std::int64_t m;
   std::int64_t n;
   std::int64_t depth;
 };
 
-template <class T, void (*kAddSlab)(const Slab<T>&)>
-struct FewRowsProduct {
-  using Sum = ComputeType<T>;
-  // Holds the widened rows of A to 256 KiB, which L2 keeps while B streams through it.
-  static constexpr std::int64_t kDeepestSlab = 16384 / kBytes<Sum>;
-  static constexpr BlockSize kUnit = {kFewRows, 64};
+template <class F, class T, void (*kAddSlab)(const Slab<F, T>&)>
+class FewRowsProduct {
+  using Sum = SumOf<F>;
+  // Holds the copied rows of A to 256 KiB, which L2 keeps while B streams through it.
+  static constexpr std::int64_t kDeepestSlab = 16384 / kBytes<F> * kDepthOf<F>;
+
+ public:
+  static constexpr BlockSize kUnit = {kFewRows, 32};
   static constexpr BlockSize kLargest = {kFewRows, 16384};
 
-  static void Run(const Block<T>& block) {
-    const std::int64_t a_pitch = PitchFor<Sum>(std::min(block.k, kDeepestSlab));
-    // One vector more, so that a kernel may add to a whole vector from any column.
-    const std::int64_t sums_pitch = PitchFor<Sum>(block.n + 2 * kLanes<T>);
-    auto* a = static_cast<Sum*>(ThreadScratch(block.m * (a_pitch + sums_pitch) * kBytes<Sum>));
-    Sum* sums = a + block.m * a_pitch;
-    std::memset(sums, 0, block.m * sums_pitch * kBytes<Sum>);
-    for (std::int64_t front = 0; front < block.k; front += kDeepestSlab) {
-      const std::int64_t depth = std::min(kDeepestSlab, block.k - front);
-      Pack(block.a.From(0, front), block.m, depth, a, a_pitch);
-      kAddSlab({{a, a_pitch, 1},
-                block.b.From(front, 0),
-                {sums, sums_pitch, 1},
-                block.m,
-                block.n,
+  FewRowsProduct(const Block<T>& block, const Plan& /*plan*/)
+      : block_(block),
+        a_pitch_(PitchFor<F>(DivideRoundingUp(std::min(block.k, kDeepestSlab), kDepthOf<F>))),
+        // Room for a kernel to add to whole vectors from any column.
+        sums_pitch_(PitchFor<Sum>(block.n + 2 * kLanes<F>)),
+        a_(static_cast<F*>(ThreadScratch(block.m * (a_pitch_ + sums_pitch_) * kBytes<F>))),
+        sums_(reinterpret_cast<Sum*>(a_ + block.m * a_pitch_)) {}
+
+  void Run() const {
+    std::memset(sums_, 0, block_.m * sums_pitch_ * kBytes<Sum>);
+    for (std::int64_t front = 0; front < block_.k; front += kDeepestSlab) {
+      const std::int64_t depth = std::min(kDeepestSlab, block_.k - front);
+      CopyToRows(block_.a.From(0, front), block_.m, depth, a_, a_pitch_);
+      kAddSlab({{a_, a_pitch_, 1},
+                block_.b.From(front, 0),
+                {sums_, sums_pitch_, 1},
+                block_.m,
+                block_.n,
                 depth});
     }
-    block.Finish(sums, sums_pitch, 0, 0, block.m, block.n);
+    block_.Finish({sums_, sums_pitch_, block_.m, block_.n}, 0, 0);
   }
+
+ private:
+  const Block<T>& block_;
+  std::int64_t a_pitch_;
+  std::int64_t sums_pitch_;
+  F* a_;
+  Sum* sums_;
 };
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -3,59 +3,47 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
-#include "backends/cpu/ops/gemm/block.h"
-#include "backends/cpu/scratch.h"
-#include "core/layout.h"
+#include "backends/cpu/ops/gemm/copy.h"
+#include "backends/cpu/ops/gemm/panels.h"
+#include "backends/cpu/threads.h"
+#include "core/pack.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-/// Packs a square of at most one vector a side whose columns are contiguous.
-template <class T>
-void PackTransposing(Matrix<const T> from, std::int64_t rows, std::int64_t columns,
-                     ComputeType<T>* to, std::int64_t pitch) {
-  Wide<T> square[kLanes<T>];
-  if (rows >= kLanes<T> && columns >= kLanes<T>) {
-    INFINI_OPS_UNROLL for (int j = 0; j < kLanes<T>; ++j) square[j] = Load(from.At(0, j));
-  } else {
-    INFINI_OPS_UNROLL for (int j = 0; j < kLanes<T>; ++j) {
-      square[j] = j < columns ? Load(from.At(0, j), rows) : Wide<T>{};
-    }
+/// Gives the pack its memory, and fills that with the panels of `b`.
+template <class F, class T>
+void PackPanels(const Tensor& b, detail::Pack& pack) {
+  constexpr std::int64_t kWidth = kTileColumns<F>;
+  // About six microseconds of work, twice the cost of starting the threads.
+  constexpr double kElementsPerThread = 16384;
+  const std::int64_t k = Extent(b, 0);
+  const std::int64_t n = Extent(b, 1);
+  const std::int64_t slab = DeepSlab<F>(k);
+  if (k == 0 || n == 0) return;
+  if (__builtin_mul_overflow(RoundUp(k, kDepthOf<F>), RoundUp(n, kWidth), &pack.bytes) ||
+      pack.bytes > kLargestAllocation / sizeof(T)) {
+    throw std::bad_alloc();
   }
-  Transpose(square);
-  INFINI_OPS_UNROLL for (int i = 0; i < kLanes<T>; ++i) {
-    if (i < rows) Store(to + i * pitch, square[i]);
-  }
-}
+  pack.bytes *= sizeof(T);
+  pack.memory = AllocateAligned(static_cast<std::int64_t>(pack.bytes));
 
-/// Copies a matrix of any strides, widened, to rows `pitch` apart. Zeros fill each row's last
-/// vector.
-template <class T>
-[[gnu::noinline]] void Pack(Matrix<const T> from, std::int64_t rows, std::int64_t columns,
-                            ComputeType<T>* to, std::int64_t pitch) {
-  if (from.column_stride != 1 && from.row_stride == 1) {
-    for (std::int64_t j = 0; j < columns; j += kLanes<T>) {
-      for (std::int64_t i = 0; i < rows; i += kLanes<T>) {
-        PackTransposing(from.From(i, j), rows - i, columns - j, to + i * pitch + j, pitch);
-      }
-    }
-    return;
-  }
-  for (std::int64_t i = 0; i < rows; ++i) {
-    for (std::int64_t j = 0; j < columns; j += kLanes<T>) {
-      const T* source = from.At(i, j);
-      Store(to + i * pitch + j, from.column_stride == 1
-                                    ? Load(source, columns - j)
-                                    : Gather(source, columns - j, from.column_stride));
-    }
-  }
-}
-
-/// A pitch for rows of `columns`: an odd number of cache lines, so that rows share no cache set.
-template <class Sum>
-constexpr std::int64_t PitchFor(std::int64_t columns) {
-  constexpr std::int64_t kLine = kCacheLineBytes / kBytes<Sum>;
-  return (DivideRoundingUp(columns, kLine) | 1) * kLine;
+  const auto pack_panel = [&](std::int64_t front, std::int64_t left) {
+    const Piece<F, T> piece{MatrixOf<const T>(b).From(front, left), std::min(slab, k - front),
+                            std::min(kWidth, n - left)};
+    auto* panel = static_cast<Packed<F, T>*>(pack.memory.get()) +
+                  PanelOffset<F>(n, front, piece.steps(), left);
+    if (piece.width < kWidth) std::fill_n(panel, piece.steps() * kWidth, Packed<F, T>{});
+    CopyToPanels<kWidth>(piece, panel);
+  };
+  ParallelFor(DivideRoundingUp(n, kWidth),
+              ThreadsFor(static_cast<double>(k * n), kElementsPerThread),
+              [&](std::int64_t begin, std::int64_t end) {
+                for (std::int64_t front = 0; front < k; front += slab) {
+                  for (auto panel = begin; panel < end; ++panel) pack_panel(front, panel * kWidth);
+                }
+              });
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -3,11 +3,12 @@
 
 // The micro-kernel of the blocked path.
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <utility>
 
-#include "backends/cpu/scratch.h"
-#include "backends/cpu/simd/simd.h"
+#include "backends/cpu/ops/gemm/lookahead.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
@@ -17,59 +18,109 @@ inline constexpr int kTileVectors = kRegisters / 8;
 template <class T>
 inline constexpr std::int64_t kTileColumns = kTileVectors * kLanes<T>;
 
-// B streams from L2, whose latency under load is about this many steps.
-inline constexpr int kRowsAhead = 8;
-
-/// `sums = a @ b`, plus `earlier` unless that is null. Both have rows `kTileColumns` apart, and may
-/// be the same. The rows of b hold whole vectors.
-template <class Sum>
+/// `sums = a @ b`, plus `earlier` unless that is null; it may be `sums`. The rows of b hold whole
+/// vectors, which are widened if `B` is a 16-bit float. Each sum takes its steps in order, so its
+/// bits depend neither on the size of the tile nor on how it fetches.
+template <class F, class B>
 struct Tile {
-  const Sum* a;
+  const F* a;
   std::int64_t a_pitch;
-  const Sum* b;
+  const B* b;
   std::int64_t b_pitch;
-  std::int64_t depth;
-  const Sum* earlier;
-  Sum* sums;
+  std::int64_t steps;
+  const SumOf<F>* earlier;  // Its rows are `kTileColumns` apart.
+  SumOf<F>* sums;
+  std::int64_t sums_pitch;
+  Lookahead lookahead;
 };
 
-template <class Sum, int kRows, int kVectors>
-void MultiplyTile(const Tile<Sum>& tile) {
-  constexpr int kSums = kRows * kVectors;
-  Vector<Sum> sums[kSums];
-  INFINI_OPS_UNROLL for (auto& sum : sums) sum = Vector<Sum>{};
+/// How much a tile fetches ahead. One that does has all its columns, and b's rows have no gaps.
+enum class Fetch : std::uint8_t {
+  kNothing,
+  kTrickle,  // Up to a quarter as much as it reads of b.
+  kStream,   // Up to as much.
+};
 
-  const Sum* rows[kRows];
-  INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) rows[i] = tile.a + i * tile.a_pitch;
-  const Sum* b = tile.b;
-#pragma GCC unroll 4
-  for (std::int64_t k = 0; k < tile.depth; ++k, b += tile.b_pitch) {
-    INFINI_OPS_UNROLL for (int byte = 0; byte < kVectors * kVectorBytes; byte += kCacheLineBytes) {
-      Prefetch<1>(b, kRowsAhead * kTileVectors * kVectorBytes + byte);
-    }
-    Vector<Sum> row[kVectors];
-    INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) row[j] = Load(b + j * kLanes<Sum>);
-    INFINI_OPS_UNROLL for (int s = 0; s < kSums; ++s) {
-      sums[s] = Fma(Splat(rows[s / kVectors][k]), row[s % kVectors], sums[s]);
-    }
-  }
-
-  const Sum* const earlier = tile.earlier;
-  Sum* const out = tile.sums;
-  INFINI_OPS_UNROLL for (int s = 0; s < kSums; ++s) {
-    const std::int64_t at = s / kVectors * kTileColumns<Sum> + s % kVectors * kLanes<Sum>;
-    Store(out + at, earlier ? sums[s] + Load(earlier + at) : sums[s]);
+template <int kRows, int kVectors, class F, class B>
+INFINI_OPS_SIMD_INLINE void AddStep(const F* const (&a)[kRows], std::int64_t step, const B* b,
+                                    Vector<SumOf<F>> (&sums)[kRows][kVectors]) {
+  Vector<F> row[kVectors];
+  INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) row[j] = Load(b + j * kLanes<F>);
+  INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
+    const Vector<F> factor = Splat(a[i][step]);
+    INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) sums[i][j] =
+        Fma(factor, row[j], sums[i][j]);
   }
 }
 
+template <class F, class B, int kRows, int kVectors, Fetch kFetch>
+void MultiplyTile(const Tile<F, B>& tile) {
+  Vector<SumOf<F>> sums[kRows][kVectors];
+  const F* a[kRows];
+  INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
+    a[i] = tile.a + i * tile.a_pitch;
+    INFINI_OPS_UNROLL for (auto& sum : sums[i]) sum = Vector<SumOf<F>>{};
+  }
+
+  const B* b = tile.b;
+  std::int64_t step = 0;
+  if constexpr (kFetch != Fetch::kNothing) {
+    constexpr std::int64_t kWidth = kTileColumns<F>;
+    constexpr int kFetched =
+        kStepsPerTurn * kWidth * kBytes<B> / (kFetch == Fetch::kStream ? 1 : 4);
+    const std::int64_t last = tile.steps - tile.steps % kStepsPerTurn;
+    const std::int64_t advance = tile.lookahead.advance;
+    for (std::intptr_t ahead = tile.lookahead.address; step < last; ahead += tile.lookahead.skip) {
+      const std::int64_t end = std::min(last, step + tile.lookahead.turns_per_run * kStepsPerTurn);
+      do {
+        INFINI_OPS_UNROLL for (int byte = 0; byte < kFetched; byte += kCacheLineBytes) {
+          Prefetch<2>(nullptr, ahead + byte);
+        }
+        AddStep(a, step, b, sums);
+        AddStep(a, step + 1, b + kWidth, sums);
+        ahead += advance;
+        b += kStepsPerTurn * kWidth;
+      } while ((step += kStepsPerTurn) < end);
+    }
+  }
+  for (; step < tile.steps; ++step, b += tile.b_pitch) AddStep(a, step, b, sums);
+
+  const SumOf<F>* const earlier = tile.earlier;
+  if (earlier) {
+    INFINI_OPS_UNROLL for (int s = 0; s < kRows * kVectors; ++s) {
+      sums[s / kVectors][s % kVectors] +=
+          Load(earlier + s / kVectors * kTileColumns<F> + s % kVectors * kLanes<F>);
+    }
+  }
+  SumOf<F>* const out = tile.sums;
+  const std::int64_t pitch = tile.sums_pitch;
+  INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
+    INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j)
+        Store(out + i * pitch + j * kLanes<F>, sums[i][j]);
+  }
+}
+
+template <class F, class B, int kVectors, Fetch kFetch>
+inline constexpr auto kTilesByRows = []<int... kRow>(std::integer_sequence<int, kRow...>) {
+  return std::array{MultiplyTile<F, B, kRow + 1, kVectors, kFetch>...};
+}(std::make_integer_sequence<int, kTileRows>{});
+
 /// Runs the kernel for a tile of this size, so that an edge wastes less than one vector a row.
-template <class Sum>
-void MultiplyTile(const Tile<Sum>& tile, std::int64_t rows, std::int64_t vectors) {
-  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
-    static constexpr void (*kKernels[])(const Tile<Sum>&) = {
-        MultiplyTile<Sum, kIndex / kTileVectors + 1, kIndex % kTileVectors + 1>...};
-    kKernels[(rows - 1) * kTileVectors + vectors - 1](tile);
-  }(std::make_integer_sequence<int, kTileRows * kTileVectors>{});
+/// Narrow tiles fetch nothing: they are too few to be worth the code. A 16-bit b always streams.
+template <class F, class B>
+void MultiplyTile(const Tile<F, B>& tile, std::int64_t rows, std::int64_t vectors, Fetch fetch) {
+  if (kIsHalf<B> || fetch == Fetch::kStream) {
+    return kTilesByRows<F, B, kTileVectors, Fetch::kStream>[rows - 1](tile);
+  }
+  if constexpr (!kIsHalf<B>) {
+    if (fetch == Fetch::kTrickle && vectors == kTileVectors) {
+      return kTilesByRows<F, B, kTileVectors, Fetch::kTrickle>[rows - 1](tile);
+    }
+    static constexpr auto kTiles = []<int... kVector>(std::integer_sequence<int, kVector...>) {
+      return std::array{kTilesByRows<F, B, kVector + 1, Fetch::kNothing>...};
+    }(std::make_integer_sequence<int, kTileVectors>{});
+    kTiles[vectors - 1][rows - 1](tile);
+  }
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
