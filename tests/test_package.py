@@ -134,6 +134,12 @@ def test_the_stubs_serve_a_type_checker(tmp_path):
         "infini.ops.gemm(x, x, trans_b=True, y=x, stream=0)\n"
         "infini.ops.Add(x, x, 2.0, x)(x, x, x)\n"
         "infini.ops.gelu(x, 'tanh', [1.0])\n"
+        "infini.ops.linear(x, infini.ops.PackedWeight(x, True), out=x)\n"
+        "infini.ops.cat([x, x], 0, x)\n"
+        "infini.ops.softmax(x, 0, np.float32, x)\n"
+        "infini.ops.softmax(x, 0, x.dtype, x)\n"
+        "infini.ops.fill(x, 1, x)\n"
+        "infini.ops.fill(x, x, x)\n"
     )
     site = pathlib.Path(ops.__file__).parents[2]
     command = [sys.executable, "-m", "mypy", "--strict", "user.py"]

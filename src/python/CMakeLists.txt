@@ -22,7 +22,7 @@ find_package(nanobind CONFIG REQUIRED PATHS "${nanobind_folder}/cmake" NO_DEFAUL
 
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
   attributes.cc call.cc declarations.cc devices.cc dlpack.cc invoke.cc module.cc numpy.cc
-  operators.cc overloads.cc scalars.cc torch.cc torch_routes.cc)
+  operators.cc overloads.cc packed_weight.cc scalars.cc torch.cc torch_routes.cc)
 target_include_directories(_native SYSTEM PRIVATE "${dlpack_folder}")
 target_link_libraries(_native PRIVATE infiniops_flags ${CMAKE_DL_LIBS})
 infini_ops_link_contents(_native)

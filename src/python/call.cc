@@ -8,6 +8,7 @@
 #include "python/attributes.h"
 #include "python/dlpack.h"
 #include "python/numpy.h"
+#include "python/packed_weight.h"
 
 namespace infini::ops::python {
 
@@ -32,6 +33,13 @@ void Call::Read(nb::handle object, Tensor& tensor) {
   }
   on_accelerator_ |= tensor.device().type() != Device::Type::kCpu;
   elements_ += tensor.numel();
+}
+
+void Call::Read(nb::handle object, Weight& weight) {
+  const PackedWeight* packed = AsPackedWeight(object);
+  if (!packed) return Read(object, static_cast<Tensor&>(weight));
+  weight = *packed;
+  elements_ += weight.numel();
 }
 
 void Call::Read(nb::handle object, double& value) {
@@ -85,6 +93,11 @@ Tensor Call::View(nb::handle object) {
   }
   if (const auto tensor = ViewByDlpack(object)) return *tensor;
   if (HasTensorAttributes(object)) return ViewByAttributes(object);
+  if (AsPackedWeight(object)) {
+    RefuseType(
+        "got a PackedWeight, which serves only as gemm's b or linear's weight; expected a "
+        "tensor");
+  }
   RefuseType("got ", TypeNameOf(object),
              "; expected a PyTorch tensor, a NumPy array, a DLPack object on a known device, or an "
              "object with data_ptr(), shape, stride(), dtype and device");

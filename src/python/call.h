@@ -11,6 +11,7 @@
 #include "infini/ops/declaration.h"
 #include "infini/ops/error.h"
 #include "infini/ops/handle.h"
+#include "infini/ops/packed_weight.h"
 #include "infini/ops/tensor.h"
 #include "python/scalars.h"
 #include "python/torch.h"
@@ -24,6 +25,7 @@ class Call {
   void ReadOptions(nb::handle stream, nb::handle implementation_index);
 
   void Read(nb::handle object, Tensor& tensor);
+  void Read(nb::handle object, Weight& weight);
   void Read(nb::handle object, double& value);
   static void Read(nb::handle object, bool& value) { value = ReadBool(object); }
   static void Read(nb::handle object, DataType& value) { value = ReadDtype(object); }

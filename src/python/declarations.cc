@@ -1,5 +1,8 @@
 #include "python/declarations.h"
 
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
 #include <algorithm>
 #include <initializer_list>
 #include <memory>
@@ -45,12 +48,23 @@ std::string Annotation() {
 }
 
 template <class T>
+nb::object ToPython([[maybe_unused]] const void* member) {
+  if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string> ||
+                std::is_same_v<T, std::vector<std::int64_t>>) {
+    return nb::cast(*static_cast<const T*>(member));
+  } else {
+    return nb::none();
+  }
+}
+
+template <class T>
 constexpr ParameterType kParameterType{
     Annotation<T>, kIsOptional<T>,
     [](Call& call, nb::handle object, void* member) {
       call.Read(object, *static_cast<T*>(member));
     },
-    [](const void* from, void* to) { *static_cast<T*>(to) = *static_cast<const T*>(from); }};
+    [](const void* from, void* to) { *static_cast<T*>(to) = *static_cast<const T*>(from); },
+    ToPython<T>};
 
 std::ptrdiff_t OffsetIn(const void* args, const void* member) {
   return static_cast<const std::byte*>(member) - static_cast<const std::byte*>(args);
@@ -59,9 +73,8 @@ std::ptrdiff_t OffsetIn(const void* args, const void* member) {
 // These two are called hundreds of times, once at import: inlining them only slows the build.
 
 [[gnu::noinline]] void AddParameter(Declaration& declaration, const char* name, Role role,
-                                    bool is_sometimes_written, const ParameterType& type,
-                                    std::ptrdiff_t offset) {
-  declaration.parameters.push_back({name, Intern(name), role, is_sometimes_written, &type, offset});
+                                    const ParameterType& type, std::ptrdiff_t offset) {
+  declaration.parameters.push_back({name, Intern(name), role, &type, offset});
 }
 
 [[gnu::noinline]] void AddOverload(Declaration& declaration,
@@ -111,8 +124,8 @@ void Declare(std::vector<Declaration>& declarations, TypeList<Signatures...> /*s
                   Run<Op>});
   const Args args{};
   detail::ForEachField<Args>([&]<class T>(const Field<Args, T>& field) {
-    AddParameter(declaration, field.name, field.role, field.written_if != nullptr,
-                 kParameterType<T>, OffsetIn(&args, &(args.*field.member)));
+    AddParameter(declaration, field.name, field.role, kParameterType<T>,
+                 OffsetIn(&args, &(args.*field.member)));
   });
   (AddOverload(declaration, args, Signatures{}), ...);
 }

@@ -32,13 +32,14 @@ struct ParameterType {
   bool is_optional;
   void (*read)(Call& call, nb::handle object, void* member);
   void (*copy)(const void* from, void* to);
+  /// The value of a number, a str or a list of ints; None for any other type.
+  nb::object (*to_python)(const void* member);
 };
 
 struct Parameter {
   std::string_view name;
   PyObject* keyword;  ///< The name, interned.
   Role role;
-  bool is_sometimes_written;
   const ParameterType* type;
   std::ptrdiff_t offset;  ///< Of its member in `Arguments<Op>`.
 };

@@ -9,6 +9,7 @@
 #include "infini/ops/settings.h"
 #include "python/exceptions.h"
 #include "python/operators.h"
+#include "python/packed_weight.h"
 
 namespace infini::ops::python {
 namespace {
@@ -57,5 +58,6 @@ NB_MODULE(_native, module) {
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(python::TranslateError);
   python::BindSettings(module);
+  python::BindPackedWeight(module);
   python::BindOperators(module);
 }

@@ -126,6 +126,7 @@ nb::list ListDeclarations() {
   static constexpr const char* kRoles[] = {"input", "attribute", "output", "inout"};
   nb::list rows;
   for (const Declaration& declaration : Declarations()) {
+    const AnyArguments initial(declaration);
     nb::list overloads;
     for (const Overload& overload : declaration.overloads) {
       nb::list parameters;
@@ -133,7 +134,7 @@ nb::list ListDeclarations() {
         const Parameter& one = declaration.parameters[index];
         parameters.append(nb::make_tuple(one.name, kRoles[static_cast<int>(one.role)],
                                          one.type->annotation().c_str(), one.type->is_optional,
-                                         one.is_sometimes_written));
+                                         one.type->to_python(initial.member(one))));
       }
       overloads.append(
           nb::make_tuple(AnnotatedParameters(declaration, overload).c_str(), parameters));

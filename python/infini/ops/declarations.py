@@ -11,8 +11,8 @@ class Parameter(NamedTuple):
     annotation: str
     """Its type in the words of `infini.ops.typing`, without "| None"."""
     is_optional: bool
-    is_sometimes_written: bool
-    """Whether the other arguments decide if a call writes it."""
+    initial_value: object
+    """What it is in an overload that leaves it out."""
 
 
 class Overload(NamedTuple):
