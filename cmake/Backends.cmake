@@ -41,12 +41,19 @@ endfunction()
 function(infini_ops_register function target)
   set_property(GLOBAL APPEND PROPERTY INFINI_OPS_BACKENDS ${function})
   target_sources(${target} PRIVATE providers.cc)
-  infini_ops_name_operators(providers.cc)
+  set(names "")
+  foreach(name IN LISTS INFINI_OPS_SELECTED)
+    file(GLOB kernel "ops/${kernel_of_${name}}.*" "ops/${kernel_of_${name}}/*")
+    if(kernel)
+      list(APPEND names ${name})
+    endif()
+  endforeach()
+  infini_ops_name_operators(providers.cc ${names})
 endfunction()
 
-# infini_ops_name_operators(SOURCE): lets that source call IsBuilt.
+# infini_ops_name_operators(SOURCE NAMES...): in that source, IsBuilt holds for those operators.
 function(infini_ops_name_operators source)
-  list(JOIN INFINI_OPS_SELECTED "\",\"" names)
+  list(JOIN ARGN "\",\"" names)
   set_property(SOURCE ${source} APPEND PROPERTY
     COMPILE_DEFINITIONS "INFINI_OPS_BUILT_OPERATORS=\"${names}\"")
 endfunction()

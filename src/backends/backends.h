@@ -17,7 +17,7 @@ void RegisterAten(Registry& registry);
 
 #ifdef INFINI_OPS_BUILT_OPERATORS  // In each back end's providers.cc.
 
-/// Whether the build option `INFINI_OPS_OPS` selected `Op`. Only then are its kernels compiled.
+/// Whether the build option `INFINI_OPS_OPS` selected `Op`, and this back end has its kernel.
 template <class Op>
 constexpr bool IsBuilt() {
   for (const std::string_view name : {INFINI_OPS_BUILT_OPERATORS}) {

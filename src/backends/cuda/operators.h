@@ -1,17 +1,18 @@
 #ifndef INFINI_OPS_BACKENDS_CUDA_OPERATORS_H_
 #define INFINI_OPS_BACKENDS_CUDA_OPERATORS_H_
 
+// The file of each kernel in ops/ specialises these two for its problem.
+
 #include "infini/ops/handle.h"
-#include "ops/add.h"
-#include "ops/gelu.h"
-#include "ops/gemm.h"
 
 namespace infini::ops::cuda {
 
-void RunAdd(const AddProblem& problem, const Handle& handle);
-void RunGelu(const GeluProblem& problem, const Handle& handle);
-void RunBlasGemm(const GemmProblem& problem, const Handle& handle);
-void RunLtGemm(const GemmProblem& problem, const Handle& handle);
+template <class Problem>
+void Run(const Problem& problem, const Handle& handle);
+
+/// Whether the kernel would compute in float64, which not every device can.
+template <class Problem>
+bool NeedsFloat64(const Problem& problem);
 
 }  // namespace infini::ops::cuda
 

@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <limits>
+#include <type_traits>
 
 #include "backends/backends.h"
 #include "backends/common/workspace.h"
 #include "backends/cuda/operators.h"
+#include "backends/cuda/ops/gemm/providers.h"
 #include "backends/cuda/runtime.h"
+#include "ops/problems.h"
 
 #ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
 #include "backends/cuda/ops/gemm/lt_plan.h"
@@ -17,7 +20,7 @@ using cuda::Vendor;
 
 template <class Problem>
 Objection ObjectToKernel(const Problem& problem) {
-  if (problem.out.dtype() != DataType::kFloat64 || Vendor::kHasFloat64) return {};
+  if (Vendor::kHasFloat64 || !cuda::NeedsFloat64(problem)) return {};
   return "the device has no true float64";
 }
 
@@ -32,23 +35,25 @@ Objection ObjectToKernel(const Problem& problem) {
   return ObjectToExtras(problem);
 }
 
+template <class Op>
+void AddProviders(Registry& registry) {
+  using Problem = ProblemOf<Op>;
+  if constexpr (IsBuilt<Op>() && std::is_same_v<Problem, GemmProblem>) {
+#ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
+    registry.Add<Op>(Vendor::kDevice, 1, "cublaslt", cuda::RunLtGemm, ObjectToExtras);
+    registry.AddCache(cuda::LtPlans::Clear);
+#endif
+    registry.Add<Op>(Vendor::kDevice, 0, Vendor::kBlasName, cuda::RunBlasGemm, ObjectToBlas);
+  } else if constexpr (IsBuilt<Op>()) {
+    registry.Add<Op>(Vendor::kDevice, 0, "native", cuda::Run<Problem>, ObjectToKernel<Problem>);
+  }
+}
+
 }  // namespace
 
 void RegisterCuda(Registry& registry) {
   registry.AddCache(accelerator::Workspace::ReleaseScratch);
-  if constexpr (IsBuilt<Add>()) {
-    registry.Add<Add>(Vendor::kDevice, 0, "native", cuda::RunAdd, ObjectToKernel);
-  }
-  if constexpr (IsBuilt<Gelu>()) {
-    registry.Add<Gelu>(Vendor::kDevice, 0, "native", cuda::RunGelu, ObjectToKernel);
-  }
-  if constexpr (IsBuilt<Gemm>()) {
-#ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
-    registry.Add<Gemm>(Vendor::kDevice, 1, "cublaslt", cuda::RunLtGemm, ObjectToExtras);
-    registry.AddCache(cuda::LtPlans::Clear);
-#endif
-    registry.Add<Gemm>(Vendor::kDevice, 0, Vendor::kBlasName, cuda::RunBlasGemm, ObjectToBlas);
-  }
+  [&]<class... Ops>(TypeList<Ops...>) { (AddProviders<Ops>(registry), ...); }(Operators{});
 }
 
 }  // namespace infini::ops

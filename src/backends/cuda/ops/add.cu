@@ -1,6 +1,7 @@
 #include "backends/common/runtime.h"
 #include "backends/cuda/elementwise.cuh"
 #include "backends/cuda/operators.h"
+#include "ops/add.h"
 
 namespace infini::ops::cuda {
 namespace {
@@ -21,7 +22,13 @@ struct ScaledSum {
 
 }  // namespace
 
-void RunAdd(const AddProblem& problem, const Handle& handle) {
+template <>
+bool NeedsFloat64(const AddProblem& problem) {
+  return problem.out.dtype() == DataType::kFloat64;
+}
+
+template <>
+void Run(const AddProblem& problem, const Handle& handle) {
   const accelerator::DeviceScope scope(problem.out.device().index());
   const auto add = [&](auto element) {
     using T = decltype(element);

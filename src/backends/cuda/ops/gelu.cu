@@ -1,6 +1,7 @@
 #include "backends/common/runtime.h"
 #include "backends/cuda/elementwise.cuh"
 #include "backends/cuda/operators.h"
+#include "ops/gelu.h"
 #include "ops/gelu_math.h"
 
 namespace infini::ops::cuda {
@@ -16,7 +17,13 @@ struct GeluFunction {
 
 }  // namespace
 
-void RunGelu(const GeluProblem& problem, const Handle& handle) {
+template <>
+bool NeedsFloat64(const GeluProblem& problem) {
+  return problem.out.dtype() == DataType::kFloat64;
+}
+
+template <>
+void Run(const GeluProblem& problem, const Handle& handle) {
   const accelerator::DeviceScope scope(problem.out.device().index());
   VisitType(FloatTypesOfDevice{}, problem.out.dtype(), [&](auto element) {
     using T = decltype(element);

@@ -1,8 +1,8 @@
 #include <tuple>
 
 #include "backends/common/per_device.h"
-#include "backends/cuda/operators.h"
 #include "backends/cuda/ops/gemm/product.h"
+#include "backends/cuda/ops/gemm/providers.h"
 
 namespace infini::ops::cuda {
 namespace {

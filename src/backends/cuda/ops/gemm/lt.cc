@@ -1,6 +1,6 @@
 #include "backends/common/per_device.h"
-#include "backends/cuda/operators.h"
 #include "backends/cuda/ops/gemm/lt_plan.h"
+#include "backends/cuda/ops/gemm/providers.h"
 
 namespace infini::ops::cuda {
 namespace {

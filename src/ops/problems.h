@@ -1,0 +1,25 @@
+#ifndef INFINI_OPS_OPS_PROBLEMS_H_
+#define INFINI_OPS_OPS_PROBLEMS_H_
+
+// Every operator with its `Check`, for the back ends that go through `Operators`.
+
+#include "infini/ops.h"
+#include "ops/activation.h"
+#include "ops/add.h"
+#include "ops/argmax.h"
+#include "ops/attention.h"
+#include "ops/cache_write.h"
+#include "ops/cast.h"
+#include "ops/cat.h"
+#include "ops/embedding.h"
+#include "ops/fill.h"
+#include "ops/gated.h"
+#include "ops/gelu.h"
+#include "ops/gemm.h"
+#include "ops/mul.h"
+#include "ops/norm.h"
+#include "ops/rotary_embedding.h"
+#include "ops/sampling.h"
+#include "ops/softmax.h"
+
+#endif  // INFINI_OPS_OPS_PROBLEMS_H_
