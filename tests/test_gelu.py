@@ -101,6 +101,14 @@ def test_any_shapes_and_layouts(gelu, data):
         arrays.assert_equal(result, backwards[::-1].reshape(x.shape))
 
 
+def test_far_out_neighbours_change_no_bits(gelu):
+    if gelu.limits.runs_vendor_gelu("float32", "none"):
+        pytest.skip("the bits are the vendor's own")
+    near = np.linspace(-7, 7, 1024, dtype="float32")
+    mixed = np.stack([near, np.full_like(near, -9)], axis=1)
+    arrays.assert_equal(checked(gelu, mixed, "none")[:, 0], checked(gelu, near, "none"))
+
+
 @pytest.mark.parametrize("dtype", ["bfloat16", "float32", "float64"])
 def test_every_length_of_tail(gelu, dtype):
     for count in [*range(1, 70), 255, 256, 257, 8191, 8192, 8193]:

@@ -1,4 +1,4 @@
-"""Fits the polynomials of `src/ops/gelu_math.h` and `src/backends/cpu/simd/math.h`.
+"""Fits the polynomials of `src/ops/gelu_math.h` and `src/backends/cpu/simd/`.
 
 Prints their coefficients, highest degree first, as those files have them.
 """
@@ -42,6 +42,14 @@ def log2_tail_float32() -> Array:
     return minimax([*columns, a], np.log2(tail) + 1, allowed)
 
 
+def tail_pieces_float32() -> list[float]:
+    """Φ(-(i / 4 + t)) for |t| up to 1/8 and i below 32: for each degree, one value a piece."""
+    t = np.linspace(-0.125, 0.125, 101)
+    columns = [t**power for power in range(5, -1, -1)]
+    tails = [np.array([float(mpmath.ncdf(-a)) for a in piece / 4 + t]) for piece in range(32)]
+    return list(np.stack([minimax(columns, tail, 4e-5 * tail) for tail in tails], axis=1).flat)
+
+
 def exp2_float32() -> Array:
     """2^f on [-1/2, 1/2], exact at 0."""
     f = np.linspace(-0.5, 0.5, 2001)
@@ -78,7 +86,7 @@ def show(fit: Callable[[], Iterable[float]], literal: Callable[[float], str]) ->
 
 
 if __name__ == "__main__":
-    for single in (log2_tail_float32, exp2_float32):
+    for single in (log2_tail_float32, tail_pieces_float32, exp2_float32):
         show(single, lambda value: f"{np.float32(value)!s}F")
     for double in (scaled_tail_float64, exp2_float64):
         show(double, repr)

@@ -9,6 +9,10 @@
 #include "backends/cpu/simd/bundle.h"
 #include "core/polynomial.h"
 
+#ifdef __AVX512DQ__
+#include "backends/cpu/simd/normal_tail.h"
+#endif
+
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 /// The `Math` of the element functions in src/ops, on bundles of float or double.
