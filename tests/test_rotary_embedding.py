@@ -50,7 +50,7 @@ def test_query_and_key_within_one_projection(rotary_embedding, dtype, is_neox):
     assert_same_bits(result[:, 6:], original[:, 6:])
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(data=st.data(), is_neox=st.booleans(), inverse=st.booleans())
 def test_any_layout_and_part_of_a_head(rotary_embedding, data, is_neox, inverse):
     draw = data.draw

@@ -34,10 +34,8 @@ class Gated(Case):
         import torch
 
         gate, up, out = (tensor(self.dtype, self.rows, self.width) for _ in range(3))
-        if self.activation == "silu":
-            activate = functools.partial(torch._C._nn.silu, gate, out=out)
-        else:
-            activate = functools.partial(torch._C._nn.gelu, gate, approximate="tanh", out=out)
+        form = {"approximate": "tanh"} if self.activation == "gelu" else {}
+        activate = functools.partial(getattr(torch._C._nn, self.activation), gate, **form, out=out)
         return [lambda: activate().mul_(up)]
 
     def onnxruntime(self) -> Calls:

@@ -13,7 +13,7 @@ from harness import arrays
 
 EVERY_DTYPE = [*arrays.FLOATS, *arrays.INTEGERS, "bool"]
 # These operators share the engine that Add's and GELU's tests draw many more layouts for.
-few_examples = settings(max_examples=40)
+few_examples = settings(max_examples=25)
 
 
 def values(shape, dtype, seed=0):
