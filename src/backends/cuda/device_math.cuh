@@ -50,6 +50,9 @@ struct ScalarMath {
   INFINI_OPS_KERNEL_INLINE static T Splat(T value) { return value; }
   INFINI_OPS_KERNEL_INLINE static T ZeroFrom(T limit, T x) { return x < limit ? x : 0; }
   INFINI_OPS_KERNEL_INLINE static T PositivePart(T x) { return x < 0 ? 0 : x; }
+  INFINI_OPS_KERNEL_INLINE static T IfLess(T a, T b, T then, T otherwise) {
+    return a < b ? then : otherwise;
+  }
   INFINI_OPS_KERNEL_INLINE static T Divide(T a, T b) { return a / b; }
   INFINI_OPS_KERNEL_INLINE static T SubtractProduct(T from, T a, T b) { return Fma(-a, b, from); }
 
@@ -61,12 +64,14 @@ struct ScalarMath {
 template <class T>
 struct DeviceMath : ScalarMath<T> {
   INFINI_OPS_KERNEL_INLINE static T Abs(T x) { return fabs(x); }
+  INFINI_OPS_KERNEL_INLINE static T Exp(T x) { return exp(x); }
   INFINI_OPS_KERNEL_INLINE static T Exp2(T x) { return exp2(x); }
 };
 
 template <>
 struct DeviceMath<float> : ScalarMath<float> {
   INFINI_OPS_KERNEL_INLINE static float Abs(float x) { return fabsf(x); }
+  INFINI_OPS_KERNEL_INLINE static float Exp(float x) { return expf(x); }
 
 #if defined(INFINI_OPS_HAS_NVIDIA_EXTENSIONS) && defined(__CUDA_ARCH__)
   // One instruction each, good to 2 ulp. The library's versions add care for subnormals, which
