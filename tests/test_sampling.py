@@ -164,7 +164,7 @@ def test_no_rows(sample):
 
 
 def test_the_seeded_older_sampler(top_k_top_p_sample_infinilm):
-    logits, out, seed = random((6, 300), "float32"), output(6, "int32"), 2**63 - 3
+    logits, out, seed = random((6, 300), "float32"), output(6, "int32"), 2**64 - 3
     k, p = np.array([20]), np.linspace(0, 1, 6)
     top_k_top_p_sample_infinilm(logits, k, p, seed, 2**32 - 2, out)
     for i, token in enumerate(take_result(out)):
@@ -179,7 +179,9 @@ def test_the_unseeded_older_sampler(top_k_top_p_sampler):
     assert list(outs[0]) != list(outs[1])
 
 
-@pytest.mark.parametrize(("dtype", "out_dtype"), zip(FLOATS, ["i2", "u4", "i4", "i8"], strict=True))
+@pytest.mark.parametrize(
+    ("dtype", "out_dtype"), [*zip(FLOATS, ["i2", "u4", "i4", "i8"], strict=True)]
+)
 def test_the_sampler_by_quantile(random_sample_infinilm, dtype, out_dtype):
     def pick(*settings):
         out = output((), out_dtype)

@@ -17,9 +17,6 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-template <class T>
-inline constexpr std::int64_t kBundleLanes = kBundleVectors * kLanes<T>;
-
 template <class C>
 inline constexpr C kInfinity = std::numeric_limits<C>::infinity();
 
@@ -35,7 +32,7 @@ INFINI_OPS_SIMD_INLINE ComputeType<T> ValueOf(T element) {
 /// With `fill` in the lanes from `count` on.
 template <class C>
 INFINI_OPS_SIMD_INLINE Bundle<C> Padded(Bundle<C> bundle, std::int64_t count, C fill) {
-  if (count == kBundleLanes<C>) return bundle;
+  if (count == kBundleElements<C>) return bundle;
   Vector<C> lane{};
   INFINI_OPS_UNROLL for (int i = 0; i < kLanes<C>; ++i) lane[i] = static_cast<C>(i);
   INFINI_OPS_UNROLL for (int j = 0; j < kBundleVectors; ++j) {
@@ -67,7 +64,7 @@ INFINI_OPS_SIMD_INLINE C MaxOfBundle(const Bundle<C>& bundle) {
 template <class T>
 INFINI_OPS_SIMD_INLINE void PrefetchBundle(const T* row, std::int64_t at) {
   INFINI_OPS_UNROLL
-  for (std::int64_t line = 0; line < kBundleLanes<T> * kBytes<T>; line += kCacheLineBytes) {
+  for (std::int64_t line = 0; line < kBundleElements<T> * kBytes<T>; line += kCacheLineBytes) {
     Prefetch<2>(row, at * kBytes<T> + line);
   }
 }
@@ -75,7 +72,7 @@ INFINI_OPS_SIMD_INLINE void PrefetchBundle(const T* row, std::int64_t at) {
 template <class C, class Body>
 [[gnu::flatten]] void ForEachBundle(std::int64_t width, Body body) {
   std::int64_t at = 0;
-  for (; at + kBundleLanes<C> <= width; at += kBundleLanes<C>) body(at, kBundleLanes<C>);
+  for (; at + kBundleElements<C> <= width; at += kBundleElements<C>) body(at, kBundleElements<C>);
   if (at < width) body(at, width - at);
 }
 
@@ -83,7 +80,7 @@ template <class C, class Body>
 template <class C, class Add>
 [[gnu::flatten]] double SumOver(std::int64_t width, Add add) {
   // Rounding error grows with the length of a chain of additions: this keeps it under 1e-6.
-  constexpr std::int64_t kBlock = 32 * kBundleLanes<C>;
+  constexpr std::int64_t kBlock = 32 * kBundleElements<C>;
   double total = 0;
   for (std::int64_t start = 0; start < width; start += kBlock) {
     Bundle<C> sums{};

@@ -27,11 +27,11 @@ template <class C>
                                            std::int32_t* positions) {
   using V = Vector<C>;
   std::int64_t found = 0;
-  for (std::int64_t at = 0; at < width; at += kBundleLanes<C>) {
-    const std::int64_t end = std::min(at + kBundleLanes<C>, width);
+  for (std::int64_t at = 0; at < width; at += kBundleElements<C>) {
+    const std::int64_t end = std::min(at + kBundleElements<C>, width);
     if (end < width) {
       const auto capped = Bundle<C>::Zip([=](V x) { return x <= high ? x : Splat(low); },
-                                         LoadBundle(values + at, kBundleLanes<C>));
+                                         LoadBundle(values + at, kBundleElements<C>));
       if (MaxOfBundle(capped) <= low) continue;
     }
     for (std::int64_t i = at; i < end; ++i) {
@@ -54,7 +54,7 @@ C KthLargest(C* values, std::int64_t count, std::int64_t k) {
 template <class C>
 C FloorOfTopK(const C* logits, std::int64_t width, std::int64_t k, C* spare) {
   // With twice as many groups as k, about 1.4 k logits reach it.
-  const std::int64_t groups = RoundUp(2 * k, kBundleLanes<C>);
+  const std::int64_t groups = RoundUp(2 * k, kBundleElements<C>);
   if (2 * groups > width) return -kInfinity<C>;
   std::fill_n(spare, groups, -kInfinity<C>);
   // Leaving out the last few logits can only lower the floor.
