@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "core/dispatch.h"
 #include "core/layout.h"
 #include "ops/sampling/shared.h"
@@ -11,7 +14,7 @@ SamplingProblem Check(const Arguments<RandomSampleInfinilm>& args) {
   }
   if (args.out.numel() != 1) RefuseValue("out is ", args.out.shape(), "; expected one element");
   RequireVocabulary(args.logits, args.out);
-  if (!(args.random_val >= 0 && args.random_val <= 1)) {
+  if (std::isnan(args.random_val) || args.random_val < 0 || args.random_val > 1) {
     RefuseValue("random_val is ", args.random_val, "; expected 0 to 1");
   }
   if (args.topk < 1) RefuseValue("topk is ", args.topk, "; expected 1 or more");
