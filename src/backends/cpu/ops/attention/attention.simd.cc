@@ -3,12 +3,13 @@
 
 #include "backends/cpu/ops/attention/few_rows.h"
 #include "backends/cpu/ops/attention/many_rows.h"
+#include "backends/cpu/ops/attention/schedule.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
 namespace {
 
 void Attend(const Block& block, KeyRange keys, const Partial& result, float* workspace) {
-  if (block.rows < FewRows::kRowLimit) return FewRows(block, result, workspace).Attend(keys);
+  if (block.shape.rows_per_head < kManyRows) return FewRows(block, result, workspace).Attend(keys);
   ManyRows(block, result, workspace).Attend(keys);
 }
 

@@ -47,24 +47,31 @@ void KeyStore::Locate(std::int64_t first, std::int64_t count, char** keys, char*
   }
 }
 
-Block::Block(const AttentionProblem& problem, const Sequence& sequence, std::int64_t key_head,
-             std::int64_t first_row, std::int64_t rows)
-    : problem(problem), sequence(sequence), store(problem, sequence, key_head), rows(rows) {
+Block::Block(const AttentionProblem& problem, const Sequence& sequence, const BlockShape& shape)
+    : problem(problem),
+      sequence(sequence),
+      store(problem, sequence, shape.first_key_head),
+      shape(shape),
+      rows(shape.key_heads * shape.rows_per_head) {
   const std::int64_t group = Extent(problem.q, -2) / Extent(problem.k, -2);
-  first_token = first_row / group;
+  first_token = shape.first_row / group;
   position = sequence.first_position + first_token;
-  first_head = key_head * group;
+  first_head = shape.first_key_head * group;
   const std::int64_t token = sequence.first_query + first_token;
   q = {problem.q, sequence.index, token, first_head};
   out = {problem.out, sequence.index, token, first_head};
   if (problem.mask) mask = {*problem.mask, sequence.index, token, first_head};
 
   tokens[0] = 0;
-  heads[0] = first_row % group;
-  for (std::int64_t row = 1; row < rows; ++row) {
+  heads[0] = shape.first_row % group;
+  for (std::int64_t row = 1; row < shape.rows_per_head; ++row) {
     const bool next_token = heads[row - 1] + 1 == group;
     tokens[row] = tokens[row - 1] + (next_token ? 1 : 0);
     heads[row] = next_token ? 0 : heads[row - 1] + 1;
+  }
+  for (std::int64_t row = shape.rows_per_head; row < rows; ++row) {
+    tokens[row] = tokens[row - shape.rows_per_head];
+    heads[row] = heads[row - shape.rows_per_head] + group;
   }
 }
 

@@ -1,7 +1,7 @@
 #ifndef INFINI_OPS_BACKENDS_CPU_OPS_ATTENTION_BLOCK_H_
 #define INFINI_OPS_BACKENDS_CPU_OPS_ATTENTION_BLOCK_H_
 
-// The unit of work: query rows that share a key head, and so read each key once between them.
+// The unit of work: a block of query rows, which read each key once between them.
 
 #include <cstdint>
 
@@ -12,6 +12,8 @@ namespace infini::ops::cpu::attention {
 
 // Enough rows that copying a tile of keys is a few percent of the work on it.
 inline constexpr std::int64_t kBlockRows = 192;
+// From this many rows for each key head, giving each row a lane is faster.
+inline constexpr std::int64_t kManyRows = 16;
 
 /// The [tokens, heads, elements] of one sequence. `step` counts elements, and the strides bytes.
 struct Heads {
@@ -47,10 +49,18 @@ class KeyStore {
   std::int64_t sequence_;
 };
 
-/// The rows of a sequence and key head go through the group's query heads, token by token.
+/// The rows of one key head go through its group of query heads, token by token. A block has some
+/// of them; or, if they are not many, all those of several key heads, whose keys tend to be
+/// neighbours in memory.
+struct BlockShape {
+  std::int64_t first_key_head;
+  std::int64_t key_heads;
+  std::int64_t first_row;
+  std::int64_t rows_per_head;
+};
+
 struct Block {
-  Block(const AttentionProblem& problem, const Sequence& sequence, std::int64_t key_head,
-        std::int64_t first_row, std::int64_t rows);
+  Block(const AttentionProblem& problem, const Sequence& sequence, const BlockShape& shape);
 
   char* Row(const Heads& of, std::int64_t row) const { return of.At(tokens[row], heads[row]); }
   float Slope(std::int64_t row) const;
@@ -59,8 +69,9 @@ struct Block {
   const AttentionProblem& problem;
   const Sequence& sequence;
   const KeyStore store;
+  const BlockShape shape;
   const std::int64_t rows;
-  /// The first row's token in the sequence and its position, and the group's first head.
+  /// The first row's token in the sequence and its position, and the first group's first head.
   std::int64_t first_token;
   std::int64_t position;
   std::int64_t first_head;
@@ -70,6 +81,31 @@ struct Block {
   /// Of each row, counted from `first_token` and `first_head`.
   std::int64_t tokens[kBlockRows];
   std::int64_t heads[kBlockRows];
+};
+
+/// A length in floats that is whole cache lines, and so whole vectors.
+constexpr std::int64_t Padded(std::int64_t floats) { return RoundUp(floats, 16); }
+
+/// The softmax of a block's rows over some keys, not yet divided: with `weight` the exponential of
+/// a score less the row's `maxima`, `sums` has the weights' sum, and a row that of weight · value.
+struct Partial {
+  static std::int64_t FloatsFor(std::int64_t rows, std::int64_t value_size) {
+    return Padded(rows) * (2 + Padded(value_size));
+  }
+
+  /// Number `index` of those that `memory` holds for this block.
+  Partial(float* memory, const Block& block, std::int64_t index)
+      : maxima(memory + index * FloatsFor(block.rows, block.out.size)),
+        sums(maxima + Padded(block.rows)),
+        values(sums + Padded(block.rows)),
+        pitch(Padded(block.out.size)) {}
+
+  float* Row(std::int64_t row) const { return values + row * pitch; }
+
+  float* maxima;
+  float* sums;
+  float* values;
+  std::int64_t pitch;
 };
 
 }  // namespace infini::ops::cpu::attention

@@ -13,12 +13,9 @@ namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
 
 class FewRows {
  public:
-  // From here on, a lane for each row is faster.
-  static constexpr std::int64_t kRowLimit = 16;
-
   static std::int64_t WorkspaceFloats(std::int64_t key_size, std::int64_t value_size) {
-    return kRowLimit * (kTileKeys + Padded(key_size)) +
-           kTileKeys * Padded(std::max(key_size, value_size));
+    return kBlockRows * (kTileKeys + Padded(key_size)) +
+           kRunKeys * Padded(std::max(key_size, value_size));
   }
 
   FewRows(const Block& block, const Partial& result, float* workspace)
@@ -26,104 +23,119 @@ class FewRows {
         result_(result),
         query_pitch_(Padded(block.q.size)),
         scores_(workspace),
-        queries_(scores_ + kRowLimit * kTileKeys),
-        staged_(queries_ + kRowLimit * query_pitch_) {}
+        queries_(scores_ + kBlockRows * kTileKeys),
+        staged_(queries_ + kBlockRows * query_pitch_) {}
 
   void Attend(KeyRange keys) {
     ReadQueries(block_, 0, block_.rows, queries_);
     std::fill_n(result_.maxima, Padded(block_.rows), kNoMaximum);
     std::fill(result_.sums, result_.Row(block_.rows), 0.0F);
-    if (keys.begin == keys.end) return;
-    Tile tiles[2];
-    Tile* tile = &tiles[0];
-    Tile* next = &tiles[1];
-    Locate(keys, *tile);
-    for (; keys.end - keys.begin > kTileKeys; std::swap(tile, next)) {
-      keys.begin += kTileKeys;
-      Locate(keys, *next);
-      AttendTile(*tile, next->keys);
+    for (; keys.begin < keys.end; keys.begin += kTileKeys) {
+      const std::int64_t count = std::min(kTileKeys, keys.end - keys.begin);
+      char* const* const values = Locate(keys, count);
+      ForEachRun(
+          block_.store.k, rows_, count, [&](auto products, const RowList& run, auto row, auto key) {
+            products.keys(run, queries_ + row * query_pitch_, query_pitch_, ScoresOf(row) + key);
+          });
+      const PositionRule rule(block_, keys.begin);
+      for (std::int64_t row = 0; row < block_.rows; ++row) Adjust(row, rule, keys.begin, count);
+      for (std::int64_t row = 0; row < block_.rows; ++row) Weigh(row, RoundUp(count, kBundleWidth));
+      ForEachRun(block_.store.v, values, count,
+                 [&](auto products, const RowList& run, auto row, auto key) {
+                   products.values(run, ScoresOf(row) + key, result_.pitch, result_.Row(row));
+                 });
     }
-    AttendTile(*tile, tile->values);
   }
 
  private:
-  struct Tile {
-    std::int64_t first;
-    std::int64_t count;
-    /// The last of each repeats to the end.
-    char* keys[kTileKeys];
-    char* values[kTileKeys];
-  };
+  // Most caches have the heads of a token side by side. Going through every head for a run of this
+  // many keys makes as many streams of reads, which is few enough for the processor to follow.
+  static constexpr std::int64_t kRunKeys = 16;
+  static constexpr float kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
-  void Locate(KeyRange keys, Tile& tile) const {
-    tile.first = keys.begin;
-    tile.count = std::min(kTileKeys, keys.end - keys.begin);
-    block_.store.Locate(tile.first, tile.count, tile.keys, tile.values);
-    std::fill(tile.keys + tile.count, std::end(tile.keys), tile.keys[tile.count - 1]);
-    std::fill(tile.values + tile.count, std::end(tile.values), tile.values[tile.count - 1]);
+  float* ScoresOf(std::int64_t row) const { return scores_ + row * kTileKeys; }
+
+  /// Lists, in whole runs, the first `count` keys, their values, and the next run of keys. Returns
+  /// where the values start.
+  char* const* Locate(KeyRange keys, std::int64_t count) {
+    const std::int64_t padded = RoundUp(count, kRunKeys);
+    const std::int64_t ahead = std::min(kRunKeys, keys.end - keys.begin - count);
+    char** const values = rows_ + padded;
+    char** const next = values + padded;
+    block_.store.Locate(keys.begin, count, rows_, values);
+    std::fill(rows_ + count, values, rows_[count - 1]);
+    std::fill(values + count, next + kRunKeys, values[count - 1]);
+    if (ahead > 0) block_.store.Locate(keys.begin + count, ahead, next, next + kRunKeys);
+    return values;
   }
 
-  /// Rows that are not whole vectors in memory become rows of floats that are. Returns the dtype.
-  DataType Stage(const Heads& like, RowList& list) {
-    if (like.step == 1 && like.size % kWidth == 0) return like.dtype;
-    list.size = Padded(like.size);
-    const std::int64_t count = RoundUp(list.count, kStepKeys);
-    ReadRows(like, list.rows, count, staged_, list.size);
-    for (std::int64_t i = 0; i < count; ++i) {
-      staged_rows_[i] = reinterpret_cast<char*>(staged_ + i * list.size);
-    }
-    list.rows = staged_rows_;
-    return DataType::kFloat32;
-  }
-
-  void AttendTile(const Tile& tile, char* const* next_keys) {
-    const std::int64_t rows = block_.rows;
-    RowList keys{tile.keys, tile.values, tile.count, block_.store.k.size};
-    const DataType key_dtype = Stage(block_.store.k, keys);
-    for (std::int64_t row = 0; row < rows; row += kStepRows) {
-      ProductsFor(key_dtype, rows - row)
-          .keys(keys, queries_ + row * query_pitch_, query_pitch_, scores_ + row * kTileKeys);
-    }
-    const PositionRule rule(block_, tile.first);
-    for (std::int64_t row = 0; row < rows; ++row) {
-      Adjust(tile, rule, row);
-      Weigh(row, RoundUp(tile.count, kBundleWidth));
-    }
-    RowList values{tile.values, next_keys, tile.count, block_.store.v.size};
-    const DataType value_dtype = Stage(block_.store.v, values);
-    for (std::int64_t row = 0; row < rows; row += kStepRows) {
-      ProductsFor(value_dtype, rows - row)
-          .values(values, scores_ + row * kTileKeys, result_.pitch, result_.Row(row));
+  /// Calls `multiply(products, run, first row, first key)` for each run, head and step of rows.
+  template <class Multiply>
+  void ForEachRun(const Heads& like, char* const* rows, std::int64_t count,
+                  const Multiply& multiply) {
+    const bool in_place = like.step == 1 && like.size % kWidth == 0;
+    const DataType dtype = in_place ? like.dtype : DataType::kFloat32;
+    const std::int64_t heads = block_.shape.key_heads;
+    const std::int64_t group = block_.shape.rows_per_head;
+    for (std::int64_t key = 0; key < count; key += kRunKeys, rows += kRunKeys) {
+      for (std::int64_t head = 0; head < heads; ++head) {
+        const bool last = head + 1 == heads;
+        RowList run{rows,
+                    head * like.head_stride,
+                    last ? rows + kRunKeys : rows,
+                    last ? 0 : (head + 1) * like.head_stride,
+                    std::min(kRunKeys, count - key),
+                    like.size};
+        if (!in_place) Stage(like, run);
+        for (std::int64_t row = 0; row < group; row += kStepRows) {
+          multiply(ProductsFor(dtype, group - row), run, head * group + row, key);
+        }
+      }
     }
   }
 
-  void Adjust(const Tile& tile, const PositionRule& rule, std::int64_t row) const {
-    float* const scores = scores_ + row * kTileKeys;
+  /// Rows that are not whole vectors in memory become rows of floats that are.
+  void Stage(const Heads& like, RowList& run) {
+    run.size = Padded(like.size);
+    for (std::int64_t i = 0; i < kRunKeys; ++i) staged_rows_[i] = run.rows[i] + run.offset;
+    ReadRows(like, staged_rows_, kRunKeys, staged_, run.size);
+    for (std::int64_t i = 0; i < kRunKeys; ++i) {
+      staged_rows_[i] = reinterpret_cast<char*>(staged_ + i * run.size);
+    }
+    run.rows = staged_rows_;
+    run.offset = 0;
+  }
+
+  /// Caps, masks and biases a row's scores, and hides the places after them.
+  void Adjust(std::int64_t row, const PositionRule& rule, std::int64_t first_key,
+              std::int64_t count) const {
+    float* const scores = ScoresOf(row);
     if (block_.problem.softcap > 0) {
-      std::fill(scores + tile.count, scores + kTileKeys, 0.0F);
-      ApplySoftcap(scores, DivideRoundingUp(tile.count, kWidth), kWidth, block_.problem.softcap);
+      ApplySoftcap(scores, DivideRoundingUp(count, kWidth), kWidth, block_.problem.softcap);
     }
-    std::fill(scores + tile.count, scores + kTileKeys, kHidden);
+    const Floats lanes = Load(kLaneNumbers);
+    for (std::int64_t i = count / kWidth * kWidth; i < kTileKeys; i += kWidth) {
+      Store(scores + i, lanes < static_cast<float>(count - i) ? Load(scores + i) : Splat(kHidden));
+    }
     if (block_.problem.mask) {
       float mask[kTileKeys];
-      ReadMask(block_, row, tile.first, tile.count, mask);
-      for (std::int64_t i = 0; i < tile.count; i += kWidth) {
+      ReadMask(block_, row, first_key, count, mask);
+      for (std::int64_t i = 0; i < count; i += kWidth) {
         Store(scores + i, Masked(Load(scores + i), Load(mask + i)));
       }
     }
     const std::int64_t token = block_.tokens[row];
-    if (!rule.Touches(-token, tile.count - 1 - token)) return;
+    if (!rule.Touches(-token, count - 1 - token)) return;
     const Floats slope = Splat(block_.Slope(row));
-    Floats offset;
-    for (int lane = 0; lane < kWidth; ++lane) offset[lane] = static_cast<float>(lane - token);
-    for (std::int64_t i = 0; i < tile.count; i += kWidth, offset += float{kWidth}) {
+    Floats offset = lanes - static_cast<float>(token);
+    for (std::int64_t i = 0; i < count; i += kWidth, offset += float{kWidth}) {
       Store(scores + i, rule(Load(scores + i), offset, slope));
     }
   }
 
   /// Turns a row's scores into weights, and brings what it has so far to their maximum.
   void Weigh(std::int64_t row, std::int64_t count) const {
-    float* const scores = scores_ + row * kTileKeys;
+    float* const scores = ScoresOf(row);
     const float earlier = result_.maxima[row];
     Floats maxima = Splat(earlier);
     for (std::int64_t i = 0; i < count; i += kWidth) maxima = Max(maxima, Load(scores + i));
@@ -150,7 +162,8 @@ class FewRows {
   float* const scores_;
   float* const queries_;
   float* const staged_;
-  char* staged_rows_[kTileKeys];
+  char* rows_[2 * (kTileKeys + kRunKeys)];
+  char* staged_rows_[kRunKeys];
 };
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA::attention

@@ -19,10 +19,13 @@ inline constexpr int kStepRows = kRegisters / 8;
 inline constexpr int kStepKeys = 4;
 inline constexpr int kStepVectors = 4;
 
-/// `count` keys or values of `size` elements. Both lists go on to a multiple of `kStepKeys`.
+/// `count` keys or values of `size` elements, each `offset` bytes past its entry in `rows`; and
+/// those to prefetch. Both lists go on to a multiple of `kStepKeys`.
 struct RowList {
   char* const* rows;
+  std::int64_t offset;
   char* const* later;
+  std::int64_t later_offset;
   std::int64_t count;
   std::int64_t size;
 };
@@ -43,13 +46,14 @@ INFINI_OPS_SIMD_INLINE auto SumOfGroups(V lanes) {
 
 /// `scores = queries @ keys.T`, in rows `kTileKeys` apart.
 template <class T, int kRows>
-void MultiplyKeys(const RowList keys, const float* queries, std::int64_t pitch, float* scores) {
+void MultiplyKeys(const RowList& list, const float* queries, std::int64_t pitch, float* scores) {
+  const RowList keys = list;  // A copy, which stores can't be suspected of changing.
   for (std::int64_t first = 0; first < keys.count; first += kStepKeys) {
     Floats sums[kRows][kStepKeys] = {};
     for (std::int64_t i = 0; i < keys.size; i += kWidth) {
       INFINI_OPS_UNROLL for (int j = 0; j < kStepKeys; ++j) {
-        Prefetch<2>(keys.later[first + j], i * kBytes<T>);
-        const Floats key = Load(reinterpret_cast<const T*>(keys.rows[first + j]) + i);
+        Prefetch<2>(keys.later[first + j], keys.later_offset + i * kBytes<T>);
+        const Floats key = Load(reinterpret_cast<const T*>(keys.rows[first + j] + keys.offset) + i);
         INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
           sums[row][j] = Fma(Load(queries + row * pitch + i), key, sums[row][j]);
         }
@@ -67,10 +71,10 @@ INFINI_OPS_SIMD_INLINE void MultiplyColumns(const RowList& values, std::int64_t 
                                             const float* weights, std::int64_t pitch, float* out) {
   Floats sums[kRows][kVectors] = {};
   for (std::int64_t key = 0; key < values.count; ++key) {
-    const T* const value = reinterpret_cast<const T*>(values.rows[key]) + column;
+    const T* const value = reinterpret_cast<const T*>(values.rows[key] + values.offset) + column;
     INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) {
       if (j * kWidth * kBytes<T> % kCacheLineBytes == 0) {
-        Prefetch<2>(values.later[key], (column + j * kWidth) * kBytes<T>);
+        Prefetch<2>(values.later[key], values.later_offset + (column + j * kWidth) * kBytes<T>);
       }
       const Floats part = Load(value + j * kWidth);
       INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
@@ -88,7 +92,7 @@ INFINI_OPS_SIMD_INLINE void MultiplyColumns(const RowList& values, std::int64_t 
 
 /// `out += weights @ values`.
 template <class T, int kRows>
-void MultiplyValues(const RowList values, const float* weights, std::int64_t pitch, float* out) {
+void MultiplyValues(const RowList& values, const float* weights, std::int64_t pitch, float* out) {
   std::int64_t column = 0;
   for (; column + kStepVectors * kWidth <= values.size; column += kStepVectors * kWidth) {
     MultiplyColumns<T, kRows, kStepVectors>(values, column, weights, pitch, out);
@@ -99,8 +103,8 @@ void MultiplyValues(const RowList values, const float* weights, std::int64_t pit
 }
 
 struct RowProducts {
-  void (*keys)(RowList, const float* queries, std::int64_t pitch, float* scores);
-  void (*values)(RowList, const float* weights, std::int64_t pitch, float* out);
+  void (*keys)(const RowList&, const float* queries, std::int64_t pitch, float* scores);
+  void (*values)(const RowList&, const float* weights, std::int64_t pitch, float* out);
 };
 
 /// For up to `kStepRows` rows.

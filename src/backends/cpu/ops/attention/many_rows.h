@@ -34,6 +34,7 @@ class ManyRows {
     Start();
     for (std::int64_t first = keys.begin; first < keys.end; first += kTileKeys) {
       const KeyRange tile = ReadTile({first, std::min(keys.end, first + kTileKeys)});
+      PrefetchNext({first + kTileKeys, keys.end});
       for (std::int64_t row = 0; row < block_.rows; row += kPanelRows) AttendPanel(row, tile);
     }
     for (std::int64_t row = 0; row < block_.rows; row += kWidth) {
@@ -45,7 +46,8 @@ class ManyRows {
   }
 
  private:
-  static_assert(kBlockRows % kPanelRows == 0 && kStepLines % kBundleVectors == 0);
+  static_assert(kBlockRows % kPanelRows == 0 && kBlockRows >= 2 * kTileKeys &&
+                kStepLines % kBundleVectors == 0);
 
   /// An odd number of cache lines, so that a column spreads over the cache's sets.
   static std::int64_t TilePitch(std::int64_t size) { return Padded(size) | Padded(1); }
@@ -90,7 +92,20 @@ class ManyRows {
     return {tile.begin, tile.begin + count};
   }
 
-  void AttendPanel(std::int64_t first_row, KeyRange tile) const {
+  /// The next tile of these keys; or if there are none, the rows of the output.
+  void PrefetchNext(KeyRange keys) {
+    const std::int64_t steps =
+        DivideRoundingUp(block_.rows, kPanelRows) * (kTileKeys + value_size_) / kStepLines;
+    char** const rows = prefetcher_.rows;
+    if (const std::int64_t count = std::min(kTileKeys, keys.end - keys.begin); count > 0) {
+      block_.store.Locate(keys.begin, count, rows, rows + count);
+      return prefetcher_.Start(2 * count, block_.store.k, steps);
+    }
+    for (std::int64_t row = 0; row < block_.rows; ++row) rows[row] = block_.Row(block_.out, row);
+    prefetcher_.Start(block_.rows, block_.out, steps);
+  }
+
+  void AttendPanel(std::int64_t first_row, KeyRange tile) {
     const std::int64_t rows = std::min(kPanelRows, block_.rows - first_row);
     const KeyRange seen =
         VisibleKeys(block_.problem.window, tile, block_.position + block_.tokens[first_row],
@@ -102,7 +117,7 @@ class ManyRows {
     const std::int64_t key_pitch = TilePitch(key_size_);
     MultiplyPanel<false>({keys_ + skipped * key_pitch, key_pitch, count, key_size_,
                           LanesOf(queries_, Padded(key_size_), first_row), nullptr, scores_},
-                         rows);
+                         rows, prefetcher_);
     const float softcap = block_.problem.softcap;
     float shrink[kPanelRows];
     for (std::int64_t lane = 0; lane < rows; lane += kWidth) {
@@ -115,7 +130,7 @@ class ManyRows {
     const std::int64_t value_pitch = TilePitch(value_size_);
     MultiplyPanel<true>({values_ + skipped * value_pitch, value_pitch, value_size_, count, scores_,
                          shrink, LanesOf(outputs_, result_.pitch, first_row)},
-                        rows);
+                        rows, prefetcher_);
   }
 
   // These work on the scores of `kWidth` rows, from `row` on, for `count` keys.
@@ -190,6 +205,7 @@ class ManyRows {
   float* const queries_;
   float* const outputs_;
   const bool shares_mask_ = block_.mask.token_stride == 0 && block_.mask.head_stride == 0;
+  Prefetcher prefetcher_;
   bool masks_tile_ = false;
   float shared_mask_[kTileKeys];
 };

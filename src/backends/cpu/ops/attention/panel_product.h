@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "backends/cpu/ops/attention/rows.h"
+#include "backends/cpu/ops/attention/prefetcher.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
 
@@ -28,11 +28,12 @@ struct PanelProduct {
 };
 
 template <int kVectors, bool kTransposesA>
-void MultiplyPanel(const PanelProduct& product) {
+void MultiplyPanel(const PanelProduct& product, Prefetcher& prefetcher) {
   const auto [a, a_pitch, lines, depth, panel, shrink, out] = product;
   const std::int64_t line_step = kTransposesA ? 1 : a_pitch;
   const std::int64_t depth_step = kTransposesA ? a_pitch : 1;
   for (std::int64_t first = 0; first < lines; first += kStepLines) {
+    prefetcher.Step();
     Floats sums[kStepLines][kVectors] = {};
     const float* scalars = a + first * line_step;
     for (const float* line = panel; line < panel + depth * kPanelRows; line += kPanelRows) {
@@ -56,10 +57,10 @@ void MultiplyPanel(const PanelProduct& product) {
 }
 
 template <bool kTransposesA>
-void MultiplyPanel(const PanelProduct& product, std::int64_t rows) {
-  if (rows > 2 * kWidth) return MultiplyPanel<3, kTransposesA>(product);
-  if (rows > kWidth) return MultiplyPanel<2, kTransposesA>(product);
-  MultiplyPanel<1, kTransposesA>(product);
+void MultiplyPanel(const PanelProduct& product, std::int64_t rows, Prefetcher& prefetcher) {
+  if (rows > 2 * kWidth) return MultiplyPanel<3, kTransposesA>(product, prefetcher);
+  if (rows > kWidth) return MultiplyPanel<2, kTransposesA>(product, prefetcher);
+  MultiplyPanel<1, kTransposesA>(product, prefetcher);
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA::attention

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <limits>
 
-#include "backends/cpu/ops/attention/schedule.h"
+#include "backends/cpu/ops/attention/block.h"
 #include "backends/cpu/simd/simd.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA::attention {

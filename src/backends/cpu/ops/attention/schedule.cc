@@ -2,203 +2,116 @@
 
 #include <algorithm>
 #include <atomic>
-#include <memory>
-#include <vector>
+#include <new>
 
+#include "backends/cpu/ops/attention/plan.h"
 #include "backends/cpu/scratch.h"
 #include "backends/cpu/threads.h"
 
 namespace infini::ops::cpu::attention {
 namespace {
 
-// In multiply-adds: about three microseconds, the cost of starting the threads.
-constexpr double kWorkPerThread = 1e5;
-// Reading a key takes as long as this many rows' arithmetic on it.
-constexpr std::int64_t kRowsPerRead = 8;
-// A split costs a few percent at this length. Their number and rows bound the memory they take.
-constexpr std::int64_t kSplitKeys = 256;
-constexpr std::int64_t kMostSplits = 64;
-constexpr std::int64_t kMostSplitRows = 64;
-// With fewer tasks than this for each, threads finish too far apart.
-constexpr int kTasksPerThread = 4;
+// About three microseconds of copying, the cost of starting the threads.
+constexpr double kAppendedPerThread = 16384;
 
-/// How one sequence is divided. Each key head has `tasks` tasks: its blocks, or, if it is
-/// `scattered`, the splits of its only block.
-struct Division {
-  std::int64_t rows;
-  std::int64_t splits;
-  double work;
-  bool scattered = false;
-  std::int64_t tasks = 0;
-  std::int64_t first_task = 0;
-  /// Where the results of scattered splits wait to be merged.
-  std::int64_t first_float = 0;
-};
-
-/// A thread starts on its own tasks, whose keys its cache may still hold, and then takes others'.
-struct alignas(kCacheLineBytes) Queue {
+struct alignas(kCacheLineBytes) Counter {
   std::atomic<std::int64_t> next;
   std::int64_t end;
 };
 
 class Schedule {
  public:
-  Schedule(const AttentionProblem& problem, const Kernels& kernels, std::vector<Division>& storage)
-      : problem_(problem), kernels_(kernels), divisions_(storage) {
-    Divide();
-    Allocate();
+  Schedule(const AttentionProblem& problem, const Kernels& kernels)
+      : problem_(problem), kernels_(kernels), plan_(problem) {
+    const int threads = plan_.threads;
+    const std::int64_t counters = threads + plan_.scattered_blocks;
+    const std::int64_t floats = plan_.scattered_floats + threads * thread_floats_;
+    queues_ = static_cast<Counter*>(ThreadScratch(counters * std::int64_t{sizeof(Counter)} +
+                                                  floats * std::int64_t{sizeof(float)}));
+    for (int i = 0; i < threads; ++i) {
+      new (queues_ + i) Counter{plan_.tasks * i / threads, plan_.tasks * (i + 1) / threads};
+    }
+    for (std::int64_t i = threads; i < counters; ++i) new (queues_ + i) Counter{};
+    finished_splits_ = queues_ + threads;
+    scattered_ = reinterpret_cast<float*>(queues_ + counters);
   }
 
-  void Append() const {
-    if (!problem_.appended) return;
-    // By heads, so that sequences which share slots still store in order.
-    ParallelFor(key_heads_, 1, [&](std::int64_t begin, std::int64_t end) {
-      for (const Sequence& sequence : sequences_) {
-        for (auto head = begin; head < end; ++head) {
-          kernels_.append(problem_, sequence, head, thread_memory_);
+  void Append(const AppendedTokens& tokens) const {
+    const auto elements = static_cast<double>(tokens.k.numel() + tokens.v.numel());
+    const int threads = std::min(plan_.threads, ThreadsFor(elements, kAppendedPerThread));
+    const std::int64_t heads = Extent(tokens.k, 2);
+    // By heads, so that sequences which share a slot still store in order.
+    ParallelFor(threads, threads, [&](std::int64_t first, std::int64_t end) {
+      for (const Sequence& sequence : plan_.sequences) {
+        for (auto head = heads * first / threads; head < heads * end / threads; ++head) {
+          kernels_.append(problem_, sequence, head, MemoryOf(first));
         }
       }
     });
   }
 
+  /// A thread starts on its own tasks, whose keys its cache may still hold, and then takes others'.
   void Attend() const {
-    ParallelFor(threads_, threads_, [&](std::int64_t thread, std::int64_t /*end*/) {
-      for (std::int64_t turn = 0; turn < threads_; ++turn) {
-        Queue& queue = queues_[thread + turn - (thread + turn < threads_ ? 0 : threads_)];
-        for (std::int64_t task = queue.next++; task < queue.end; task = queue.next++) {
-          RunTask(task, thread_memory_ + thread * thread_floats_);
-        }
-      }
-    });
-  }
-
-  void Gather() const {
-    if (scattered_floats_ == 0) return;
-    ParallelFor(key_heads_, 1, [&](std::int64_t begin, std::int64_t end) {
-      for (const Sequence& sequence : sequences_) {
-        const Division& division = divisions_[sequence.index];
-        for (auto head = begin; head < end && division.scattered; ++head) {
-          const Block block(problem_, sequence, head, 0, division.rows);
-          const Partial result = Scattered(block, head, 0);
-          for (std::int64_t split = 1; split < division.splits; ++split) {
-            kernels_.merge(block, result, Scattered(block, head, split));
-          }
-          kernels_.finish(block, result);
+    ParallelFor(plan_.threads, plan_.threads, [&](std::int64_t thread, std::int64_t /*end*/) {
+      for (int turn = 0; turn < plan_.threads; ++turn) {
+        Counter& queue = queues_[(static_cast<int>(thread) + turn) % plan_.threads];
+        for (std::int64_t index = 0;
+             queue.next < queue.end && (index = queue.next++) < queue.end;) {
+          const Task task = plan_[index];
+          const Block block(problem_, task.sequence, task.shape);
+          task.split == Task::kAllSplits ? RunWhole(task, block, MemoryOf(thread))
+                                         : RunSplit(task, block, MemoryOf(thread));
         }
       }
     });
   }
 
  private:
-  std::int64_t PartialFloats(std::int64_t rows) const {
-    return Partial::FloatsFor(rows, Extent(problem_.v, -1));
+  float* MemoryOf(std::int64_t thread) const {
+    return scattered_ + plan_.scattered_floats + thread * thread_floats_;
   }
 
-  void Divide() {
-    const std::int64_t group = Extent(problem_.q, -2) / key_heads_;
-    const auto depth = static_cast<double>(Extent(problem_.k, -1) + Extent(problem_.v, -1));
-    double work = 0;
-    divisions_.clear();
-    for (const Sequence& sequence : sequences_) {
-      const std::int64_t rows = sequence.queries * group;
-      const std::int64_t keys = sequence.visible.end - sequence.visible.begin;
-      const std::int64_t most = rows > 0 && rows <= kMostSplitRows ? kMostSplits : 1;
-      divisions_.push_back(
-          {rows, std::clamp<std::int64_t>(DivideRoundingUp(keys, kSplitKeys), 1, most),
-           static_cast<double>(rows + kRowsPerRead) * static_cast<double>(keys + 1) * depth});
-      work += divisions_.back().work * static_cast<double>(key_heads_);
-    }
-    threads_ = ThreadsFor(work, kWorkPerThread);
-    for (Division& division : divisions_) {
-      division.scattered =
-          division.splits > 1 && threads_ > 1 && division.work * kTasksPerThread * threads_ > work;
-      division.tasks =
-          division.scattered ? division.splits : DivideRoundingUp(division.rows, kBlockRows);
-      division.first_task = tasks_;
-      division.first_float = scattered_floats_;
-      tasks_ += key_heads_ * division.tasks;
-      if (division.scattered) {
-        scattered_floats_ += key_heads_ * division.splits * PartialFloats(division.rows);
-      }
-    }
-    threads_ = static_cast<int>(std::clamp<std::int64_t>(tasks_, 1, threads_));
-  }
-
-  void Allocate() {
-    thread_floats_ =
-        kernels_.workspace_floats + PartialFloats(kBlockRows) + PartialFloats(kMostSplitRows);
-    const std::int64_t floats = scattered_floats_ + threads_ * thread_floats_;
-    queues_ = static_cast<Queue*>(ThreadScratch(threads_ * std::int64_t{sizeof(Queue)} +
-                                                floats * std::int64_t{sizeof(float)}));
-    for (int thread = 0; thread < threads_; ++thread) {
-      new (queues_ + thread) Queue{tasks_ * thread / threads_, tasks_ * (thread + 1) / threads_};
-    }
-    scattered_ = reinterpret_cast<float*>(queues_ + threads_);
-    thread_memory_ = scattered_ + scattered_floats_;
-  }
-
-  Partial Scattered(const Block& block, std::int64_t head, std::int64_t split) const {
-    const Division& division = divisions_[block.sequence.index];
-    const std::int64_t place = head * division.splits + split;
-    return {scattered_ + division.first_float + place * PartialFloats(block.rows), block};
-  }
-
-  KeyRange KeysOf(const Block& block, std::int64_t split) const {
-    const KeyRange keys = VisibleKeys(problem_.window, block.sequence.keys, block.position,
-                                      block.position + block.tokens[block.rows - 1]);
-    const std::int64_t splits = divisions_[block.sequence.index].splits;
-    if (splits == 1) return keys;
-    const std::int64_t length = Padded(DivideRoundingUp(keys.end - keys.begin, splits));
-    return {std::min(keys.end, keys.begin + split * length),
-            std::min(keys.end, keys.begin + (split + 1) * length)};
-  }
-
-  void RunTask(std::int64_t task, float* memory) const {
-    const auto found = std::ranges::upper_bound(divisions_, task, {}, &Division::first_task) - 1;
-    const Division& division = *found;
-    const Sequence& sequence = sequences_[found - divisions_.begin()];
-    const std::int64_t head = (task - division.first_task) / division.tasks;
-    const std::int64_t part = (task - division.first_task) % division.tasks;
-    // From the last block, which under a causal rule is the longest.
-    const std::int64_t first_row =
-        division.scattered ? 0 : (division.tasks - 1 - part) * kBlockRows;
-    const Block block(problem_, sequence, head, first_row,
-                      std::min(kBlockRows, division.rows - first_row));
-    if (division.scattered) {
-      return kernels_.attend(block, KeysOf(block, part), Scattered(block, head, part), memory);
-    }
-    const Partial result(memory + kernels_.workspace_floats, block);
-    kernels_.attend(block, KeysOf(block, 0), result, memory);
-    for (std::int64_t split = 1; split < division.splits; ++split) {
-      const Partial more(result.maxima + PartialFloats(block.rows), block);
-      kernels_.attend(block, KeysOf(block, split), more, memory);
+  void RunWhole(const Task& task, const Block& block, float* memory) const {
+    const Partial result(memory + kernels_.workspace_floats, block, 0);
+    const Partial more(memory + kernels_.workspace_floats, block, 1);
+    kernels_.attend(block, KeysOfSplit(block, 0, task.splits), result, memory);
+    for (std::int64_t split = 1; split < task.splits; ++split) {
+      kernels_.attend(block, KeysOfSplit(block, split, task.splits), more, memory);
       kernels_.merge(block, result, more);
     }
     kernels_.finish(block, result);
   }
 
+  /// The thread that finishes last merges, in the order that `RunWhole` does.
+  void RunSplit(const Task& task, const Block& block, float* memory) const {
+    const auto result_of = [&](std::int64_t split) {
+      return Partial(scattered_ + task.first_float, block, split);
+    };
+    const KeyRange keys = KeysOfSplit(block, task.split, task.splits);
+    kernels_.attend(block, keys, result_of(task.split), memory);
+    if (++finished_splits_[task.scattered_block].next < task.splits) return;
+    for (std::int64_t split = 1; split < task.splits; ++split) {
+      kernels_.merge(block, result_of(0), result_of(split));
+    }
+    kernels_.finish(block, result_of(0));
+  }
+
   const AttentionProblem& problem_;
   const Kernels& kernels_;
-  const std::span<const Sequence> sequences_ = ReadSequences(problem_);
-  const std::int64_t key_heads_ = Extent(problem_.k, -2);
-  std::vector<Division>& divisions_;
-  int threads_ = 1;
-  std::int64_t tasks_ = 0;
-  std::int64_t scattered_floats_ = 0;
-  std::int64_t thread_floats_ = 0;
-  Queue* queues_ = nullptr;
-  float* scattered_ = nullptr;
-  float* thread_memory_ = nullptr;
+  const Plan plan_;
+  const std::int64_t thread_floats_ =
+      kernels_.workspace_floats + 2 * Partial::FloatsFor(kBlockRows, Extent(problem_.v, -1));
+  Counter* queues_;
+  Counter* finished_splits_;
+  float* scattered_;
 };
 
 }  // namespace
 
 void RunBlocks(const AttentionProblem& problem, const Kernels& kernels) {
-  thread_local std::vector<Division> storage;
-  const Schedule schedule(problem, kernels, storage);
-  schedule.Append();
+  const Schedule schedule(problem, kernels);
+  if (problem.appended) schedule.Append(*problem.appended);
   schedule.Attend();
-  schedule.Gather();
 }
 
 }  // namespace infini::ops::cpu::attention
