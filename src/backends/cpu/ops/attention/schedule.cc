@@ -55,8 +55,10 @@ class Schedule {
     ParallelFor(plan_.threads, plan_.threads, [&](std::int64_t thread, std::int64_t /*end*/) {
       for (int turn = 0; turn < plan_.threads; ++turn) {
         Counter& queue = queues_[(static_cast<int>(thread) + turn) % plan_.threads];
-        for (std::int64_t index = 0;
-             queue.next < queue.end && (index = queue.next++) < queue.end;) {
+        // Looking first leaves the line of an empty queue shared.
+        while (queue.next < queue.end) {
+          const std::int64_t index = queue.next++;
+          if (index >= queue.end) break;
           const Task task = plan_[index];
           const Block block(problem_, task.sequence, task.shape);
           task.split == Task::kAllSplits ? RunWhole(task, block, MemoryOf(thread))
