@@ -50,9 +50,11 @@ def test_max_norm_scales_the_chosen_rows_of_weight(embedding, dtype, p):
 
 @pytest.mark.big
 def test_a_row_is_scaled_once_however_often_it_is_chosen(embedding):
+    """The rows are so large that the 1e-7 is lost, and rounding leaves half of them over 1."""
+
     def scaled_weight(repeats):
-        weight, tokens = random((200, 64), "bfloat16"), np.tile(np.arange(200), repeats)
-        out = output((len(tokens), 64), "bfloat16")
+        weight, tokens = 1000 * random((200, 64), "float32"), np.tile(np.arange(200), repeats)
+        out = output((len(tokens), 64), "float32")
         embedding(tokens, weight, None, 1.0, 2.0, False, False, out)
         assert_same_bits(take_result(out), weight[tokens])
         return weight
