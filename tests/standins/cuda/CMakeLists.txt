@@ -35,12 +35,15 @@ standin_compiler(
     -include${RUNTIME_HEADER}
     -includecuda/device_code.h
     -fsanitize=kernel-address,alignment # Calls into executor/access_checks.cc.
+    -fno-plt
     -Wno-unknown-pragmas
 )
 standin_library(
   ${RUNTIME_LIBRARY} ${LIBRARY_FOLDER}
   runtime.cc executor/access_checks.cc executor/executor.cc executor/fiber.cc
 )
+# A kernel spends most of its time in calls into this library.
+target_compile_options(${RUNTIME_LIBRARY} PRIVATE -O2 -fno-semantic-interposition)
 standin_library(${BLAS} ${LIBRARY_FOLDER} blas.cc gemm.cc gemm_checks.cc)
 target_link_libraries(${BLAS} PUBLIC ${RUNTIME_LIBRARY})
 

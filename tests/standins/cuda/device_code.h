@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <type_traits>
+#include <utility>
 
 #include "cuda/executor/access_checks.h"
 #include "cuda/executor/executor.h"
@@ -36,14 +37,12 @@ auto Launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t sh
   };
 }
 
-// A warp is cut into segments of `width` lanes; a source outside the caller's is the caller.
 template <typename T>
 T Shuffle(T value, int width, int source) {
   static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof(std::uint64_t));
-  if (source / width != Lane() / width || source < 0) source = Lane();
   std::uint64_t bits = 0;
   __builtin_memcpy(&bits, &value, sizeof(T));
-  bits = ExchangeInWarp(bits, source);
+  bits = ExchangeInWarp(bits, width, source);
   __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof(T));
   return value;
 }
@@ -51,6 +50,12 @@ T Shuffle(T value, int width, int source) {
 }  // namespace standin
 
 using standin::blockDim, standin::blockIdx, standin::gridDim, standin::threadIdx, standin::warpSize;
+
+// Threads take turns only at barriers and shuffles, so any sum is atomic.
+template <typename T, typename = std::enable_if_t<std::is_integral_v<T> && sizeof(T) == 4>>
+T atomicAdd(T* sum, std::common_type_t<T> term) {
+  return std::exchange(*sum, *sum + term);
+}
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the language's own names.
 

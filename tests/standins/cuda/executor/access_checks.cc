@@ -2,12 +2,11 @@
 
 #include <dlfcn.h>
 
+#include <array>
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "common/call.h"
-#include "common/immortal.h"
 #include "common/memory.h"
 #include "cuda/executor/executor.h"
 
@@ -21,8 +20,9 @@ struct Range {
 
 std::uintptr_t Address(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
-// What the running kernel has been allowed so far: a few ranges, so that most checks are quick.
-struct AllowedRanges : std::vector<Range> {};
+// The ranges that the running kernel was last allowed, so that most checks are quick.
+std::array<Range, 16> allowed;
+std::size_t misses = 0;
 
 [[gnu::tls_model("initial-exec")]] thread_local bool checking = false;
 
@@ -39,7 +39,8 @@ Range RangeThatAllows(const char* access, void* data, std::size_t bytes) {
   checking = false;
   std::string fault;
   try {
-    Immortal<AllowedRanges>().push_back(RangeThatAllows(access, data, bytes));
+    // The first is the stacks, which stay.
+    allowed[1 + misses++ % (allowed.size() - 1)] = RangeThatAllows(access, data, bytes);
   } catch (const Violation& violation) {
     fault = violation.what();
   }
@@ -49,7 +50,7 @@ Range RangeThatAllows(const char* access, void* data, std::size_t bytes) {
 
 void Check(const char* access, void* data, std::size_t bytes) {
   if (!checking) return;
-  for (const Range& range : Immortal<AllowedRanges>()) {
+  for (const Range& range : allowed) {
     if (Address(data) >= range.begin && Address(data) + bytes <= range.end) return;
   }
   AllowOrTrap(access, data, bytes);
@@ -58,7 +59,8 @@ void Check(const char* access, void* data, std::size_t bytes) {
 }  // namespace
 
 void ResetAccessChecks(const void* stacks, std::size_t bytes) {
-  Immortal<AllowedRanges>().assign(1, {Address(stacks), Address(stacks) + bytes});
+  allowed = {Range{Address(stacks), Address(stacks) + bytes}};
+  misses = 0;
 }
 
 void SetAccessChecks(bool on) { checking = on; }

@@ -1,7 +1,7 @@
 #include "cuda/executor/executor.h"
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <deque>
 #include <utility>
 #include <vector>
@@ -30,14 +30,15 @@ struct Stacks {
 struct Barrier {
   int members = 0;
   std::vector<Fiber*> waiting;
+  // Each time that it opens, what a warp's lanes have offered is delivered.
+  std::vector<std::uint64_t> offered;
+  std::vector<std::uint64_t> delivered;
 };
 
 // A fiber takes one thread after another, and a further fiber is needed only when that thread has
 // to wait. So a kernel without barriers is a plain loop on a single fiber.
 class Scheduler {
  public:
-  Scheduler() { lanes_.fill(kAbsentLane); }
-
   void RunBlock(const Kernel& kernel) {
     kernel_ = &kernel;
     threads_ = static_cast<int>(blockDim.x * blockDim.y * blockDim.z);
@@ -46,96 +47,99 @@ class Scheduler {
     warps_.resize((threads_ + warpSize - 1) / warpSize);
     for (int i = 0; i < std::ssize(warps_); ++i) {
       warps_[i].members = std::min(warpSize, threads_ - i * warpSize);
+      warps_[i].offered.assign(warpSize, kAbsentLane);
     }
 
-    // Started threads go first, so a warp runs as far ahead of the others as barriers let it.
-    while (block_.members > 0 && fault_.empty()) {
-      if (ready_.empty() && next_thread_ == threads_) {
-        fault_ = "deadlock: threads wait at a barrier or shuffle that the others don't reach";
-      } else {
-        running_ = ready_.empty() ? IdleFiber() : ReadyFiber();
-        running_->Resume();
-      }
-    }
+    running_ = &host_;
+    Yield();
     // The fibers are stuck in the middle of the kernel: start afresh.
     if (!fault_.empty()) Refuse(std::exchange(*this, {}).fault_);
   }
 
-  int Lane() const { return thread_ % warpSize; }
+  int Lane() const { return thread_ & (warpSize - 1); }
 
   void SyncBlock() { Wait(block_); }
 
   std::uint64_t ExchangeInWarp(std::uint64_t bits, int source) {
     if (source >= warpSize) Trap("a shuffle is wider than the warp");
-    Barrier& warp = warps_[thread_ / warpSize];
-    lanes_[thread_] = bits;
+    Barrier& warp = WarpOf(thread_);
+    warp.offered[Lane()] = bits;
     Wait(warp);
-    bits = lanes_[thread_ - Lane() + source];
-    Wait(warp);
-    lanes_[thread_] = kAbsentLane;
-    return bits;
+    return warp.delivered[source];
   }
 
   void Trap(const std::string& reason) {
     fault_ = reason + " (thread " + std::to_string(thread_) + ")";
-    running_->Yield();
+    running_->SwitchTo(host_);
   }
 
  private:
   static void FiberEntry() {
-    for (Scheduler& self = Immortal<Scheduler>();; self.running_->Yield()) {
+    for (Scheduler& self = Immortal<Scheduler>();; self.Yield()) {
       while (self.next_thread_ < self.threads_) self.RunThread(self.next_thread_++);
       self.idle_.push_back(self.running_);
     }
   }
 
+  Barrier& WarpOf(int thread) { return warps_[thread >> std::countr_zero(unsigned(warpSize))]; }
+
   void RunThread(int thread) {
-    SwitchTo(thread);
+    thread_ = thread;
+    const unsigned row = thread / blockDim.x;
+    threadIdx = {thread % blockDim.x, row % blockDim.y, row / blockDim.y};
     kernel_->thread();
-    for (Barrier* barrier : {&warps_[thread / warpSize], &block_}) {
+    for (Barrier* barrier : {&WarpOf(thread), &block_}) {
       --barrier->members;
       OpenIfFull(*barrier);
     }
   }
 
-  void SwitchTo(int thread) {
-    thread_ = thread;
-    const unsigned row = thread / blockDim.x;
-    threadIdx = {thread % blockDim.x, row % blockDim.y, row / blockDim.y};
-  }
-
   void Wait(Barrier& barrier) {
     const int thread = thread_;
+    const Index index = threadIdx;
     barrier.waiting.push_back(running_);
     OpenIfFull(barrier);
-    running_->Yield();
-    SwitchTo(thread);
+    Yield();
+    thread_ = thread;
+    threadIdx = index;
   }
 
   void OpenIfFull(Barrier& barrier) {
     if (std::ssize(barrier.waiting) < barrier.members) return;
-    ready_.insert(ready_.end(), barrier.waiting.begin(), barrier.waiting.end());
+    // Last in, first out: a warp runs as far ahead of the others as barriers let it.
+    ready_.insert(ready_.end(), barrier.waiting.rbegin(), barrier.waiting.rend());
     barrier.waiting.clear();
+    barrier.delivered = barrier.offered;
+    std::ranges::fill(barrier.offered, kAbsentLane);
   }
 
-  Fiber* ReadyFiber() {
-    Fiber* fiber = ready_.front();
-    ready_.pop_front();
-    return fiber;
+  void Yield() {
+    Fiber* paused = std::exchange(running_, NextFiber());
+    if (paused != running_) paused->SwitchTo(*running_);
   }
 
-  Fiber* IdleFiber() {
-    if (idle_.empty()) {
+  Fiber* NextFiber() {
+    if (!ready_.empty()) return TakeLast(ready_);
+    if (next_thread_ < threads_) {
+      if (!idle_.empty()) return TakeLast(idle_);
       return &fibers_.emplace_back(FiberEntry, Immortal<Stacks>().of_fiber[fibers_.size()]);
     }
-    Fiber* fiber = idle_.back();
-    idle_.pop_back();
-    return fiber;
+    if (block_.members > 0) {
+      fault_ = "deadlock: threads wait at a barrier or shuffle that the others don't reach";
+    }
+    return &host_;
   }
 
+  static Fiber* TakeLast(std::vector<Fiber*>& fibers) {
+    Fiber* last = fibers.back();
+    fibers.pop_back();
+    return last;
+  }
+
+  Fiber host_;
   std::deque<Fiber> fibers_;
   std::vector<Fiber*> idle_;
-  std::deque<Fiber*> ready_;
+  std::vector<Fiber*> ready_;
   Fiber* running_ = nullptr;
 
   const Kernel* kernel_ = nullptr;
@@ -144,7 +148,6 @@ class Scheduler {
   int thread_ = 0;
   Barrier block_;
   std::vector<Barrier> warps_;
-  std::array<std::uint64_t, kMostThreads> lanes_;
   std::string fault_;
 };
 
@@ -187,8 +190,9 @@ void SyncBlock() {
   Immortal<Scheduler>().SyncBlock();
 }
 
-std::uint64_t ExchangeInWarp(std::uint64_t bits, int source) {
+std::uint64_t ExchangeInWarp(std::uint64_t bits, int width, int source) {
   const Unchecked scope;
+  if (source < 0 || (source ^ Lane()) >= width) source = Lane();
   return Immortal<Scheduler>().ExchangeInWarp(bits, source);
 }
 

@@ -39,8 +39,9 @@ void DeclareLaunchBounds(int most_threads, int least_blocks = 0);
 
 void SyncBlock();
 
-// Returns the `bits` that lane `source` passes; NaN if that lane is not running.
-std::uint64_t ExchangeInWarp(std::uint64_t bits, int source);
+// Returns the `bits` that lane `source` passes; NaN if that lane is not running. The warp is cut
+// into segments of `width` lanes, and a source outside the caller's segment is the caller.
+std::uint64_t ExchangeInWarp(std::uint64_t bits, int width, int source);
 
 // Ends the kernel with a violation. It does not return.
 void Trap(const std::string& reason);

@@ -1,11 +1,10 @@
-// A fortified longjmp takes a jump to another stack for corruption.
-#undef _FORTIFY_SOURCE
-
 #include "cuda/executor/fiber.h"
+
+#include <cstdlib>
 
 namespace standin {
 
-Fiber::Fiber(void (*entry)(), std::span<std::byte> stack) {
+Fiber::Fiber(void (*entry)(), std::span<std::byte> stack) : started_(false) {
   getcontext(&start_);
   start_.uc_stack.ss_sp = stack.data();
   start_.uc_stack.ss_size = stack.size();
@@ -13,15 +12,15 @@ Fiber::Fiber(void (*entry)(), std::span<std::byte> stack) {
   makecontext(&start_, entry, 0);
 }
 
-void Fiber::Resume() {
-  if (_setjmp(outside_) != 0) return;
-  if (started_) _longjmp(inside_, 1);
-  started_ = true;
-  setcontext(&start_);
+void Fiber::SwitchTo(Fiber& next) {
+  if (__builtin_setjmp(paused_) == 0) next.Resume();
 }
 
-void Fiber::Yield() {
-  if (_setjmp(inside_) == 0) _longjmp(outside_, 1);
+void Fiber::Resume() {
+  if (started_) __builtin_longjmp(paused_, 1);
+  started_ = true;
+  setcontext(&start_);
+  std::abort();
 }
 
 }  // namespace standin

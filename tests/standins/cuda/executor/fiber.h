@@ -3,7 +3,6 @@
 
 #include <ucontext.h>
 
-#include <csetjmp>
 #include <cstddef>
 #include <span>
 
@@ -13,20 +12,20 @@ namespace standin {
 // `swapcontext` does: a kernel that shuffles switches millions of times.
 class Fiber {
  public:
+  // Stands for the caller's own stack.
+  Fiber() = default;
   // `entry` must never return.
   Fiber(void (*entry)(), std::span<std::byte> stack);
-  Fiber(const Fiber&) = delete;
-  Fiber& operator=(const Fiber&) = delete;
 
-  // Runs the fiber until it yields.
-  void Resume();
-  void Yield();
+  // Pauses this fiber, which is running, until another one switches to it.
+  void SwitchTo(Fiber& next);
 
  private:
-  ucontext_t start_;
-  bool started_ = false;
-  std::jmp_buf inside_;
-  std::jmp_buf outside_;
+  [[noreturn, gnu::noinline]] void Resume();
+
+  void* paused_[5] = {};  // As `__builtin_setjmp` wants it.
+  bool started_ = true;
+  ucontext_t start_ = {};
 };
 
 }  // namespace standin

@@ -51,6 +51,13 @@ __global__ void ShuffleInFours(float* y) {
                    __shfl_down_sync(kAllLanes, lane, 2, 4);
 }
 
+__global__ void TakeTickets(float* y) {
+  __shared__ unsigned next;
+  if (threadIdx.x == 0) next = 0;
+  __syncthreads();
+  y[atomicAdd(&next, 1)] = 1;
+}
+
 __global__ void Diverge() {
   if (threadIdx.x == 0) __shfl_sync(kAllLanes, 0, 1);
   __syncthreads();
@@ -93,6 +100,12 @@ TEST_F(KernelTest, ShufflesStayInTheirSegment) {
   float* y = Floats(8);
   ShuffleInFours<<<1, 8>>>(y);
   EXPECT_THAT(Download(y, 8), ElementsAre(102, 103, 112, 123, 546, 547, 556, 567));
+}
+
+TEST_F(KernelTest, AnAtomicSumReturnsTheOldValue) {
+  float* y = Floats(200);
+  TakeTickets<<<1, 200>>>(y);
+  EXPECT_THAT(Download(y, 200), Each(1));
 }
 
 TEST_F(KernelTest, CatchesADeadlockAndRecovers) {
