@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from harness import arrays, rows
 from harness.arrays import FLOATS, INTEGERS, output, place, random, take_result
+from harness.elementwise import far_apart
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -73,7 +74,7 @@ def test_any_number_of_threads(argmax):
 
 @pytest.mark.parametrize("dim", [None, 0, 1])
 def test_offsets_past_2_to_the_31(argmax, dim):
-    assert_argmax(argmax, rows.far_apart(argmax, random((3, 20), "float16")), dim)
+    assert_argmax(argmax, far_apart(random((3, 20), "float16")), dim)
 
 
 X, OUT = np.ones((2, 4), "float32"), np.ones(2, "int64")

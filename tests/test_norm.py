@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from harness import arrays, rows
 from harness.arrays import FLOATS, HALVES, output, place, random, take_result
+from harness.elementwise import far_apart
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -155,7 +156,7 @@ def test_any_number_of_threads(layer_norm):
 
 def test_offsets_past_2_to_the_31(rms_norm):
     values = random((3, 20), "float16")
-    x = rows.far_apart(rms_norm, values)
+    x = far_apart(values)
     rms_norm(x, values[0], x)
     assert_norm(x, values, values[0])
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from harness import arrays, rows
 from harness.arrays import FLOATS, output, place, random, take_result
+from harness.elementwise import far_apart
 from harness.sampling import Row, philox, uniform
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -153,9 +154,9 @@ def test_any_number_of_threads(top_k_top_p_sampling_from_logits, sample):
     np.testing.assert_array_equal(out, sample(logits, top_p=0.9))
 
 
-def test_offsets_past_2_to_the_31(top_k_top_p_sampling_from_logits, sample):
+def test_offsets_past_2_to_the_31(sample):
     logits = random((3, 20), "float16")
-    far = rows.far_apart(top_k_top_p_sampling_from_logits, logits)
+    far = far_apart(logits)
     np.testing.assert_array_equal(sample(far), sample(logits))
 
 

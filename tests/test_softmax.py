@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from harness import arrays, rows
 from harness.arrays import FLOATS, HALVES, output, place, random, take_result
+from harness.elementwise import far_apart
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -82,7 +83,7 @@ def test_any_number_of_threads(softmax, shape):
 def test_offsets_past_2_to_the_31(softmax):
     values = random((3, 20), "float16")
     for dim in (0, 1):
-        x = rows.far_apart(softmax, values)
+        x = far_apart(values)
         softmax(x, dim, None, x)
         assert_softmax(x, values, dim)
 

@@ -46,7 +46,8 @@ class Device:
 
 
 class Accelerator(Device):
-    """Subclasses move bytes: upload(bytes), address(memory), download(memory) and free(memory)."""
+    """Subclasses have allocate(size), address(memory) and free(memory), and move bytes with
+    write(memory, offset, data) and read(memory, offset, size)."""
 
     def view(self, memory, offset, like):
         """The tensor with the geometry of the array `like`, `offset` bytes into `memory`."""
@@ -68,8 +69,11 @@ class Hardware(Accelerator):
     def is_present(self):
         return hasattr(self.torch, self.name) and getattr(self.torch, self.name).is_available()
 
-    def upload(self, data):
-        return self.torch.from_numpy(data.copy()).to(self.name)
+    def allocate(self, size):
+        return self.torch.empty(size, dtype=self.torch.uint8, device=self.name)
+
+    def write(self, memory, offset, data):
+        memory[offset : offset + data.size].copy_(self.torch.from_numpy(data.copy()))
 
     def address(self, memory):
         return memory.data_ptr()
@@ -84,8 +88,8 @@ class Hardware(Accelerator):
     def finish(self):
         getattr(self.torch, self.name).synchronize()
 
-    def download(self, memory):
-        return memory.cpu().numpy()
+    def read(self, memory, offset, size):
+        return memory[offset : offset + size].cpu().numpy()
 
     def free(self, memory):
         pass
@@ -102,23 +106,24 @@ class Simulated(Accelerator):
         self.description = f"{platform} (stand-in)"
         self.standin = importlib.import_module("standins.standin").StandIn(sdk)
 
-    def upload(self, data):
-        address = self.standin.allocate(max(data.size, 1))
-        self.standin.upload(address, data)
-        return address, data.size
+    def allocate(self, size):
+        return self.standin.allocate(max(size, 1))
+
+    def write(self, memory, offset, data):
+        self.standin.upload(memory + offset, data)
 
     def address(self, memory):
-        return memory[0]
+        return memory
 
     def finish(self):
         self.standin.synchronize()
         assert self.standin.take_violations() == []
 
-    def download(self, memory):
-        return self.standin.download(*memory)
+    def read(self, memory, offset, size):
+        return self.standin.download(memory + offset, size)
 
     def free(self, memory):
-        self.standin.free(memory[0])
+        self.standin.free(memory)
 
 
 def torch_name(platform):
@@ -163,6 +168,21 @@ def root_of(array):
     return array
 
 
+def pieces_of(root):
+    """(offset, bytes) of a buffer: all of it, or each slice of one whose slices lie far apart."""
+    flat = root.ravel(order="K")
+    if flat.size == 0 or np.may_share_memory(flat, root):
+        return [(0, flat.view(np.uint8))]
+    return [(i * root.strides[0], part.reshape(-1).view(np.uint8)) for i, part in enumerate(root)]
+
+
+@dataclasses.dataclass
+class OnHost:
+    """An argument that a runner leaves in the host's memory."""
+
+    array: np.ndarray
+
+
 class Mirror:
     """Device copies of the buffers under some arrays: views and aliases stay what they are."""
 
@@ -174,19 +194,30 @@ class Mirror:
         return self
 
     def __call__(self, value):
-        if not isinstance(value, np.ndarray):
+        if isinstance(value, OnHost):
+            return value.array
+        if type(value) in (list, tuple):
+            return type(value)(map(self, value))
+        if not isinstance(value, np.ndarray) or self.device.platform == "cpu":
             return value
         root = root_of(value)
         if id(root) not in self.buffers:
-            data = root.ravel(order="K").view(np.uint8)
-            self.buffers[id(root)] = (root, data, self.device.upload(data))
+            self.buffers[id(root)] = (root, *self.upload(pieces_of(root)))
         memory = self.buffers[id(root)][2]
         return self.device.view(memory, value.ctypes.data - root.ctypes.data, value)
 
+    def upload(self, pieces):
+        memory = self.device.allocate(max(offset + data.size for offset, data in pieces))
+        for offset, data in pieces:
+            self.device.write(memory, offset, data)
+        return pieces, memory
+
     def __exit__(self, *exception):
         """Copies every byte back, after an error too, so that tests see any stray write."""
-        self.device.finish()
-        for _, data, memory in self.buffers.values():
-            if data.flags.writeable:
-                data[:] = self.device.download(memory)
+        if self.device.platform != "cpu":
+            self.device.finish()
+        for _, pieces, memory in self.buffers.values():
+            for offset, data in pieces:
+                if data.flags.writeable:
+                    data[:] = self.device.read(memory, offset, data.size)
             self.device.free(memory)

@@ -1,7 +1,5 @@
 """What the tests of row-wise operators share."""
 
-import mmap
-
 import numpy as np
 import pytest
 from infini import ops
@@ -40,15 +38,3 @@ def assert_same_on_any_threads(runner, *arguments, out):
         ops.set_num_threads(0)
     assert len(results) == 1 or runner.provider != "native"
     out[...] = fresh
-
-
-def far_apart(runner, values):
-    """A matrix of 16-bit values whose rows are 2^31 elements apart, in untouched memory."""
-    if runner.device.platform != "cpu":
-        pytest.skip("this view would be copied whole")
-    size = 2**32 * (len(values) - 1) + values[0].nbytes
-    no_reserve = 0x4000
-    memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | no_reserve)
-    view = np.ndarray(values.shape, values.dtype, memory, 0, (2**32, 2))
-    view[...] = values
-    return view

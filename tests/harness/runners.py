@@ -2,6 +2,7 @@
 
 import contextlib
 
+import hypothesis
 import numpy as np
 import pytest
 from infini import ops
@@ -10,6 +11,14 @@ from harness import devices, limits
 
 # Stands for an operator that no chosen device and provider has.
 ABSENT = object()
+
+
+def arrays_in(values):
+    for value in values:
+        if isinstance(value, np.ndarray):
+            yield value
+        elif isinstance(value, list | tuple):
+            yield from arrays_in(value)
 
 
 class Runner:
@@ -28,24 +37,27 @@ class Runner:
         return np.dtype(dtype).name not in self.limits.declined_dtypes
 
     def __call__(self, *arguments, **keywords):
-        first = arguments[0]
-        if not isinstance(first, np.ndarray) or self.takes(first.dtype):
+        """Leaves out a case that the provider declines for a dtype that its limits name."""
+        try:
             return self.run(*arguments, **keywords)
-        with pytest.raises(NotImplementedError, match="declines"):
-            self.run(*arguments, **keywords)
-        return pytest.skip(f"{self.provider} declines {first.dtype}, as documented")
+        except NotImplementedError as error:
+            given = arrays_in([*arguments, *keywords.values()])
+            declined = [array.dtype for array in given if not self.takes(array.dtype)]
+            if not declined or "declines" not in str(error):
+                raise
+        if hypothesis.currently_in_test_context():
+            hypothesis.reject()
+        return pytest.skip(f"{self.provider} declines {declined[0]}, as documented")
 
     def run(self, *arguments, **keywords):
         with contextlib.ExitStack() as stack:
             if self.isa:
                 stack.callback(ops.cap_cpu_isa, ops.cpu_isa())
                 ops.cap_cpu_isa(self.isa)
-            if self.device.platform != "cpu":
-                mirror = stack.enter_context(devices.Mirror(self.device))
-                arguments = [mirror(value) for value in arguments]
-                keywords = {name: mirror(value) for name, value in keywords.items()}
+            mirror = stack.enter_context(devices.Mirror(self.device))
+            keywords = {name: mirror(value) for name, value in keywords.items()}
             function = getattr(ops, self.name)
-            return function(*arguments, **keywords, implementation_index=self.index)
+            return function(*mirror(arguments), **keywords, implementation_index=self.index)
 
 
 def find(operators, chosen_devices, provider_names):
