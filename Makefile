@@ -144,3 +144,6 @@ gpu-bench: gpu-build
 
 bench: build-cpu .venv/dev.installed .venv/bench.installed
 	python3 bench/cpu.py
+	python3 bench/sweep.py
+	python3 bench/generation.py
+	python3 bench/models.py

@@ -4,16 +4,17 @@ import operator
 import os
 from collections.abc import Callable
 
+import limits
 import numpy as np
 from case import Calls, Case
-from limits import LIMITS
 
 CONTENDERS: dict[str, Callable[[Case], Calls]] = {
     "InfiniOps": operator.methodcaller("infiniops"),
     "PyTorch": operator.methodcaller("pytorch"),
     "NumPy": operator.methodcaller("numpy"),
     "ONNX Runtime": operator.methodcaller("onnxruntime"),
-    **LIMITS,
+    "FMA": lambda case: limits.arithmetic(case.work()),
+    "reading": lambda case: limits.reading(case.work()),
 }
 
 

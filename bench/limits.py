@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 
 import numpy as np
-from case import Calls, Case
+from case import Calls, Work
 
 
 @functools.cache
@@ -22,19 +22,14 @@ def loops() -> ctypes.CDLL:
         return ctypes.CDLL(library)
 
 
-def arithmetic(case: Case) -> Calls:
-    work = case.work()
+def arithmetic(work: Work) -> Calls:
     flops = ctypes.c_int64(work.flops * (2 if work.in_float64 else 1))
     call = functools.partial(loops().MultiplyAndAdd, flops, ctypes.c_float(0.5))
     return [call] if work.flops else []
 
 
-def reading(case: Case) -> Calls:
-    work = case.work()
+def reading(work: Work) -> Calls:
     buffers = [np.ones(work.bytes_read // 4 + 16, np.float32) for _ in range(work.buffers)]
     aligned = [buffer[-buffer.ctypes.data % 64 // 4 :].ctypes for buffer in buffers]
     size = ctypes.c_int64(work.bytes_read)
     return [functools.partial(loops().Read, data, size) for data in aligned if work.bytes_read]
-
-
-LIMITS = {"FMA": arithmetic, "reading": reading}

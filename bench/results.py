@@ -7,9 +7,9 @@ import statistics
 
 import matplotlib.pyplot as plt
 from case import Case
-from limits import LIMITS
 from report import table
 
+LIMITS = ("FMA", "reading")
 HEADINGS = ["Class", "Case", "InfiniOps", "Fastest peer", "Ratio", "Share of the limit"]
 
 

@@ -1,4 +1,4 @@
-"""A transformer's MLP block: Gemm with bias, GELU, Gemm with bias. It has GPT-2's sizes."""
+"""A transformer's MLP block: Gemm with bias and GELU, then Gemm with bias. It has GPT-2's sizes."""
 
 import math
 import time
@@ -14,13 +14,13 @@ Array = NDArray[Any]
 TOKENS, WIDTH, HIDDEN = 128, 768, 3072
 
 
-def mlp(x: Array, up: Array, up_bias: Array, down: Array, down_bias: Array) -> Array:
-    """The weights are [out, in], as checkpoints store them."""
-    hidden = np.empty((len(x), len(up)), x.dtype)
+def mlp(
+    x: Array, up: ops.PackedWeight, up_bias: Array, down: ops.PackedWeight, down_bias: Array
+) -> Array:
+    hidden = np.empty((len(x), len(up_bias)), x.dtype)
     y = np.empty_like(x)
-    ops.gemm(x, up, up_bias, trans_b=True, y=hidden)
-    ops.gelu(hidden, "tanh", hidden)
-    ops.gemm(hidden, down, down_bias, trans_b=True, y=y)
+    ops.gemm(x, up, up_bias, activation="gelu_tanh", y=hidden)
+    ops.gemm(hidden, down, down_bias, y=y)
     return y
 
 
@@ -42,9 +42,13 @@ def main() -> None:
     for weight in operands[1::2]:
         weight /= math.sqrt(weight.shape[1])
 
+    # The weights are [out, in], as checkpoints store them.
+    packed: list[Any] = operands.copy()
+    packed[1::2] = [ops.PackedWeight(weight, trans_b=True) for weight in operands[1::2]]
+
     exact = mlp_in_numpy(*(operand.astype(np.float64) for operand in operands))
-    error = np.abs(mlp(*operands) - exact).max() / np.abs(exact).max()
-    ours = milliseconds(lambda: mlp(*operands))
+    error = np.abs(mlp(*packed) - exact).max() / np.abs(exact).max()
+    ours = milliseconds(lambda: mlp(*packed))
     theirs = milliseconds(lambda: mlp_in_numpy(*operands))
 
     print(f"MLP block in float32: {TOKENS} tokens, {WIDTH} -> {HIDDEN} -> {WIDTH}")

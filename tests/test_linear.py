@@ -45,7 +45,7 @@ def test_activation_comes_before_the_one_rounding(gemm, dtype, activation, m, n,
     a, b = arrays.small_integers((m, k), dtype, 1), arrays.small_integers((k, n), dtype, 2)
     c = (np.arange(n) * 2.0**-13).astype(dtype)
     expected = ACTIVATIONS[activation](references.gemm(a, b, c, 2**-5)[0])
-    error = np.abs(expected) * (1e-11 if dtype == "float64" else 5e-5) + 1e-30  # As for GELU itself.
+    error = np.abs(expected) * (1e-11 if dtype == "float64" else 5e-5) + 1e-30  # As for GELU.
     for weight in (b, np.asfortranarray(b)):
         y = output((m, n), dtype)
         gemm(a, weight, c, 2**-5, activation=activation, y=y)

@@ -1,0 +1,54 @@
+"""Looks for cliffs: plots Gemm's speed for 1 to 64 rows, and for sizes around powers of two."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+from case import array
+from infini import ops
+from race import fastest_call
+from report import DOCS
+
+SIDE = 2048
+WEIGHTS = 12  # More than a cache holds.
+PASSES = 3
+
+
+def speeds(sizes: Sequence[int], measure: Callable[[int], float]) -> list[float]:
+    """Each point's passes are far apart, so that a busy moment doesn't look like a cliff."""
+    passes = [[measure(size) for size in sizes] for _ in range(PASSES)]
+    return [max(point) for point in zip(*passes, strict=True)]
+
+
+def gflops(m: int, bs: Sequence[Any]) -> float:
+    side = bs[0].shape[0]
+    a, y = array("float32", m, side), array("float32", m, side)
+    seconds = fastest_call([functools.partial(ops.gemm, a, b, y) for b in bs])
+    return 2 * m * side * side / seconds / 1e9
+
+
+def main() -> None:
+    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4), layout="constrained", sharey=True)
+    weights = [array("float32", SIDE, SIDE) for _ in range(WEIGHTS)]
+    rows = range(1, 65)
+    layouts: dict[str, list[Any]] = {
+        "B as [K, N]": weights,
+        "B as [N, K]": [weight.T for weight in weights],
+        "B packed": [ops.PackedWeight(weight) for weight in weights],
+    }
+    for label, bs in layouts.items():
+        left.plot(rows, speeds(rows, functools.partial(gflops, bs=bs)), label=label)
+    left.set(xlabel=f"Rows against a {SIDE}×{SIDE} weight in memory", ylabel="GFLOP/s in float32")
+    left.legend()
+
+    sides = [2**power + step for power in range(6, int(math.log2(SIDE)) + 1) for step in (-1, 0, 1)]
+    right.bar([*map(str, sides)], speeds(sides, lambda n: gflops(n, [array("float32", n, n)])))
+    right.set(xlabel="Side of a square product")
+    right.tick_params(axis="x", labelrotation=90)
+    figure.savefig(DOCS / "performance/sweep.png", dpi=90)
+
+
+if __name__ == "__main__":
+    main()
