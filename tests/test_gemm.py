@@ -74,7 +74,7 @@ def test_any_shapes_layouts_and_dtypes(gemm, data):
 @pytest.mark.big
 @pytest.mark.parametrize("dtype", ["bfloat16", "float32", "float64"])
 def test_both_sides_of_every_tile_edge(gemm, dtype):
-    for m in range(1, 26):
+    for m in range(1, 40):
         assert_exact(gemm, m, 200, 100, dtype)
     for size in [*range(1, 70), 127, 128, 129]:
         assert_exact(gemm, 19, size, 21, dtype)
@@ -87,8 +87,8 @@ def test_both_sides_of_every_tile_edge(gemm, dtype):
 @pytest.mark.parametrize("step", [-1, 0, 1])
 def test_both_sides_of_every_block_edge(gemm, dtype, step):
     for edge in (256, 512, 1024, 2048, 4096):
-        assert_exact(gemm, 19, 70, edge + step, dtype)
-        assert_exact(gemm, 19, edge + step, 520, dtype)
+        assert_exact(gemm, 35, 70, edge + step, dtype)
+        assert_exact(gemm, 35, edge + step, 520, dtype)
         assert_exact(gemm, 5, 70, edge + step, dtype)
         assert_exact(gemm, 5, edge + step, 70, dtype)
     for edge in (2052, 4104):

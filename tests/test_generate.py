@@ -38,7 +38,10 @@ def assert_agrees(example, folder, prompt):
 
     cache = example.Cache(model, len(prompt) + 32)
     for given, logits in zip([prompt, *([t] for t in tokens[:-1])], expected.logits, strict=True):
-        np.testing.assert_allclose(model(np.array(given), cache), logits, rtol=0, atol=1e-3)
+        ours = torch.from_numpy(model(np.array(given), cache))
+        # GPT-2's logits share an offset of over 100, which float32 carries to about 1e-5 of itself.
+        torch.testing.assert_close(ours, logits, rtol=1e-4, atol=1e-3)
+        torch.testing.assert_close(ours.log_softmax(-1), logits.log_softmax(-1), rtol=0, atol=1e-3)
 
 
 @pytest.mark.parametrize("name", ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"])

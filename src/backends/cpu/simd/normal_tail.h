@@ -12,7 +12,7 @@
 #include "backends/cpu/simd/bundle.h"
 #include "ops/gelu_math.h"
 
-namespace infini::ops::cpu::avx512 {
+namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 /// For each degree from the highest down, the coefficients of the pieces around 0, 1/4, 2/4 and so
 /// on. tools/fit_polynomials.py makes them.
@@ -93,6 +93,6 @@ INFINI_OPS_SIMD_INLINE Bundle<float> NormalTail(const Bundle<float>& a) {
   return Math::IfLess(a, Math::Splat(kTailPiecesReach), near, ops::NormalTail<Math>(a));
 }
 
-}  // namespace infini::ops::cpu::avx512
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA
 
 #endif  // INFINI_OPS_BACKENDS_CPU_SIMD_NORMAL_TAIL_H_

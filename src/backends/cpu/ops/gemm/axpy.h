@@ -11,9 +11,9 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-// The patch takes half the registers. Eight rows are as many streams as L1 has ways.
-inline constexpr int kPatchRows = 8;
-inline constexpr int kPatchVectors = kRegisters / 2 / kPatchRows;
+// The patch takes three quarters of the registers, and its rows are fewer streams than L1 has ways.
+inline constexpr int kPatchRows = 6;
+inline constexpr int kPatchVectors = kRegisters / 8;
 
 /// With `kWhole` false, B may end inside the patch.
 template <class T, bool kWhole>
@@ -53,9 +53,10 @@ void AddSlabByPatches(const Slab<ComputeType<T>, T>& shared_slab) {
   // A copy, which stores to the sums can't be suspected of changing.
   const Slab<ComputeType<T>, T> slab = shared_slab;
   constexpr std::int64_t kWidth = kPatchVectors * kLanes<T>;
-  // A stripe's sums stay in L1, if that leaves the rows of B long enough to stream.
-  const std::int64_t stripe =
-      RoundUp(std::max(16384 / slab.m / kBytes<ComputeType<T>>, 2048 / kBytes<T>), kWidth);
+  // A stripe's sums stay in L2, if that leaves a page of each row of B to stream.
+  const std::int64_t widest =
+      std::max(L2CacheBytes() / 8 / slab.m / kBytes<ComputeType<T>>, 4096 / kBytes<T>);
+  const std::int64_t stripe = EvenPart(slab.n, widest, kWidth);
   for (std::int64_t start = 0; start < slab.n; start += stripe) {
     const std::int64_t end = std::min(start + stripe, slab.n);
     for (std::int64_t front = 0; front < slab.depth; front += kPatchRows) {

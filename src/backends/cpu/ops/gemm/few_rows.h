@@ -14,6 +14,7 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
+/// With more, the copy of B that tiles need pays for itself.
 inline constexpr std::int64_t kFewRows = 32;
 
 /// A slab of a block: its rows of A, as factors padded with zeros, and the sums to add to.
@@ -30,7 +31,7 @@ struct Slab {
 template <class F, class T, void (*kAddSlab)(const Slab<F, T>&)>
 class FewRowsProduct {
   using Sum = SumOf<F>;
-  // Holds the copied rows of A to 256 KiB, which L2 keeps while B streams through it.
+  // Holds the copied rows of A to 512 KiB, which L2 keeps while B streams through it.
   static constexpr std::int64_t kDeepestSlab = 16384 / kBytes<F> * kDepthOf<F>;
 
  public:
@@ -41,7 +42,7 @@ class FewRowsProduct {
       : block_(block),
         a_pitch_(PitchFor<F>(DivideRoundingUp(std::min(block.k, kDeepestSlab), kDepthOf<F>))),
         // Room for a kernel to add to whole vectors from any column.
-        sums_pitch_(PitchFor<Sum>(block.n + 2 * kLanes<F>)),
+        sums_pitch_(PitchFor<Sum>(block.n + 4 * kLanes<F>)),
         a_(static_cast<F*>(ThreadScratch(block.m * (a_pitch_ + sums_pitch_) * kBytes<F>))),
         sums_(reinterpret_cast<Sum*>(a_ + block.m * a_pitch_)) {}
 

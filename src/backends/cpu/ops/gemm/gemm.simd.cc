@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#ifndef KNOB
-#define KNOB(name, value) (value)
-#endif
 #include "backends/cpu/ops/gemm/axpy.h"
 #include "backends/cpu/ops/gemm/blocked.h"
 #include "backends/cpu/ops/gemm/dot.h"
@@ -16,12 +13,8 @@
 namespace infini::ops::cpu {
 namespace {
 
-#ifdef TUNE
-using Dtypes = DataTypeList<TUNE>;
-#else
 using Dtypes =
     std::conditional_t<kIsa == Isa::kAvx512Bf16, DataTypeList<DataType::kBFloat16>, AllFloatTypes>;
-#endif
 
 /// One rectangle of y, in batches `begin` to `end`.
 template <class Path, class T>
@@ -98,15 +91,17 @@ void RunBestPath(const GemmProblem& problem) {
   Plan plan{Source::kCopied, DeepSlab<F>(k), n, k * n <= small};
   // A dot product shorter than this spends most of its time adding up lanes.
   constexpr std::int64_t kShortestDot = 4 * kLanes<T>;
+  // With more rows than this, copying B and running tiles measures faster.
+  constexpr std::int64_t kMostDotRows = 20;
   if (problem.layout_of_b) {
     plan.source = Source::kPacked;
-  } else if (b.row_stride == 1 && m <= KNOB("DOT", 16) && k >= kShortestDot) {
+  } else if (b.row_stride == 1 && m <= kMostDotRows && k >= kShortestDot) {
     return RunBlocks<DotProduct<F, T>, T>(problem, plan);
-  } else if (b.column_stride == 1 && !kIsHalf<T> &&
-             k * std::max(std::abs(b.row_stride), n) <= small) {
-    plan.source = Source::kInPlace;
-  } else if (b.column_stride == 1 && m <= KNOB("INP", 16) && !plan.is_small) {
+  } else if (b.column_stride == 1 && m <= kFewRows && !plan.is_small) {
     return RunBlocks<AxpyProduct<T>, T>(problem, plan);
+  } else if (b.column_stride == 1 && !kIsHalf<T> && plan.is_small &&
+             k * std::abs(b.row_stride) <= small) {
+    plan.source = Source::kInPlace;
   }
   RunBlocks<BlockedProduct<F, T>, T>(problem, plan);
 }

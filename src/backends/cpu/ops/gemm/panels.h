@@ -15,8 +15,8 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 /// How much of k is multiplied at a time: enough that the sums' trips to scratch are under 1% of a
 /// tile's loads. Slabs fix the order of summation, so they depend on k alone.
 template <class F>
-std::int64_t DeepSlab(std::int64_t k) {
-  return EvenPart(k, KNOB("SLAB", 2048) / kBytes<F> * kDepthOf<F>, kLanes<F> * kDepthOf<F>);
+constexpr std::int64_t DeepSlab(std::int64_t k) {
+  return EvenPart(k, 2048 / kBytes<F> * kDepthOf<F>, kLanes<F> * kDepthOf<F>);
 }
 
 /// What a pack holds: 16-bit floats stay that small.

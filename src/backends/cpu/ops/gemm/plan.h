@@ -39,8 +39,8 @@ struct Plan {
     if (block.columns <= kWidth || is_small) return RoundUp(block.columns, kWidth);
     const std::int64_t slab_bytes = slab / kDepthOf<F> * kBytes<F>;
     const std::int64_t cache = L2CacheBytes();
-    const std::int64_t bytes = std::clamp(block.rows * slab_bytes / 2,
-                                          cache / (b_lies_across ? KNOB("SA", 4) : 8), cache / 2);
+    const std::int64_t bytes =
+        std::clamp(block.rows * slab_bytes / 2, cache / (b_lies_across ? 4 : 8), cache / 2);
     const std::int64_t panels = std::max<std::int64_t>(bytes / (slab_bytes * kWidth), 1);
     return EvenPart(block.columns, panels * kWidth, kWidth);
   }
