@@ -1,12 +1,11 @@
 """Attention over a cache that the call may add to, on every device."""
 
-import mmap
-
 import numpy as np
 import pytest
 from harness import arrays, attention
 from harness.arrays import bits, blank, output, random, take_result
 from harness.attention import CAUSAL, DTYPES, attend, kvcache, rotate
+from harness.elementwise import far_apart
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from infini import ops
@@ -36,7 +35,7 @@ def cache_places(kind, ends):
     return (len(ends) + 1, max(ends) + 2), places, keywords
 
 
-@settings(max_examples=100)
+@settings(max_examples=settings.default.max_examples // 2)
 @given(data=st.data())
 def test_any_caches_options_and_layouts(flash_attn_with_kvcache, data):
     def pick(*choices):
@@ -127,14 +126,7 @@ def test_threads_and_other_sequences_change_no_bit(
 
 @pytest.mark.parametrize("paged", [False, True])
 def test_offsets_past_2_to_the_31(flash_attn_with_kvcache, paged):
-    if flash_attn_with_kvcache.device.platform != "cpu":
-        pytest.skip("only the host's memory is lazy")
-    memory = mmap.mmap(-1, 2**33 + 2**16)
-    q, k, v, out = (
-        np.ndarray((3, 4, 1, 16), "float16", memory, 128 * i, (2**32, 32, 32, 2)) for i in range(4)
-    )
-    for seed, values in enumerate((q, k, v)):
-        values[...] = random(q.shape, "float16", seed)
+    q, k, v, out = (far_apart(random((3, 4, 1, 16), "float16", seed)) for seed in range(4))
     table = np.arange(3, dtype="int32")[:, None] if paged else None
     kvcache(flash_attn_with_kvcache, q, k, v, out, block_table=table)
     for b in range(3):

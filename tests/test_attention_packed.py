@@ -52,7 +52,7 @@ def test_prefill_and_decode_in_one_batch(flash_attn_varlen_func, dtype):
     check_varlen(flash_attn_varlen_func, lengths, dtype=dtype, page_size=16)
 
 
-@settings(max_examples=80)
+@settings(max_examples=settings.default.max_examples // 2)
 @given(data=st.data())
 def test_any_sizes_options_and_layouts(flash_attn_varlen_func, data):
     def pick(*choices):

@@ -62,7 +62,7 @@ def test_agrees_with_pytorch(scaled_dot_product_attention, keywords):
     arrays.assert_within(take_result(out), expected.numpy(), 2e-6)
 
 
-@settings(max_examples=100)
+@settings(max_examples=settings.default.max_examples // 2)
 @given(data=st.data())
 def test_any_shapes_masks_and_layouts(scaled_dot_product_attention, data):
     def pick(*choices):

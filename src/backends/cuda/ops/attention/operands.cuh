@@ -1,0 +1,169 @@
+#ifndef INFINI_OPS_BACKENDS_CUDA_OPS_ATTENTION_OPERANDS_CUH_
+#define INFINI_OPS_BACKENDS_CUDA_OPS_ATTENTION_OPERANDS_CUH_
+
+// Tensors as the attention kernels get them. Dtypes are known only at run time, so that one kernel
+// serves all: a branch that every thread takes alike costs little outside the innermost loops.
+
+#include <cstdint>
+#include <cstring>
+
+#include "backends/cuda/elementwise.cuh"
+#include "ops/attention.h"
+
+namespace infini::ops::cuda::attention {
+
+/// The offset of a head that is not there, and reads as zeros. Real offsets may be negative.
+inline constexpr std::int64_t kAbsent = INT64_MIN;
+inline constexpr int kMostBatchRank = kMaxRank - 3;
+
+INFINI_OPS_KERNEL_INLINE std::int64_t Least(std::int64_t a, std::int64_t b) {
+  return a < b ? a : b;
+}
+
+/// `VisitType` of `AttentionTypes`, on the device.
+template <class Visit>
+INFINI_OPS_KERNEL_INLINE auto VisitElement(DataType dtype, const Visit& visit) {
+  if (dtype == DataType::kFloat16) return visit(Float16{});
+  if (dtype == DataType::kBFloat16) return visit(BFloat16{});
+  return visit(float{});
+}
+
+/// Neighbouring elements of a head, as they come from one wide load. They stay in whole words until
+/// they are used, so that nothing waits for the load before then.
+inline constexpr int kPieceWidth = 8;
+
+template <class T>
+struct alignas(16) Piece {
+  std::uint32_t words[kPieceWidth * sizeof(T) / sizeof(std::uint32_t)];
+
+  INFINI_OPS_KERNEL_INLINE void WidenTo(float (&values)[kPieceWidth]) const {
+    Native<T> elements[kPieceWidth];
+    memcpy(static_cast<void*>(elements), words, sizeof(words));
+#pragma unroll
+    for (int i = 0; i < kPieceWidth; ++i) values[i] = Widen<T>(elements[i]);
+  }
+};
+
+/// What one access to shared memory can carry.
+struct alignas(16) Quad {
+  float at[4];
+};
+
+struct Elements {
+  void* data = nullptr;
+  DataType dtype = DataType::kFloat32;
+
+  INFINI_OPS_KERNEL_INLINE float Read(std::int64_t offset) const {
+    return VisitElement(dtype, [&](auto element) {
+      using T = decltype(element);
+      return Widen<T>(static_cast<const Native<T>*>(data)[offset]);
+    });
+  }
+
+  INFINI_OPS_KERNEL_INLINE void Write(std::int64_t offset, float value) const {
+    VisitElement(dtype, [&](auto element) {
+      using T = decltype(element);
+      static_cast<Native<T>*>(data)[offset] = Narrow<T>(value);
+    });
+  }
+};
+
+/// A tensor of one or two dimensions, if it is given.
+struct Table : Elements {
+  bool given = false;
+  std::int64_t row_stride = 0;
+  std::int64_t step = 0;
+
+  Table() = default;
+  explicit Table(const Tensor& tensor)
+      : Elements{const_cast<void*>(tensor.data()), tensor.dtype()},
+        given(true),
+        row_stride(tensor.stride(0)),
+        step(tensor.stride(-1)) {}
+
+  INFINI_OPS_KERNEL_INLINE float At(std::int64_t row, std::int64_t column) const {
+    return Read(row * row_stride + column * step);
+  }
+
+  /// For `IndexTypes`. A uint64 past the range of int64 comes out negative.
+  INFINI_OPS_KERNEL_INLINE std::int64_t IndexAt(std::int64_t row, std::int64_t column = 0) const {
+    const std::int64_t offset = row * row_stride + column * step;
+    if (dtype == DataType::kInt32) return static_cast<const std::int32_t*>(data)[offset];
+    if (dtype == DataType::kUInt32) return static_cast<const std::uint32_t*>(data)[offset];
+    return static_cast<const std::int64_t*>(data)[offset];
+  }
+};
+
+/// [batch..., tokens, heads, size]
+struct Operand : Elements {
+  /// Whether each head is whole, aligned pieces.
+  bool has_pieces = false;
+  std::int64_t size = 0;
+  std::int64_t step = 0;
+  std::int64_t head_stride = 0;
+  std::int64_t token_stride = 0;
+  /// From the last dimension to the first.
+  std::int64_t batch_strides[kMostBatchRank] = {};
+
+  Operand() = default;
+  explicit Operand(const Tensor& tensor)
+      : Elements{const_cast<void*>(tensor.data()), tensor.dtype()},
+        size(Extent(tensor, -1)),
+        step(tensor.stride(-1)),
+        head_stride(tensor.stride(-2)),
+        token_stride(tensor.stride(-3)) {
+    has_pieces = step == 1 && size % kPieceWidth == 0 && HasAlignedPacks(tensor, kPieceWidth);
+    for (int level = 0; level + 3 < static_cast<int>(tensor.ndim()); ++level) {
+      batch_strides[level] = tensor.stride(-4 - level);
+    }
+  }
+
+  /// From the start of a sequence or a page.
+  INFINI_OPS_KERNEL_INLINE std::int64_t OffsetOf(std::int64_t token, std::int64_t head) const {
+    return token * token_stride + head * head_stride;
+  }
+
+  /// Of the head at `offset`. This and the next give zeros past its end.
+  INFINI_OPS_KERNEL_INLINE float ElementAt(std::int64_t offset, std::int64_t column) const {
+    return offset != kAbsent && column < size ? Read(offset + column * step) : 0;
+  }
+
+  template <class T>
+  INFINI_OPS_KERNEL_INLINE Piece<T> PieceAt(std::int64_t offset, std::int64_t column) const {
+    if (offset == kAbsent || column >= size) return {};
+    return *reinterpret_cast<const Piece<T>*>(static_cast<const T*>(data) + offset + column);
+  }
+};
+
+/// The batch dimensions that the operands share.
+class Batch {
+ public:
+  explicit Batch(const Tensor& q) : rank_(static_cast<int>(q.ndim()) - 3) {
+    for (int level = 0; level < rank_; ++level) {
+      extents_[level] = Divisor(Extent(q, -4 - level));
+      count_ *= Extent(q, -4 - level);
+    }
+  }
+
+  std::int64_t count() const { return count_; }
+
+  /// The first dimension is not wrapped round, so `index` may be a cache's row.
+  INFINI_OPS_KERNEL_INLINE std::int64_t OffsetOf(const Operand& operand, std::int64_t index) const {
+    std::int64_t offset = 0;
+#pragma unroll 1
+    for (int level = 0; level < rank_; ++level) {
+      const std::int64_t position = level + 1 < rank_ ? extents_[level].Split(index) : index;
+      offset += position * operand.batch_strides[level];
+    }
+    return offset;
+  }
+
+ private:
+  int rank_;
+  std::int64_t count_ = 1;
+  Divisor extents_[kMostBatchRank];
+};
+
+}  // namespace infini::ops::cuda::attention
+
+#endif  // INFINI_OPS_BACKENDS_CUDA_OPS_ATTENTION_OPERANDS_CUH_
