@@ -29,8 +29,10 @@ def torch():
 
 def test_it_is_the_last_resort_at_its_own_index():
     last = {(operator, platform): rest for operator, platform, *rest in ops.providers()}
+    first = ["add", "reshape_and_cache", "rotary_embedding", "scaled_dot_product_attention"]
+    indices = dict.fromkeys(first, 1) | {"gemm": 2}
     for (operator, _), provider in last.items():
-        assert provider == [{"add": 1, "gelu": 8, "gemm": 2}[operator], "aten"]
+        assert provider == [indices.get(operator, 8), "aten"]
 
 
 def outcomes(*steps, site=PACKAGE.parents[1]):
@@ -140,6 +142,13 @@ def test_a_scalar_too_large_for_float32_is_infinite(dtype):
     arrays.assert_equal(arrays.take_result(out), np.inf)
     ops.gemm(ones, ones, ones, 1, -1e300, y=out, **GEMM)
     arrays.assert_equal(arrays.take_result(out), -np.inf)
+
+
+@pytest.mark.needs("cpu")
+def test_it_declines_a_weight_packed_for_the_cpu(torch):
+    a = np.ones((4, 4), "float32")
+    with pytest.raises(NotImplementedError, match=r"\(aten\) declines: it can't read a packed"):
+        ops.gemm(a, ops.PackedWeight(a), np.empty_like(a), **GEMM)
 
 
 @pytest.mark.needs("nvidia")

@@ -80,4 +80,12 @@ void* FindInPlugin(std::string_view name) {
   return address;
 }
 
+void* FindKernel(const char* op) {
+  void* kernel = reinterpret_cast<decltype(&infini_ops_aten_kernel)>(FindInPlugin("kernel"))(op);
+  if (!kernel) {
+    Fail(Error::Kind::kUnsupported, "libinfiniops_aten.so lacks it, and is from another build");
+  }
+  return kernel;
+}
+
 }  // namespace infini::ops::aten

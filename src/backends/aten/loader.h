@@ -16,6 +16,9 @@ Objection PluginObjection(Device::Type type);
 /// The address of the plug-in's `infini_ops_aten_NAME`. There must have been no objection.
 void* FindInPlugin(std::string_view name);
 
+/// The address of the plug-in's `Run` for the operator with this name, likewise.
+void* FindKernel(const char* op);
+
 }  // namespace infini::ops::aten
 
 #endif  // INFINI_OPS_BACKENDS_ATEN_LOADER_H_

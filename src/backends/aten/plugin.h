@@ -14,9 +14,12 @@ struct Launch {
   bool allow_tf32;
 };
 
-/// The type of `infini_ops_aten_NAME`, which the plug-in exports for each operator.
+/// The file of each kernel in ops/ specialises this for its problem.
 template <class Problem>
-using Kernel = void(const Problem&, const Launch&);
+void Run(const Problem& problem, const Launch& launch);
+
+/// The `Run` for the problem of the operator with this name, or null if it was not built.
+extern "C" INFINI_OPS_API void* infini_ops_aten_kernel(const char* op);
 
 extern "C" INFINI_OPS_API bool infini_ops_aten_has_device(Device::Type type);
 

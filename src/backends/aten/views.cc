@@ -13,7 +13,7 @@
 namespace infini::ops::aten {
 namespace {
 
-/// The memory of a view, walked forwards along every axis.
+/// The memory of a view, walked forwards along every axis, and once where the view repeats.
 struct Forwards {
   at::Tensor tensor;
   at::DimVector reversed_axes;
@@ -30,7 +30,7 @@ Forwards Wrap(const Tensor& view) {
   auto* lowest = view.data_as<std::byte>();
   std::int64_t span = 1;
   for (auto axis = std::ssize(view.shape()) - 1; axis >= 0; --axis) {
-    sizes[axis] = Extent(view, axis);
+    sizes[axis] = view.stride(axis) == 0 && view.numel() > 0 ? 1 : Extent(view, axis);
     // PyTorch copies a matrix with a stride of 0 for BLAS, even where the stride is never used.
     const bool is_walked = sizes[axis] > 1 && view.numel() > 0;
     strides[axis] = is_walked ? std::abs(view.stride(axis)) : span;
@@ -66,7 +66,8 @@ at::Scalar ComputeScalar(double value, DataType dtype) {
 
 at::Tensor Read(const Tensor& view) {
   const Forwards memory = Wrap(view);
-  return memory.Reorder(memory.tensor);
+  return memory.Reorder(memory.tensor)
+      .expand(at::DimVector(view.shape().begin(), view.shape().end()));
 }
 
 void Update(const Tensor& view, c10::function_ref<void(at::Tensor&)> write) {
@@ -74,6 +75,14 @@ void Update(const Tensor& view, c10::function_ref<void(at::Tensor&)> write) {
   at::Tensor values = memory.Reorder(memory.tensor);
   write(values);
   if (!values.is_same(memory.tensor)) memory.tensor.copy_(memory.Reorder(values));
+}
+
+void Write(const Tensor& view, const at::Tensor& values) {
+  Update(view, [&](at::Tensor& target) { target.copy_(values); });
+}
+
+at::Tensor Widened(const at::Tensor& floats) {
+  return floats.element_size() == 2 ? floats.to(at::kFloat) : floats;
 }
 
 }  // namespace infini::ops::aten

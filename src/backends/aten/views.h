@@ -21,8 +21,15 @@ at::Scalar ComputeScalar(double value, DataType dtype);
 /// A tensor with the values of `view`.
 at::Tensor Read(const Tensor& view);
 
-/// Has `write` change such a tensor, and leaves the result in `view`.
+/// Has `write` change such a tensor, and leaves the result in `view`. An axis along which the view
+/// repeats has size 1 there.
 void Update(const Tensor& view, c10::function_ref<void(at::Tensor&)> write);
+
+/// Broadcasts and rounds `values` into `view`.
+void Write(const Tensor& view, const at::Tensor& values);
+
+/// Floats in the type that they are computed in. That may be the tensor itself, not a copy.
+at::Tensor Widened(const at::Tensor& floats);
 
 }  // namespace infini::ops::aten
 

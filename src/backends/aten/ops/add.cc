@@ -20,8 +20,8 @@ at::Scalar WrappedAlpha(const AddProblem& problem) {
 
 }  // namespace
 
-extern "C" INFINI_OPS_API void infini_ops_aten_add(const AddProblem& problem,
-                                                   const Launch& launch) {
+template <>
+void Run(const AddProblem& problem, const Launch& launch) {
   const DataType dtype = problem.out.dtype();
   const at::Scalar alpha =
       AllFloatTypes::Contains(dtype) ? ComputeScalar(problem.alpha, dtype) : WrappedAlpha(problem);

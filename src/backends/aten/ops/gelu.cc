@@ -7,8 +7,8 @@
 
 namespace infini::ops::aten {
 
-extern "C" INFINI_OPS_API void infini_ops_aten_gelu(const GeluProblem& problem,
-                                                    const Launch& launch) {
+template <>
+void Run(const GeluProblem& problem, const Launch& launch) {
   const char* approximate = problem.form == GeluForm::kTanh ? "tanh" : "none";
   RunOn(problem.out.device(), launch, [&] {
     const at::Tensor input = Read(problem.input);

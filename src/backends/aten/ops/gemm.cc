@@ -1,5 +1,6 @@
 #include "ops/gemm.h"
 
+#include "backends/aten/activate.h"
 #include "backends/aten/launch.h"
 #include "backends/aten/views.h"
 
@@ -20,20 +21,27 @@ void MultiplyBatches(const at::Scalar& alpha, const at::Scalar& beta, const at::
   }
 }
 
+/// All but the activation. `y` has the values of the problem's y, perhaps widened.
+void Accumulate(const GemmProblem& problem, const at::Tensor& y) {
+  if (problem.reads_c() && problem.c.data() != problem.y.data()) y.copy_(Read(problem.c));
+  // At a beta of exactly 1, cuBLAS rounds a product of halves before it adds it to y.
+  const bool negates = y.is_cuda() && problem.beta == 1 && y.element_size() == 2;
+  if (negates) y.neg_();
+  MultiplyBatches(ComputeScalar(problem.alpha, problem.y.dtype()),
+                  ComputeScalar(negates ? -1 : problem.beta, problem.y.dtype()), Read(problem.a),
+                  Read(problem.b), y);
+}
+
 }  // namespace
 
-extern "C" INFINI_OPS_API void infini_ops_aten_gemm(const GemmProblem& problem,
-                                                    const Launch& launch) {
-  const bool c_is_apart = problem.reads_c() && problem.c.data() != problem.y.data();
+template <>
+void Run(const GemmProblem& problem, const Launch& launch) {
   RunOn(problem.y.device(), launch, [&] {
     Update(problem.y, [&](at::Tensor& y) {
-      if (c_is_apart) y.copy_(Read(problem.c));
-      // At a beta of exactly 1, cuBLAS rounds a product of halves before it adds it to y.
-      const bool negates = y.is_cuda() && problem.beta == 1 && y.element_size() == 2;
-      if (negates) y.neg_();
-      MultiplyBatches(ComputeScalar(problem.alpha, problem.y.dtype()),
-                      ComputeScalar(negates ? -1 : problem.beta, problem.y.dtype()),
-                      Read(problem.a), Read(problem.b), y);
+      if (problem.activation == Activation::kNone) return Accumulate(problem, y);
+      const at::Tensor sums = Widened(y);
+      Accumulate(problem, sums);
+      y.copy_(Activate(problem.activation, sums));
     });
   });
 }

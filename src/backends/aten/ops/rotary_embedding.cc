@@ -1,0 +1,31 @@
+#include "ops/rotary_embedding.h"
+
+#include <cstdint>
+
+#include "backends/aten/launch.h"
+#include "backends/aten/numbers.h"
+#include "backends/aten/rotate.h"
+#include "backends/aten/views.h"
+
+namespace infini::ops::aten {
+
+template <>
+void Run(const RotaryProblem& problem, const Launch& launch) {
+  RunOn(problem.query.device(), launch, [&] {
+    const at::Tensor table = Read(problem.table);
+    const std::int64_t pairs = table.size(1) / 2;
+    const Angles angles = LookUpAngles(table.narrow(1, 0, pairs), table.narrow(1, pairs, pairs),
+                                       ReadIntegers(problem.positions));
+    if (problem.inverse) angles.sin.neg_();
+    for (const Tensor* view : {&problem.query, &problem.key}) {
+      if (view->numel() == 0) continue;
+      Update(*view, [&](at::Tensor& heads) {
+        const at::Tensor wide = Widened(heads);
+        Rotate(wide, angles, problem.pairing);
+        heads.copy_(wide);
+      });
+    }
+  });
+}
+
+}  // namespace infini::ops::aten
