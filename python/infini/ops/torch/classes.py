@@ -1,0 +1,64 @@
+"""The class that an accelerated module has: its stock class with another `forward`.
+
+Only the class changes. Parameters, buffers, children and hooks stay where they are, which is why
+saving, loading, tying, moving and copying need nothing from us.
+"""
+
+import functools
+from typing import Any
+
+from infini.ops.torch import attention, packs
+from infini.ops.torch.recognition import recognise
+from infini.ops.torch.replacement import REPLACEMENT_OF, can_run, can_trace
+from torch import nn
+from torch.compiler import is_compiling
+
+
+@functools.cache
+def accelerated_class(stock: Any) -> Any:
+    """The stock class itself if it has no replacement."""
+    replacement = recognise(stock)
+    if replacement is None:
+        return stock
+    run, kernels, refusals = replacement.run, replacement.kernels, replacement.refusals
+
+    @functools.wraps(stock.forward)
+    def accelerated_forward(self: nn.Module, *args: Any, **kwargs: Any) -> Any:
+        x: Any = args[0] if args else kwargs.get("hidden_states")
+        if is_compiling():
+            out = replacement.trace(self, x) if len(args) == 1 and can_trace(x, kernels) else None
+            if out is not None:
+                return out
+        elif can_run(x, kernels):
+            try:
+                return run(self, *args, **kwargs)
+            except refusals:
+                pass
+        return stock.forward(self, *args, **kwargs)
+
+    class Accelerated(stock):  # type: ignore[misc]
+        forward = accelerated_forward
+
+        def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+            return new_module, (stock,), self.__getstate__()
+
+        # A move must free the old copy; and an inference tensor doesn't count a load as a write.
+
+        def _apply(self, *args: Any, **kwargs: Any) -> Any:
+            packs.clear_pack(self)
+            return super()._apply(*args, **kwargs)
+
+        def _load_from_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+            packs.clear_pack(self)
+            return super()._load_from_state_dict(*args, **kwargs)
+
+    # Transformers finds layers by the names of their classes.
+    Accelerated.__name__ = Accelerated.__qualname__ = stock.__name__
+    REPLACEMENT_OF[Accelerated] = replacement
+    return Accelerated
+
+
+def new_module(stock: Any) -> Any:
+    """Pickles name this function, and may be loaded in a process that has accelerated nothing."""
+    attention.register()
+    return stock.__new__(accelerated_class(stock))

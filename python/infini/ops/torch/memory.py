@@ -1,0 +1,51 @@
+"""Memory that suits our kernels."""
+
+import functools
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch._C._dynamo import guards
+
+# What PyTorch's compiled code allocates with. A product leaves the caches cold, and then the way
+# through the dispatcher takes longer than a norm does.
+empty_on_cpu: Callable[..., Tensor] | None = getattr(guards, "_empty_strided_cpu", None)
+
+
+@functools.lru_cache(256)
+def contiguous_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
+    strides = [1]
+    for size in reversed(shape[1:]):
+        strides.insert(0, strides[0] * max(size, 1))
+    return tuple(strides[: len(shape)])
+
+
+def empty(like: Tensor, *shape: int) -> Tensor:
+    """`like.new_empty(shape)`"""
+    if empty_on_cpu is not None and like.is_cpu:
+        return empty_on_cpu(shape, contiguous_strides(shape), like.dtype)
+    return like.new_empty(shape)
+
+
+def empty_like(x: Tensor) -> Tensor:
+    """With `x`'s order of strides, as an element-wise operator's result has."""
+    return empty(x, *x.shape) if x.is_contiguous() else torch.empty_like(x)
+
+
+def align_parameters(model: nn.Module) -> None:
+    """Moves weights that operators would refuse for their address.
+
+    Transformers maps a checkpoint into memory, and in some, GPT-2's among them, the data starts at
+    an odd offset. The mapping is released once every such weight has moved.
+    """
+    moved: dict[object, Tensor] = {}
+    for weight in model.parameters():
+        has_address = (
+            type(weight) is nn.Parameter and weight.is_cpu and weight.layout == torch.strided
+        )
+        if has_address and weight.data_ptr() % weight.itemsize:
+            view = weight.data_ptr(), weight.dtype, weight.shape, weight.stride()
+            if view not in moved:
+                with torch.inference_mode(weight.is_inference()):
+                    moved[view] = weight.detach().clone()
+            weight.data = moved[view]

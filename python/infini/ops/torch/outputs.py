@@ -1,0 +1,127 @@
+"""How each functional form allocates its outputs.
+
+A rule takes the arguments that it needs by name. A `dtype` that the operator itself lacks becomes
+an argument of the functional form. Sizes may be symbolic, and the operator checks the rest.
+"""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+Rule = Callable[..., Tensor | tuple[Tensor, ...]]
+
+
+def like_input(input: Tensor) -> Tensor:
+    return input.new_empty(input.shape)
+
+
+def like_q(q: Tensor) -> Tensor:
+    return q.new_empty(q.shape)
+
+
+def broadcast(input: Tensor, other: Tensor) -> Tensor:
+    return input.new_empty(broadcast_shapes(input.shape, other.shape))
+
+
+def broadcast_shapes(*shapes: Sequence[int]) -> Sequence[int]:
+    # PyTorch's function takes longer than a small operator, and the answer is usually plain.
+    longest = max(shapes, key=len)
+    if all(not shape or shape == longest for shape in shapes):
+        return longest
+    return tuple(torch.broadcast_shapes(*shapes))  # type: ignore[no-untyped-call]
+
+
+def half_width(input: Tensor) -> Tensor:
+    return input.new_empty((*input.shape[:-1], input.size(-1) // 2))
+
+
+def tokens(logits: Tensor, dtype: torch.dtype = torch.int32) -> Tensor:
+    return logits.new_empty(logits.shape[:-1], dtype=dtype)
+
+
+def argmax(input: Tensor, dim: int | None, keepdim: bool) -> Tensor:
+    shape = list(input.shape)
+    if dim is None or not shape:
+        shape = [1] * len(shape) if keepdim else []
+    elif keepdim:
+        shape[dim] = 1
+    else:
+        del shape[dim]
+    return input.new_empty(shape, dtype=torch.int64)
+
+
+def cat(tensors: Sequence[Tensor], dim: int) -> Tensor:
+    shape = list(tensors[0].shape)
+    shape[dim] = sum(tensor.size(dim) for tensor in tensors)
+    return tensors[0].new_empty(shape)
+
+
+def gemm(
+    a: Tensor, b: Tensor, c: Tensor | None, trans_a: int | None, trans_b: int | None
+) -> Tensor:
+    batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    shape = (*batch, a.size(-1 if trans_a else -2), b.size(-2 if trans_b else -1))
+    return a.new_empty(shape, dtype=(a if c is None else c).dtype)
+
+
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    dtype = (input if bias is None else bias).dtype
+    return input.new_empty((*input.shape[:-1], weight.size(0)), dtype=dtype)
+
+
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    batch = broadcast_shapes(input.shape[:-2], other.shape[:-2])
+    columns = other.shape[-1:] if other.ndim > 1 else ()
+    return input.new_empty((*batch, *input.shape[-2:-1], *columns))
+
+
+def attention(query: Tensor, key: Tensor, value: Tensor, enable_gqa: bool) -> Tensor:
+    batches = [
+        (*x.shape[:-3], 1) if enable_gqa and x.ndim > 2 else x.shape[:-2] for x in (key, value)
+    ]
+    batch = broadcast_shapes(query.shape[:-2], *batches)
+    return query.new_empty((*batch, query.size(-2), value.size(-1)))
+
+
+def sampling_from_logits(logits: Tensor, indices: Tensor | None) -> Tensor:
+    return tokens(logits) if indices is None else like_input(indices)
+
+
+RULES: dict[str, Rule] = {
+    "add": broadcast,
+    "add_rms_norm": lambda input: (like_input(input), like_input(input)),
+    "argmax": argmax,
+    "cast": lambda input, dtype: input.new_empty(input.shape, dtype=dtype),
+    "cat": cat,
+    "causal_softmax": like_input,
+    "copy": lambda src: like_input(src),
+    "embedding": lambda input, weight: weight.new_empty((*input.shape, weight.size(-1))),
+    "fill": like_input,
+    "flash_attn_varlen_func": like_q,
+    "flash_attn_with_kvcache": like_q,
+    "gelu": like_input,
+    "gelu_and_mul": half_width,
+    "gemm": gemm,
+    "layer_norm": like_input,
+    "linear": linear,
+    "matmul": matmul,
+    "mul": broadcast,
+    "paged_attention_infinilm": like_q,
+    "paged_attention_prefill_infinilm": like_q,
+    "random_sample_infinilm": lambda logits: tokens(logits, torch.int64),
+    "relu": like_input,
+    "rms_norm": like_input,
+    "scaled_dot_product_attention": attention,
+    "sigmoid": like_input,
+    "silu": like_input,
+    "silu_and_mul": half_width,
+    "softmax": lambda input, dtype: input.new_empty(input.shape, dtype=dtype),
+    "swiglu": like_input,
+    "top_k_top_p_sample_infinilm": lambda logits: tokens(logits),
+    "top_k_top_p_sampler": lambda logits: tokens(logits),
+    "top_k_top_p_sampling_from_logits": sampling_from_logits,
+}
+
+# The same arguments may give another result, so a compiler must not merge two calls.
+RANDOM = {"top_k_top_p_sampler", "top_k_top_p_sampling_from_logits"}

@@ -1,0 +1,330 @@
+"""`accelerate` on PyTorch's own modules: nothing is lost, and nothing is silently stale."""
+
+import copy
+import gc
+import pickle
+import weakref
+
+import pytest
+import torch
+import torch._inductor.config
+from harness.models import StockCalls
+from infini.ops.torch import accelerate, refresh, report, restore
+from torch import nn
+from torch.nn.utils import parametrizations, prune
+from torch.testing import assert_close
+from torch.utils.flop_counter import FlopCounterMode
+
+pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+
+X = torch.randn(2, 5, 8, generator=torch.Generator().manual_seed(0))
+
+
+@pytest.fixture(autouse=True)
+def gradients_off():
+    with torch.no_grad():
+        yield
+
+
+def mlp():
+    return nn.Sequential(nn.Linear(8, 12), nn.GELU(), nn.Dropout(), nn.Linear(12, 8))
+
+
+def pair(stock=None, **options):
+    """A model, and an accelerated copy of it."""
+    torch.manual_seed(0)
+    stock = (mlp() if stock is None else stock).eval()
+    for parameter in stock.parameters():
+        parameter.normal_(std=0.5)
+    return stock, accelerate(copy.deepcopy(stock), **options)
+
+
+def assert_ours(model, stock, x=X):
+    with StockCalls() as calls:
+        result = model(x)
+    assert not calls.names
+    assert_close(result, stock(x))
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize(
+    "make",
+    [
+        mlp,
+        lambda: nn.Linear(8, 3, bias=False),
+        lambda: nn.Sequential(nn.Linear(8, 3), nn.GELU("tanh"), nn.Linear(3, 4), nn.ReLU(True)),
+        lambda: nn.Sequential(nn.LayerNorm(8, eps=0.1), nn.Linear(8, 3), nn.SiLU()),
+        lambda: nn.LayerNorm(8, elementwise_affine=False),
+        lambda: nn.RMSNorm(8),
+        lambda: nn.RMSNorm(8, eps=0.1),
+        lambda: nn.GELU("tanh"),
+        nn.GELU,
+        nn.ReLU,
+    ],
+)
+def test_layers(make, dtype):
+    stock, model = pair(make().to(dtype))
+    for x in (X, X.transpose(0, 1), X[0, 0], X[:0]):
+        assert_ours(model, stock, x.to(dtype))
+        assert model(x.to(dtype)).is_contiguous() == stock(x.to(dtype)).is_contiguous()
+
+
+def test_an_activation_in_place():
+    x = X.clone()
+    assert accelerate(nn.SiLU(inplace=True))(x) is x
+    assert_close(x, nn.functional.silu(X))
+
+
+def test_it_changes_the_model_in_place_and_can_be_undone():
+    model = mlp()
+    before, text = dict(model.named_parameters()), repr(model)
+    assert accelerate(accelerate(model)) is model
+    assert repr(model) == text
+    assert all(parameter is before[name] for name, parameter in model.named_parameters())
+    assert list(model.state_dict()) == list(before)
+    assert [type(one) for one in restore(model).modules()] == [type(one) for one in mlp().modules()]
+    with pytest.raises(TypeError, match=r"got dict; expected a torch\.nn\.Module"):
+        accelerate(before)
+
+
+def load(model):
+    model.load_state_dict({name: value + 1 for name, value in model.state_dict().items()})
+
+
+def assign(model):
+    model.load_state_dict(
+        {name: value * 2 for name, value in model.state_dict().items()}, assign=True
+    )
+
+
+CHANGES = {
+    "load_state_dict": load,
+    "assign": assign,
+    "in place": lambda model: model[0].weight.mul_(2),
+    "through a view": lambda model: model[0].weight[3].zero_(),
+    "new parameter": lambda model: setattr(model[3], "weight", nn.Parameter(torch.ones(8, 12))),
+    "new data": lambda model: setattr(model[0].weight, "data", torch.ones(12, 8)),
+    "there and back": lambda model: model.bfloat16().float(),
+    "double": nn.Module.double,
+}
+
+
+@pytest.mark.parametrize("pack", [False, True])
+@pytest.mark.parametrize("change", CHANGES)
+def test_results_follow_the_weights(change, pack):
+    stock, model = pair(pack=pack)
+    assert_ours(model, stock)
+    for one in (stock, model):
+        CHANGES[change](one)
+    assert_ours(model, stock, X.to(stock[0].weight.dtype))
+
+
+@pytest.mark.parametrize("pack", [False, True])
+def test_a_write_that_pytorch_does_not_count(pack):
+    stock, model = pair(pack=pack)
+    before = model(X)
+    for one in (stock, model):
+        one[0].weight.data.mul_(2)
+    if pack:
+        assert torch.equal(model(X), before)
+        assert refresh(model) is model
+    assert_ours(model, stock)
+
+
+def test_weights_mapped_at_an_odd_offset_are_moved_and_stay_tied():
+    stock, model = (nn.Sequential(nn.Linear(8, 8, False), nn.Linear(8, 8, False)) for _ in range(2))
+    odd = torch.frombuffer(bytearray(257), dtype=torch.float32, offset=1).view(8, 8).normal_()
+    for layer in (*stock, *model):
+        layer.weight = nn.Parameter(odd)
+    weight = model[0].weight
+    assert_ours(accelerate(model), stock)
+    assert model[0].weight is weight
+    assert weight.data_ptr() == model[1].weight.data_ptr()
+
+
+def test_packs_of_inference_tensors_follow_a_load():
+    with torch.inference_mode():
+        stock, model = pair(pack=True)
+        assert_ours(model, stock)
+        load(stock), load(model)
+        assert_ours(model, stock)
+
+
+@pytest.mark.parametrize("pack", [False, True])
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
+def test_a_copy_is_accelerated_and_has_its_own_weights(duplicate, pack):
+    stock, model = pair(pack=pack)
+    model(X)
+    twin = duplicate(model)
+    load(model)
+    assert_ours(twin, stock)
+
+
+def test_a_dropped_model_is_freed_at_once():
+    _, model = pair(pack=True)
+    model(X)
+    weight = weakref.ref(model[0].weight)
+    gc.disable()
+    try:
+        del model
+        assert weight() is None
+    finally:
+        gc.enable()
+
+
+def test_gradients():
+    stock, model = pair()
+    with torch.enable_grad():
+        for one in (stock, model):
+            one(X).sum().backward()
+    assert torch.equal(model[0].weight.grad, stock[0].weight.grad)
+
+
+def under_autocast(model):
+    with torch.autocast("cpu"):
+        return model(X)
+
+
+def flops(model):
+    with FlopCounterMode(display=False) as counter:
+        model(X)
+    return counter.get_total_flops()
+
+
+def in_training(model):
+    torch.manual_seed(0)
+    return model.train()(X)
+
+
+USES = {
+    "autocast": under_autocast,
+    "dispatch mode": flops,
+    "dropout": in_training,
+    "vmap": lambda model: torch.vmap(model)(X),
+    "forward AD": lambda model: torch.func.jvp(model, (X,), (X,)),
+    "fx": lambda model: torch.fx.symbolic_trace(model)(X),
+    "export": lambda model: torch.export.export(model, (X,)).module()(X + 1),
+    "keyword": lambda model: model[0](input=X),
+    "functional_call": lambda model: torch.func.functional_call(
+        model, {"0.bias": torch.ones(12)}, X
+    ),
+    "lazy negation": lambda model: model(torch._neg_view(X)),
+    "sparse": lambda model: model[0](X[0].to_sparse()),
+    "nested": lambda model: model(torch.nested.nested_tensor([X[0], X[1, :2]])).unbind(),
+    "complex": lambda model: model[0].to(torch.cfloat)(X.cfloat()),
+    "meta": lambda model: model.to("meta")(X.to("meta")).shape,
+}
+
+
+@pytest.mark.parametrize("pack", [False, True])
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.filterwarnings(
+    "ignore::UserWarning", "ignore::FutureWarning", "ignore::DeprecationWarning"
+)
+def test_the_stock_path_runs_where_ours_cannot(use, pack):
+    stock, model = pair(pack=pack)
+    assert_close(USES[use](model), USES[use](stock))
+
+
+@pytest.mark.parametrize("x", [X[..., :7], X.double()])
+def test_errors_are_pytorch_s(x):
+    with pytest.raises(RuntimeError, match="mat1 and mat2"):
+        pair()[1](x)
+
+
+class Doubled(nn.Linear):
+    def forward(self, x):
+        return 2 * super().forward(x)
+
+
+class Tagged(torch.Tensor):
+    pass
+
+
+def swap_in_a_subclass(model):
+    model[0].__class__ = Doubled
+
+
+def tag(model):
+    model[0].weight = nn.Parameter(model[0].weight.data.as_subclass(Tagged))
+
+
+MEDDLINGS = {
+    "it has a hook": lambda model: model[0].register_forward_hook(lambda *call: call[-1] + 1),
+    "it is a subclass of Linear": swap_in_a_subclass,
+    "its forward has been replaced": lambda model: setattr(
+        model[0], "forward", lambda x: x.repeat(1, 1, 2)[..., :12]
+    ),
+    "its weight is not a plain floating-point tensor": tag,
+}
+
+
+@pytest.mark.parametrize("reason", MEDDLINGS)
+def test_what_is_not_recognised_exactly_is_left(reason):
+    model = mlp().eval()
+    MEDDLINGS[reason](model)
+    expected, kind = model(X), type(model[0])
+    assert_close(accelerate(model)(X), expected)
+    assert type(model[0]) is kind
+    assert report(model).left["0"].detail == reason
+    assert set(report(model).replaced) == {"1", "3"}
+
+
+@pytest.mark.parametrize(
+    "meddle",
+    [
+        *MEDDLINGS.values(),
+        lambda model: model[1].register_forward_pre_hook(lambda _, inputs: inputs[0] * 2),
+        lambda model: model[2].register_forward_hook(lambda *call: call[-1] + 1),
+        lambda model: model.insert(1, nn.Tanh()),
+        lambda model: prune.l1_unstructured(model[0], "weight", 0.5),
+        lambda model: prune.l1_unstructured(model[0], "bias", 0.5),
+        lambda model: parametrizations.weight_norm(model[0]).parametrizations.weight.original0.mul_(
+            2
+        ),
+    ],
+)
+def test_a_later_change_is_honoured(meddle):
+    stock, model = pair()
+    meddle(stock), meddle(model)
+    assert_close(model(X), stock(X))
+
+
+def test_a_hook_on_all_modules_sees_them_all():
+    seen, (_, model) = [], pair()
+    with nn.modules.module.register_module_forward_hook(lambda module, *_: seen.append(module)):
+        model(X)
+    assert seen == [*model, model]
+
+
+def test_the_report():
+    model = nn.Sequential(mlp(), nn.LayerNorm((5, 8)), nn.Tanh())
+    assert str(report(accelerate(model))).splitlines() == [
+        "Replaced:",
+        "    1 Sequential: fused MLP",
+        "    2 Linear: linear",
+        "    1 GELU: activation",
+        "Left:",
+        "    1 Sequential: it is not an MLP",
+        "    1 Dropout: it is not a kind that we replace",
+        "    1 LayerNorm: it normalises over several dimensions",
+        "    1 Tanh: it is not a kind that we replace",
+    ]
+
+
+# With nothing to generate, and no search for instruction sets, it never starts a C++ compiler.
+@torch._inductor.config.patch({"cpp.vec_isa_ok": True})
+def test_inductor():
+    stock, model = pair(nn.Sequential(nn.Linear(8, 12), nn.Linear(12, 8)))
+
+    def step(x):
+        y = model(x)
+        torch.ops.infini.relu(y, out=y)
+        return y
+
+    compiled = torch.compile(step, fullgraph=True)
+    compiled(X)
+    with torch.profiler.profile() as profile:
+        assert_close(compiled(X), stock(X).relu())
+    assert [event.name for event in profile.events()].count("infini::linear") == 2
