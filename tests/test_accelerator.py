@@ -207,6 +207,23 @@ def test_a_graph_replays_after_a_larger_call_and_a_cleared_cache(operator, stand
     job.assert_done()
 
 
+def test_a_pack_follows_queued_work_outlasts_its_readers_and_is_freed(gemm, standin):
+    writer, reader, stream = Job(gemm), Job(gemm), standin.create_stream()
+    reader.run(stream)
+    clear_cache(gemm)
+    objects = standin.live_objects()
+    writer.launch(stream=stream)
+    reader.second = references.gemm(writer.first, writer.second, writer.second)[0]
+    pack = ops.PackedWeight(writer.tensors[2])
+    first, _, out = reader.tensors
+    ops.gemm(first, pack, out, stream=stream, implementation_index=gemm.index)
+    del pack
+    standin.synchronize(stream)
+    references.assert_gemm(reader.take_result(), reader.first, reader.second)
+    clear_cache(gemm)
+    assert standin.live_objects() == objects
+
+
 @pytest.mark.parametrize("allowed", [False, True])
 def test_tf32_is_opt_in(gemm, allowed):
     a, y = np.full((8, 8), 1 + 2**-15, "float32"), arrays.output((8, 8), "float32")

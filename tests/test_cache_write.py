@@ -101,8 +101,10 @@ def test_every_half_rounds_to_nearest_even_and_saturates(reshape_and_cache, dtyp
     keys, values = (np.zeros((16, 16, 2, 128), "uint8") for _ in range(2))
     caches, scale = (as_key_cache(keys, 16), as_value_cache(values)), 0.7 * ONE
     reshape_and_cache(every, every, *caches, np.arange(256), ONE, scale, name)
-    assert_same_bits(keys.reshape(every.shape), quantized(every, ONE, name))
-    assert_same_bits(values.reshape(every.shape), quantized(every, scale, name))
+    for cache, divisor in ((keys, ONE), (values, scale)):
+        codes = cache.reshape(every.shape), quantized(every, divisor, name)
+        # A GPU's division drops the sign of NaN.
+        assert_same_bits(*(np.where(code == 0xFF, 0x7F, code) for code in codes))
 
 
 def test_the_last_token_with_a_slot_stays_on_any_number_of_threads(reshape_and_cache_flash):
@@ -120,7 +122,6 @@ def test_the_last_token_with_a_slot_stays_on_any_number_of_threads(reshape_and_c
 
 
 def test_offsets_past_2_to_the_31(reshape_and_cache_flash):
-    elementwise.only_on_the_cpu(reshape_and_cache_flash)
     source, before = random((2, 1, 8), "float16"), random((2, 4, 1, 8), "float16", 1)
     key, *caches = map(elementwise.far_apart, (source, before, before))
     slots = np.array([2, 7], "int32")
@@ -138,10 +139,15 @@ def valid_flash_call():
 
 @pytest.mark.parametrize("slot", [20, 2**32])
 def test_a_slot_out_of_range(reshape_and_cache_flash, slot):
-    elementwise.only_on_the_cpu(reshape_and_cache_flash)
     arguments = valid_flash_call() | {"slots": np.array([0, 19, slot])}
-    message = f"slot_mapping holds {slot}; expected one of the 20 slots"
-    assert_refused(reshape_and_cache_flash, ValueError, message, *arguments.values())
+    if elementwise.is_our_cpu_kernel(reshape_and_cache_flash):
+        message = f"slot_mapping holds {slot}; expected one of the 20 slots"
+        assert_refused(reshape_and_cache_flash, ValueError, message, *arguments.values())
+        return
+    sides = "key", "value"
+    expected = [after_writing(arguments[f"{x}_cache"], arguments[x], [0, 19]) for x in sides]
+    reshape_and_cache_flash(*arguments.values())
+    assert_same_bits(np.stack([arguments[f"{x}_cache"] for x in sides]), np.stack(expected))
 
 
 def test_what_flash_refuses(reshape_and_cache_flash):

@@ -38,6 +38,25 @@ def test_by_default_a_bias_or_a_separate_c_costs_no_second_pass(lt, c_shape, bet
 
 
 @on_nvidia
+@pytest.mark.parametrize("bias", [None, np.ones(24, "float16")], ids=["plain", "bias"])
+@pytest.mark.parametrize(("activation", "passes"), [("gelu_tanh", 0), ("gelu", 1), ("relu", 1)])
+def test_only_the_tanh_form_of_gelu_costs_no_second_pass(lt, bias, activation, passes):
+    a, b, y = (np.ones(shape, "float16") for shape in [(16, 8), (8, 24), (16, 24)])
+    before = lt.device.standin.calls().get("cudaLaunchKernel", 0)
+    lt(a, b, bias, activation=activation, y=y)
+    assert lt.device.standin.calls().get("cudaLaunchKernel", 0) - before == passes
+    assert (y == (8 if bias is None else 9)).all()
+
+
+@on_nvidia
+def test_without_an_algorithm_gelu_is_a_second_step(lt, monkeypatch):
+    monkeypatch.setenv("STANDIN_LT_FINDS_NOTHING", "1")
+    a, y = np.eye(8, dtype="float16"), output((8, 8), "float16")
+    lt(a, -a, activation="gelu_tanh", y=y)
+    references.assert_gelu(take_result(y), -a, "tanh", lt.limits)
+
+
+@on_nvidia
 def test_without_an_algorithm_plain_blas_takes_over(lt, monkeypatch):
     monkeypatch.setenv("STANDIN_LT_FINDS_NOTHING", "1")
     calls = checked_calls(lt, (24,))

@@ -48,6 +48,25 @@ def test_max_norm_scales_the_chosen_rows_of_weight(embedding, dtype, p):
     assert_same_bits(take_result(out), result[tokens])
 
 
+@pytest.mark.parametrize("pitch", [64, 68])
+def test_rows_of_whole_vectors(embedding, pitch):
+    weight, tokens = random((9, pitch), "float16")[:, :64], np.arange(40).reshape(2, 20) % 9
+    out = output((2, 20, 64), "float16")
+    embedding(tokens, weight, out)
+    assert_same_bits(take_result(out), weight[tokens])
+
+
+@pytest.mark.parametrize("p", [2.0, np.inf])
+def test_max_norm_of_wide_and_extreme_rows(embedding, p):
+    original = random((3, 300), "float32") * np.float32([[1], [0], [1]])
+    original[2, 200] = np.nan
+    weight, tokens, out = original.copy(), np.array([0, 1, 2, 0]), output((4, 300), "float32")
+    embedding(tokens, weight, None, 0.5, p, False, False, out)
+    expected = original[0] * (0.5 / (np.linalg.norm(original[0].astype(float), p) + 1e-7))
+    arrays.assert_within(weight[0], expected, 8 * arrays.compute_epsilon("f4") * np.abs(expected))
+    assert_same_bits(weight[1:], original[1:])
+
+
 @pytest.mark.big
 def test_a_row_is_scaled_once_however_often_it_is_chosen(embedding):
     """The rows are so large that the 1e-7 is lost, and rounding leaves half of them over 1."""
@@ -64,7 +83,6 @@ def test_a_row_is_scaled_once_however_often_it_is_chosen(embedding):
 
 
 def test_offsets_past_2_to_the_31(embedding):
-    elementwise.only_on_the_cpu(embedding)
     weight, tokens = random((3, 5), "float16"), np.array([2, 1], "int32")
     out = elementwise.far_apart(arrays.blank((2, 5), "float16"))
     embedding(tokens, elementwise.far_apart(weight), out)
@@ -73,10 +91,16 @@ def test_offsets_past_2_to_the_31(embedding):
 
 @pytest.mark.parametrize("token", [np.int32(-1), np.int64(4), np.int64(2**32), np.uint64(2**63)])
 def test_a_token_out_of_range(embedding, token):
-    elementwise.only_on_the_cpu(embedding)
-    weight, out = random((4, 9), "float32"), output((2, 9), "float32")
+    weight, out = random((4, 8), "float32"), output((2, 8), "float32")
     arguments = np.array([1, token], token.dtype), weight, None, 0.1, 2.0, False, False, out
-    assert_refused(embedding, ValueError, f"input holds {token}; .* 4 rows of weight", *arguments)
+    if elementwise.is_our_cpu_kernel(embedding):
+        message = f"input holds {token}; .* 4 rows of weight"
+        assert_refused(embedding, ValueError, message, *arguments)
+        return
+    before = weight.copy()
+    embedding(*arguments)
+    assert_same_bits(weight[[0, 2, 3]], before[[0, 2, 3]])
+    arrays.assert_equal(take_result(out), [weight[1], np.zeros(8)])
 
 
 def test_refusals(embedding):
@@ -93,6 +117,8 @@ def test_refusals(embedding):
         (ValueError, "padding_idx is 4; expected -4 to 3", tokens, weight, 4, *no_gradients, out),
         (ValueError, "max_norm is -1", tokens, weight, None, -1.0, 2.0, *no_gradients, out),
         (ValueError, "norm_type is 0", tokens, weight, None, 1.0, 0.0, *no_gradients, out),
-        (ValueError, "weight is read-only", tokens, frozen, None, 1.0, 2.0, *no_gradients, out),
     ]:
         assert_refused(embedding, error, message, *arguments)
+    if embedding.device.platform == "cpu":  # A device's tensors have no such flag.
+        arguments = tokens, frozen, None, 1.0, 2.0, *no_gradients, out
+        assert_refused(embedding, ValueError, "weight is read-only", *arguments)

@@ -83,7 +83,6 @@ def test_many_tiles_and_threads(silu_and_mul, shape):
 
 
 def test_offsets_past_2_to_the_31(silu_and_mul):
-    elementwise.only_on_the_cpu(silu_and_mul)
     x, out = random((2, 10), "float16"), elementwise.far_apart(np.zeros((2, 5), "float16"))
     silu_and_mul(elementwise.far_apart(x), out)
     assert_activation(out, "silu", x[:, :5], x[:, 5:])

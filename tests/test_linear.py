@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from harness import arrays, references
+from harness import arrays, devices, references
 from harness.arrays import FLOATS, HALVES, assert_equal, output, place, random, take_result
 from hypothesis import given
 from hypothesis import strategies as st
+from infini import ops
 
 ACTIVATIONS = {
     "gelu": lambda x: references.gelu(x, "none"),
@@ -37,29 +38,102 @@ def test_matmul_is_numpys(matmul, data):
     references.assert_gemm(take_result(out), a, b)
 
 
+def require_activation(runner, activation):
+    if activation in runner.limits.declined_activations:
+        pytest.skip(f"{runner.provider} declines {activation}, as documented")
+
+
+def assert_activated(y, x, activation, limits):
+    """`x` is the exact argument of the activation."""
+    expected, dtype = ACTIVATIONS[activation](x), y.dtype.name
+    if limits.activates_in_second_step:
+        of_rounded = ACTIVATIONS[activation](x.astype(dtype).astype(float))
+        is_nearer = np.abs(y - of_rounded) < np.abs(y - expected)
+        expected = np.where(is_nearer, of_rounded, expected)
+    error = np.abs(expected) * (1e-11 if dtype == "float64" else 5e-5) + 1e-30  # As for GELU.
+    form = {"gelu": "none", "gelu_tanh": "tanh"}.get(activation)
+    if form and limits.runs_vendor_gelu(dtype, form):
+        error += 4 * arrays.compute_epsilon(dtype) * np.abs(x)
+    if form == "tanh" and dtype in HALVES:
+        error += limits.fused_gelu_error * np.abs(x)
+    allowed = error + arrays.rounding_error(np.abs(expected) + error, dtype)
+    arrays.assert_within(y, expected, allowed)
+
+
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize(("m", "n", "k"), [(2, 3, 4), (3, 150, 130), (20, 70, 600), (50, 3, 80)])
 def test_activation_comes_before_the_one_rounding(gemm, dtype, activation, m, n, k):
     """The sums are exact in float32 but not in 16 bits, so an early rounding shows."""
+    require_activation(gemm, activation)
     a, b = arrays.small_integers((m, k), dtype, 1), arrays.small_integers((k, n), dtype, 2)
     c = (np.arange(n) * 2.0**-13).astype(dtype)
-    expected = ACTIVATIONS[activation](references.gemm(a, b, c, 2**-5)[0])
-    error = np.abs(expected) * (1e-11 if dtype == "float64" else 5e-5) + 1e-30  # As for GELU.
+    x, _ = references.gemm(a, b, c, 2**-5)
     for weight in (b, np.asfortranarray(b)):
         y = output((m, n), dtype)
         gemm(a, weight, c, 2**-5, activation=activation, y=y)
-        allowed = error + arrays.rounding_error(np.abs(expected) + error, dtype)
-        arrays.assert_within(take_result(y), expected, allowed)
+        assert_activated(take_result(y), x, activation, gemm.limits)
+
+
+@given(data=st.data())
+def test_activation_in_any_layout_with_any_c(gemm, data):
+    draw = data.draw
+    taken = [name for name in ACTIVATIONS if name not in gemm.limits.declined_activations]
+    activation = draw(st.sampled_from(["gelu_tanh", *taken]))
+    dtype = draw(st.sampled_from([*HALVES, "float32"]))
+    batch = draw(st.sampled_from([(), (2,), (2, 3)]))
+    m, n, k = (draw(st.sampled_from(sizes)) for sizes in ([5, 1], [8, 3, 1], [8, 3, 0]))
+    a, b = arrays.small_integers((*batch, m, k), dtype, 1), arrays.small_integers((k, n), dtype, 2)
+    y = output((*batch, m, n), dtype, draw(arrays.layouts(a.ndim)))
+    c_shape = draw(st.sampled_from([(n,), None, (), (m, 1), (m, n), "y"]))
+    if c_shape == "y":
+        y[...] = arrays.small_integers(y.shape, dtype, 3)
+        c = y
+    else:
+        c = None if c_shape is None else place(arrays.small_integers(c_shape, dtype, 3))
+    x, _ = references.gemm(a, b, c, 0.25)
+    gemm(place(a), place(b), c, 0.25, activation=activation, y=y)
+    assert_activated(take_result(y), x, activation, gemm.limits)
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_activation_keeps_nan_in_a_product(linear, dtype, activation):
+    require_activation(linear, activation)
+    x, out = np.zeros((2, 8), dtype), output((2, 8), dtype)
+    x[1, 3] = np.nan
+    linear(x, np.ones((8, 8), dtype), np.zeros(8, dtype), activation, out)
+    assert_equal(take_result(out), np.tile([[0], [np.nan]], 8))
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_activation_applies_to_c_alone_and_keeps_nan(linear, activation):
     bias, out = np.array([-1, 2, np.nan], "float32"), output((2, 3), "float32")
-    linear(np.ones((2, 0), "float32"), np.ones((3, 0), "float32"), bias, activation, out)
+    arguments = np.ones((2, 0), "float32"), np.ones((3, 0), "float32"), bias, activation, out
+    if activation in linear.limits.declined_activations:
+        with pytest.raises(NotImplementedError, match="declines: of the activations, it has only"):
+            linear(*arguments)
+        assert_equal(take_result(out), np.nan)
+        return
+    linear(*arguments)
     expected = np.tile(ACTIVATIONS[activation](bias.astype(float)), (2, 1))
     expected[:, 2] = np.nan
     arrays.assert_within(take_result(out), expected, 1e-6)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(("n", "k"), [(33, 70), (1, 1), (4, 0)])
+def test_code_that_packs_runs_on_any_device(linear, dtype, n, k):
+    """The weight's own memory is gone, or spoilt, by the time of the product."""
+    if (linear.device.platform, linear.provider) == ("cpu", "aten"):
+        pytest.skip("only our own kernels read the CPU's packs")
+    x, weight, out = random((5, k), dtype, 1), random((n, k), dtype, 2), output((5, n), dtype)
+    source = place(weight, arrays.Layout((-1, 2), (0, 1), (1, 0)))
+    with devices.Mirror(linear.device) as mirror:
+        packed = ops.PackedWeight(mirror(source), trans_b=True)
+    source[...] = np.nan
+    linear(x, packed, None, out)
+    references.assert_gemm(take_result(out), x, weight.T)
 
 
 @pytest.mark.parametrize("dtype", HALVES)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from harness import arrays, elementwise
+from harness import arrays, devices, elementwise
 from harness.arrays import FLOATS, HALVES, INTEGERS, output, place, take_result
 from harness.elementwise import (
     EVERY_DTYPE,
@@ -121,10 +121,12 @@ def test_what_copy_refuses(copy):
 @pytest.mark.parametrize("dtype", EVERY_DTYPE)
 def test_fill_converts_as_cast_does(fill, dtype):
     tensors = [np.array([2**63 - 1]), np.array(-2.5, "bfloat16"), np.array([[True]])]
-    for value in [*FLOAT_EDGES, 1 + 2**-50, -3, *tensors]:
+    on_host = [devices.OnHost(tensor) for tensor in tensors]
+    for value in [*FLOAT_EDGES, 1 + 2**-50, -3, *on_host, *tensors]:
         out = output(131, dtype)
         assert fill(out, value, out) is None
-        exact = value if isinstance(value, np.ndarray) else np.array(float(value))
+        exact = getattr(value, "array", value)
+        exact = exact if isinstance(exact, np.ndarray) else np.array(float(value))
         assert_converted(take_result(out), exact.reshape(1))
 
 
@@ -172,7 +174,6 @@ def test_cat_of_large_parts(cat):
 
 
 def test_cat_at_offsets_past_2_to_the_31(cat):
-    elementwise.only_on_the_cpu(cat)
     x, out = values((2, 5), "int8"), elementwise.far_apart(arrays.blank((3, 5), "int8"))
     cat([elementwise.far_apart(x), x[:1]], 0, out)
     assert_same_bits(out, x[[0, 1, 0]])

@@ -50,6 +50,15 @@ def test_query_and_key_within_one_projection(rotary_embedding, dtype, is_neox):
     assert_same_bits(result[:, 6:], original[:, 6:])
 
 
+@pytest.mark.parametrize("is_neox", [True, False])
+@pytest.mark.parametrize(("width", "offset"), [(32, 8), (32, 4), (24, 0)])
+def test_halves_turn_back_by_a_float32_table(rotary_embedding, is_neox, width, offset):
+    original, positions = random((2, 3, 2, 48), "bfloat16"), make_positions((2, 3))
+    table, query = make_table(width, "float32"), place(original)
+    rotary_embedding(positions, query, None, table, 48, is_neox, offset, True)
+    assert_turned(take_result(query), original, positions, table, is_neox, offset, True)
+
+
 @settings(max_examples=50)
 @given(data=st.data(), is_neox=st.booleans(), inverse=st.booleans())
 def test_any_layout_and_part_of_a_head(rotary_embedding, data, is_neox, inverse):
@@ -88,7 +97,6 @@ def test_many_tokens_and_threads(rotary_embedding, is_neox):
 
 
 def test_offsets_past_2_to_the_31(rotary_embedding):
-    elementwise.only_on_the_cpu(rotary_embedding)
     original, positions = random((2, 1, 8), "float16"), np.array([2, 1], "int32")
     query, table = elementwise.far_apart(original), make_table(8, "float16")[:3]
     rotary_embedding(positions, query, None, elementwise.far_apart(table), 8, True)
@@ -97,10 +105,15 @@ def test_offsets_past_2_to_the_31(rotary_embedding):
 
 @pytest.mark.parametrize("position", [-1, POSITIONS, 2**32])
 def test_a_position_out_of_range(rotary_embedding, position):
-    elementwise.only_on_the_cpu(rotary_embedding)
-    query, table = random((2, 8), "float32"), make_table(8, "float32")
+    original, table = random((2, 1, 8), "float32"), make_table(8, "float32")
+    query = original.copy()
     arguments = np.array([1, position]), query, None, table, 8, True
-    assert_refused(rotary_embedding, ValueError, f"positions holds {position}; ", *arguments)
+    if elementwise.is_our_cpu_kernel(rotary_embedding):
+        assert_refused(rotary_embedding, ValueError, f"positions holds {position}; ", *arguments)
+        return
+    rotary_embedding(*arguments)
+    assert_turned(query[:1], original[:1], [1], table, True)
+    assert_same_bits(query[1], original[1])
 
 
 def test_refusals(rotary_embedding):

@@ -6,10 +6,15 @@
 #include "infini/ops/operators/relu.h"
 #include "infini/ops/operators/sigmoid.h"
 #include "infini/ops/operators/silu.h"
+#include "ops/gelu.h"
 
 namespace infini::ops {
 
 enum class Activation : std::uint8_t { kNone, kRelu, kSigmoid, kSilu, kGelu, kGeluTanh };
+
+inline Activation AsActivation(GeluForm form) {
+  return form == GeluForm::kExact ? Activation::kGelu : Activation::kGeluTanh;
+}
 
 /// The tensors have one dtype and one shape, with merged dimensions (see `MergeDimensions`).
 /// `activation` is ReLU, sigmoid or SiLU. For ReLU alone the dtype may be an integer, and the

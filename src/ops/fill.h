@@ -1,6 +1,7 @@
 #ifndef INFINI_OPS_OPS_FILL_H_
 #define INFINI_OPS_OPS_FILL_H_
 
+#include <cstdint>
 #include <optional>
 
 #include "infini/ops/operators/fill.h"
@@ -17,6 +18,9 @@ struct FillProblem {
   double scalar;
 
   bool empty() const { return out.numel() == 0; }
+  bool IsValueOnHost() const { return !value || value->device().type() == Device::Type::kCpu; }
+  /// A value on the host as an element of `out`, in the first bytes of the result.
+  std::uint64_t ReadElement() const;
 };
 
 FillProblem Check(const Arguments<Fill>& args);

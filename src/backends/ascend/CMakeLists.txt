@@ -5,7 +5,7 @@ infini_ops_find_sdk(
 
 infini_ops_operator_sources(operator_sources)
 infini_ops_add_objects(infiniops_ascend
-  descriptors.cc runtime.cc staging.cc status.cc ${operator_sources})
+  activate.cc descriptors.cc runtime.cc staging.cc status.cc ${operator_sources})
 target_include_directories(infiniops_ascend SYSTEM PRIVATE
   "${INFINI_OPS_SDK}/include" "${INFINI_OPS_SDK}/include/aclnn")
 infini_ops_register(RegisterAscend infiniops_ascend)

@@ -1,6 +1,6 @@
 #include "backends/ascend/operators.h"
 #include "backends/backends.h"
-#include "backends/common/workspace.h"
+#include "backends/common/gemm.h"
 
 namespace infini::ops {
 namespace {
@@ -18,15 +18,22 @@ Objection DeclineFloat64(const auto& problem) {
   return is_float64 ? "aclnn has this operator in float16, bfloat16 and float32, not float64" : "";
 }
 
+Objection ObjectToGemm(const GemmProblem& problem) {
+  const Objection to_dtype = DeclineFloat64<&GemmProblem::y>(problem);
+  return to_dtype.empty() ? accelerator::ObjectToAllButGelu(problem.activation) : to_dtype;
+}
+
 }  // namespace
 
 void RegisterAscend(Registry& registry) {
   AddAclnn<Add>(registry);
   AddAclnn<Gelu>(registry, DeclineFloat64<&GeluProblem::out>);
-  AddAclnn<Gemm>(registry, [](const GemmProblem& gemm) {
-    return ObjectToExtras(gemm).empty() ? DeclineFloat64<&GemmProblem::y>(gemm)
-                                        : ObjectToExtras(gemm);
-  });
+  AddAclnn<Gemm>(registry, ObjectToGemm);
+  AddAclnn<Linear>(registry, ObjectToGemm);
+  AddAclnn<Matmul>(registry, ObjectToGemm);
+  if constexpr (IsBuilt<Gemm>() || IsBuilt<Linear>() || IsBuilt<Matmul>()) {
+    registry.AddPacker(Device::Type::kAscend, accelerator::CopyWeight);
+  }
   registry.AddCache(accelerator::Workspace::ReleaseScratch);
 }
 

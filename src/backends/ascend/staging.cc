@@ -3,20 +3,15 @@
 #include <aclnnop/aclnn_copy.h>
 #include <aclnnop/aclnn_flip.h>
 
-#include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "backends/ascend/launch.h"
-#include "backends/common/staging.h"
 #include "core/dtypes.h"
 
 namespace infini::ops {
 namespace ascend {
 namespace {
-
-bool RunsBackwards(const Tensor& tensor) {
-  return std::ranges::any_of(tensor.strides(), [](Tensor::Stride stride) { return stride < 0; });
-}
 
 /// As integers, which `aclnnFlip` takes on every part, unlike bfloat16.
 Tensor BitsOf(const Tensor& tensor) {
@@ -40,15 +35,6 @@ void CopyByFlipping(const Tensor& from, const Tensor& to, Workspace& workspace) 
 }
 
 }  // namespace
-
-Tensor Readable(const Tensor& tensor, DataType dtype, Workspace& workspace) {
-  if (tensor.numel() == 0 || (tensor.dtype() == dtype && !RunsBackwards(tensor))) return tensor;
-  const Tensor distinct = accelerator::WithoutRepeats(tensor);
-  const Tensor staged = workspace.TakeTensor(distinct.shape(), dtype);
-  accelerator::Copy(distinct, staged, workspace);
-  return BroadcastTo(staged, tensor.shape());
-}
-
 }  // namespace ascend
 
 void accelerator::Copy(const Tensor& from, const Tensor& to, Workspace& workspace) {
@@ -56,13 +42,14 @@ void accelerator::Copy(const Tensor& from, const Tensor& to, Workspace& workspac
   Tensor target = to;
   MergeDimensions({&target, &source});  // Now the target runs forwards.
   // A flip can't convert as well.
-  if (from.dtype() != to.dtype()) source = ascend::Readable(source, from.dtype(), workspace);
+  if (from.dtype() != to.dtype())
+    source = Readable(source, from.dtype(), ascend::kAclnn, workspace);
 
   const auto copy = [&](const Tensor& read, const Tensor& written) {
-    if (ascend::RunsBackwards(read)) return ascend::CopyByFlipping(read, written, workspace);
+    if (!ascend::RunsForwards(read)) return ascend::CopyByFlipping(read, written, workspace);
     INFINI_OPS_LAUNCH(aclnnInplaceCopy, workspace, written, read);
   };
-  ascend::ForEachSlice(ascend::kMaxElementwiseRank, std::array{source, target}, copy);
+  ForEachSlice(ascend::kMaxElementwiseRank, std::array{source, target}, copy);
 }
 
 }  // namespace infini::ops

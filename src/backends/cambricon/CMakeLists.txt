@@ -2,6 +2,9 @@ set(INFINI_OPS_MLU_ARCH mtp_592 CACHE STRING "The MLU architectures that kernels
 infini_ops_find_sdk(VARIABLES NEUWARE_HOME DEFAULT /usr/local/neuware HEADER include/cnnl.h)
 
 infini_ops_operator_sources(host_sources)
+if(INFINI_OPS_KERNELS MATCHES "gelu|gemm")
+  list(APPEND host_sources activate.cc activate.mlu)
+endif()
 set(kernel_sources ${host_sources})
 list(FILTER kernel_sources INCLUDE REGEX "\\.mlu$")
 list(FILTER host_sources EXCLUDE REGEX "\\.mlu$")

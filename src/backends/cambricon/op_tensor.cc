@@ -1,10 +1,11 @@
 #include "backends/cambricon/op_tensor.h"
 
 #include <algorithm>
+#include <array>
 
 #include "backends/cambricon/descriptors.h"
-#include "backends/cambricon/slices.h"
 #include "backends/common/per_device.h"
+#include "backends/common/slices.h"
 #include "backends/common/staging.h"
 
 namespace infini::ops::cambricon {
@@ -27,14 +28,9 @@ struct OpTensor {
   TensorDescriptor addend, base, sum;
 };
 
-/// The same values in `dtype`, contiguous but for their repeats.
-Tensor Packed(const Tensor& tensor, DataType dtype, Workspace& workspace) {
-  const Tensor distinct = WithoutRepeats(tensor);
-  if (distinct.IsContiguous() && distinct.dtype() == dtype) return tensor;
-  const Tensor staged = workspace.TakeTensor(distinct.shape(), dtype);
-  accelerator::Copy(distinct, staged, workspace);
-  return BroadcastTo(staged, tensor.shape());
-}
+bool IsPacked(const Tensor& tensor) { return WithoutRepeats(tensor).IsContiguous(); }
+
+constexpr accelerator::Reader kOpTensor{IsPacked};
 
 /// A slice of a packed tensor as CNNL takes it: at least a vector, and of size 1 where it repeats.
 Tensor SliceGeometry(const Tensor& packed, std::size_t outer_rank) {
@@ -58,12 +54,12 @@ void AddPacked(const Tensor& base, float scale, const Tensor& addend, const Tens
   void* scratch = workspace.Take(bytes);
   const float one = 1;
   const float zero = 0;
-  for (std::int64_t slice = 0; slice < SliceCount(sum, outer_rank); ++slice) {
+  const auto add = [&](const Tensor& scaled, const Tensor& plain, const Tensor& to) {
     INFINI_OPS_MLU_CALL(cnnlOpTensor, handle, op.operation.get(), &scale, op.addend.get(),
-                        SliceAddress(addend, slice, outer_rank), &one, op.base.get(),
-                        SliceAddress(base, slice, outer_rank), scratch, bytes, &zero, op.sum.get(),
-                        SliceAddress(sum, slice, outer_rank));
-  }
+                        scaled.data(), &one, op.base.get(), plain.data(), scratch, bytes, &zero,
+                        op.sum.get(), to.data_as<void>());
+  };
+  accelerator::ForEachSlice(kMostDimensions, std::array{addend, base, sum}, add);
 }
 
 }  // namespace
@@ -76,8 +72,9 @@ void AddScaled(Tensor base, float scale, Tensor addend, Tensor out, Workspace& w
       BroadcastShapes(WithoutRepeats(base).shape(), WithoutRepeats(addend).shape());
   const bool is_direct = out.IsContiguous() && out.dtype() == dtype && out.shape() == shape;
   const Tensor sum = is_direct ? out : workspace.TakeTensor(shape, dtype);
-  AddPacked(Packed(base.View(shape, base.strides()), dtype, workspace), scale,
-            Packed(addend.View(shape, addend.strides()), dtype, workspace), sum, workspace);
+  AddPacked(Readable(base.View(shape, base.strides()), dtype, kOpTensor, workspace), scale,
+            Readable(addend.View(shape, addend.strides()), dtype, kOpTensor, workspace), sum,
+            workspace);
   if (!is_direct) accelerator::Copy(BroadcastTo(sum, out.shape()), out, workspace);
 }
 

@@ -17,7 +17,7 @@ void Run(const GeluProblem& problem, const Handle& handle);
 void Run(const GemmProblem& problem, const Handle& handle);
 void ClearGemmPlans();
 
-// In ops/NAME.mlu: our kernels, for the calls that CNNL can't serve.
+// In .mlu files: our kernels, for the calls that CNNL can't serve.
 void Launch(const AddProblem& problem, void* queue);
 void Launch(const GeluProblem& problem, void* queue);
 

@@ -1,12 +1,17 @@
 #include "backends/backends.h"
 #include "backends/cambricon/operators.h"
-#include "backends/common/workspace.h"
+#include "backends/common/gemm.h"
 
 namespace infini::ops {
 namespace {
 
 Objection ObjectToFloat64(const Tensor& output) {
   return output.dtype() == DataType::kFloat64 ? "an MLU has no float64 vector or matrix unit" : "";
+}
+
+Objection ObjectToGemm(const GemmProblem& problem) {
+  const Objection to_dtype = ObjectToFloat64(problem.y);
+  return to_dtype.empty() ? accelerator::ObjectToAllButGelu(problem.activation) : to_dtype;
 }
 
 template <class Op>
@@ -21,10 +26,13 @@ void AddNative(Registry& registry, Objection (*objection)(const ProblemOf<Op>&) 
 void RegisterCambricon(Registry& registry) {
   AddNative<Add>(registry);
   AddNative<Gelu>(registry, [](const GeluProblem& gelu) { return ObjectToFloat64(gelu.out); });
-  AddNative<Gemm>(registry, [](const GemmProblem& gemm) {
-    return ObjectToExtras(gemm).empty() ? ObjectToFloat64(gemm.y) : ObjectToExtras(gemm);
-  });
-  if constexpr (IsBuilt<Gemm>()) registry.AddCache(cambricon::ClearGemmPlans);
+  AddNative<Gemm>(registry, ObjectToGemm);
+  AddNative<Linear>(registry, ObjectToGemm);
+  AddNative<Matmul>(registry, ObjectToGemm);
+  if constexpr (IsBuilt<Gemm>() || IsBuilt<Linear>() || IsBuilt<Matmul>()) {
+    registry.AddPacker(Device::Type::kCambricon, accelerator::CopyWeight);
+    registry.AddCache(cambricon::ClearGemmPlans);
+  }
   registry.AddCache(accelerator::Workspace::ReleaseScratch);
 }
 

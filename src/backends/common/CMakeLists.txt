@@ -1,1 +1,2 @@
-infini_ops_add_objects(infiniops_accelerator runtime.cc staging.cc workspace.cc)
+infini_ops_operator_sources(operator_sources)
+infini_ops_add_objects(infiniops_accelerator runtime.cc staging.cc workspace.cc ${operator_sources})

@@ -7,6 +7,7 @@
 #include <cstddef>
 
 #include "infini/ops/tensor.h"
+#include "ops/activation.h"
 
 namespace infini::ops::accelerator {
 
@@ -30,6 +31,10 @@ bool IsPerThreadStream(void* stream);
 /// Queues a copy between tensors of one shape and any strides. If their dtypes differ, one is
 /// float32 and the other a 16-bit float.
 void Copy(const Tensor& from, const Tensor& to, Workspace& workspace);
+
+/// Queues `out = activation(input)`, for floating-point tensors with merged dimensions. A back end
+/// may leave it out of a build in which no operator has an activation.
+void Activate(Activation activation, const Tensor& input, const Tensor& out, Workspace& workspace);
 
 /// Makes a device current for as long as it lives.
 class DeviceScope {

@@ -23,10 +23,12 @@ Tensor WithoutRepeats(const Tensor& tensor) {
   return tensor.View(shape, tensor.strides());
 }
 
-Tensor StageMatrices(const Tensor& tensor, DataType dtype, Workspace& workspace) {
+Tensor Readable(const Tensor& tensor, DataType dtype, const Reader& reader, Workspace& workspace) {
+  if (tensor.numel() == 0 || (tensor.dtype() == dtype && reader.takes(tensor))) return tensor;
   Tensor::Shape shape = WithoutRepeats(tensor).shape();
-  shape[shape.size() - 2] = tensor.size(-2);
-  shape.back() = tensor.size(-1);
+  for (std::size_t axis = shape.size() - reader.dense_rank; axis < shape.size(); ++axis) {
+    shape[axis] = tensor.shape()[axis];
+  }
   const Tensor staged = workspace.TakeTensor(shape, dtype);
   Copy(tensor.View(shape, tensor.strides()), staged, workspace);
   return BroadcastTo(staged, tensor.shape());

@@ -3,6 +3,7 @@
 
 // Layouts that a vendor's library can't take go through contiguous copies in the workspace.
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -14,8 +15,16 @@ namespace infini::ops::accelerator {
 /// The view without its repeats: every dimension of stride 0 gets size 1.
 Tensor WithoutRepeats(const Tensor& tensor);
 
-/// A contiguous copy in `dtype`. A batch that only repeats a matrix stays a repeat.
-Tensor StageMatrices(const Tensor& tensor, DataType dtype, Workspace& workspace);
+/// What a vendor's call asks of an input.
+struct Reader {
+  bool (*takes)(const Tensor& tensor);
+  /// In how many of the last dimensions it can't have a stride of 0.
+  std::size_t dense_rank = 0;
+};
+
+/// The tensor itself if it has `dtype` and the reader takes it. Otherwise a contiguous copy in that
+/// dtype, whose repeats stay repeats where the reader lets them.
+Tensor Readable(const Tensor& tensor, DataType dtype, const Reader& reader, Workspace& workspace);
 
 /// The last two dimensions as BLAS sees them: lines of adjacent elements, `pitch` apart.
 struct MatrixLayout {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backends/common/per_device.h"
+#include "core/layout.h"
 
 namespace infini::ops::accelerator {
 namespace {
@@ -28,10 +29,6 @@ struct DeviceState {
 
 using Devices = PerDevice<DeviceState>;
 
-std::size_t RoundUpTo(std::size_t bytes, std::size_t multiple) {
-  return (bytes + multiple - 1) / multiple * multiple;
-}
-
 }  // namespace
 
 Workspace::Workspace(const Device& device, const Handle& handle)
@@ -47,7 +44,7 @@ Workspace::Workspace(const Device& device, const Handle& handle)
 
 void* Workspace::Take(std::size_t bytes) {
   if (bytes == 0) return nullptr;
-  bytes = RoundUpTo(bytes, kAlignment);
+  bytes = RoundUp(static_cast<std::int64_t>(bytes), kAlignment);
   if (bytes <= given_left_) {
     given_left_ -= bytes;
     return std::exchange(given_, static_cast<char*>(given_) + bytes);
@@ -59,8 +56,9 @@ void* Workspace::Take(std::size_t bytes) {
   if (own_used_ + bytes > capacity) {
     // Room for all that this call has taken, so that the same call never allocates again; and half
     // as much again as before, so that the outgrown chunks add up to at most twice the last.
-    constexpr std::size_t kGranule = std::size_t{1} << 20U;
-    const std::size_t size = RoundUpTo(std::max(own_used_ + bytes, capacity / 2 * 3), kGranule);
+    constexpr std::int64_t kGranule = std::int64_t{1} << 20U;
+    const auto least = static_cast<std::int64_t>(std::max(own_used_ + bytes, capacity / 2 * 3));
+    const std::size_t size = RoundUp(least, kGranule);
     chunks.reserve(chunks.size() + 1);
     chunks.push_back({static_cast<char*>(Allocate(size)), size, false});
   }

@@ -29,20 +29,37 @@ void Launch(void (*kernel)(Parameters...), std::int64_t blocks, void* stream,
                INFINI_OPS_QUOTE(INFINI_OPS_RUNTIME(LaunchKernel)));
 }
 
+/// A loop over items starts at `FirstItem()`, and goes on in steps of `GridThreads()`.
+INFINI_OPS_KERNEL_INLINE std::int64_t FirstItem() {
+  return std::int64_t{blockIdx.x} * kBlockThreads + threadIdx.x;
+}
+INFINI_OPS_KERNEL_INLINE std::int64_t GridThreads() {
+  return std::int64_t{gridDim.x} * kBlockThreads;
+}
+
+/// The elements of the widest load, which has 16 bytes.
+template <class T>
+inline constexpr int kPackWidth = 16 / sizeof(T);
+
 template <class T, int kWidth>
 struct alignas(sizeof(T) * kWidth) Pack {
   using Type = T;
   Native<T> lanes[kWidth];
 };
 
+/// For arrays, which can't be empty though a function may have no inputs.
+template <int kCount>
+inline constexpr int kAtLeastOne = kCount > 0 ? kCount : 1;
+
 /// Memory runs at full speed only with about 32 bytes of loads in flight from each thread.
 template <class In, int kWidth, int kInputs>
-inline constexpr int kPacksPerThread = std::clamp<int>(32 / (sizeof(In) * kWidth * kInputs), 1, 4);
+inline constexpr int kPacksPerThread =
+    std::clamp<int>(32 / (sizeof(In) * kWidth * kAtLeastOne<kInputs>), 1, 4);
 
 template <class Out, class In, int kInputs>
 struct Pointers {
   Native<Out>* out;
-  const Native<In>* inputs[kInputs];
+  const Native<In>* inputs[kAtLeastOne<kInputs>];
 };
 
 template <class T, int kWidth>
@@ -71,12 +88,11 @@ __global__ void __launch_bounds__(kBlockThreads)
               Function function, Geometry geometry) {
   constexpr int kInputs = sizeof...(kInput);
   constexpr int kDepth = kPacksPerThread<In, kWidth, kInputs>;
-  const std::int64_t threads = std::int64_t{gridDim.x} * kBlockThreads;
-  for (std::int64_t first = std::int64_t{blockIdx.x} * kBlockThreads + threadIdx.x; first < packs;
-       first += threads * kDepth) {
+  const std::int64_t threads = GridThreads();
+  for (std::int64_t first = FirstItem(); first < packs; first += threads * kDepth) {
     // All loads come before any store, which for all the compiler knows could change an input.
     std::int64_t offsets[kDepth][1 + kInputs];
-    Pack<In, kWidth> values[kDepth][kInputs];
+    [[maybe_unused]] Pack<In, kWidth> values[kDepth][kAtLeastOne<kInputs>];
     for (int i = 0; i < kDepth; ++i) {
       if (first + i * threads >= packs) continue;
       geometry.Locate(first + i * threads, offsets[i]);
@@ -104,12 +120,18 @@ inline bool HasAlignedPacks(const Tensor& tensor, int width) {
          std::all_of(tensor.strides().begin(), tensor.strides().end() - 1, is_whole);
 }
 
+/// Whether its rows are whole aligned packs, without repeats.
+inline bool ConsistsOfPacks(const Tensor& tensor, int width) {
+  return tensor.ndim() > 0 && tensor.stride(-1) == 1 && Extent(tensor, -1) % width == 0 &&
+         HasAlignedPacks(tensor, width);
+}
+
 template <class Out, class In, class Function, int... kInput>
 void MapOperands(const Function& function, void* stream,
                  const std::array<const Tensor*, 1 + sizeof...(kInput)>& tensors,
                  std::integer_sequence<int, kInput...> /*inputs*/) {
   constexpr int kInputs = sizeof...(kInput);
-  constexpr int kWide = 16 / std::max(sizeof(Out), sizeof(In));
+  constexpr int kWide = std::min(kPackWidth<Out>, kPackWidth<In>);
   const Tensor& out = *tensors[0];
   const auto count = static_cast<std::int64_t>(out.numel());
   const Pointers<Out, In, kInputs> data{out.data_as<Native<Out>>(),
@@ -126,19 +148,29 @@ void MapOperands(const Function& function, void* stream,
            DivideRoundingUp(threads, kBlockThreads), stream, data, count / kWidth,
            static_cast<int>(count % kWidth), function, geometry);
   };
-  const auto all = [&](const auto& holds) {
-    return std::all_of(tensors.begin(), tensors.end(), holds);
-  };
-  if (out.ndim() > 0 && all([](const Tensor* tensor) { return HasAlignedPacks(*tensor, kWide); })) {
-    const std::integral_constant<int, kWide> wide;
-    if (out.ndim() == 1 && all([](const Tensor* tensor) { return tensor->stride(0) == 1; })) {
-      return launch(wide, FlatGeometry<1 + kInputs, kWide>{});
+  // Elements of 8 bytes keep enough in flight one at a time, which spares two kernels.
+  if constexpr (kWide > 2) {
+    using Rows = StridedGeometry<1 + kInputs, kWide, std::int32_t>;
+    const auto all = [&](const auto& holds) {
+      return std::all_of(tensors.begin(), tensors.end(), holds);
+    };
+    if (out.ndim() > 0 && all([](const Tensor* each) { return HasAlignedPacks(*each, kWide); })) {
+      const std::integral_constant<int, kWide> wide;
+      if (out.ndim() == 1 && all([](const Tensor* each) { return each->stride(0) == 1; })) {
+        return launch(wide, FlatGeometry<1 + kInputs, kWide>{});
+      }
+      if (out.size(-1) % kWide == 0 && Rows::Holds(tensors)) return launch(wide, Rows(tensors));
     }
-    if (out.size(-1) % kWide == 0)
-      return launch(wide, StridedGeometry<1 + kInputs, kWide>(tensors));
   }
   launch(std::integral_constant<int, 1>{}, StridedGeometry<1 + kInputs, 1>(tensors));
 }
+
+struct Identity {
+  template <class T>
+  __device__ T operator()(T value) const {
+    return value;
+  }
+};
 
 /// Queues `out = function(inputs...)` on the current device, for tensors with merged dimensions.
 /// The function takes and gives values in the compute type.

@@ -3,7 +3,7 @@
 #include <type_traits>
 
 #include "backends/backends.h"
-#include "backends/common/workspace.h"
+#include "backends/common/gemm.h"
 #include "backends/cuda/operators.h"
 #include "backends/cuda/ops/gemm/providers.h"
 #include "backends/cuda/runtime.h"
@@ -32,7 +32,7 @@ Objection ObjectToKernel(const Problem& problem) {
       std::numeric_limits<Vendor::BlasInt>::max()) {
     return "a side of a matrix is longer than the vendor's BLAS can count";
   }
-  return ObjectToExtras(problem);
+  return {};
 }
 
 template <class Op>
@@ -40,10 +40,11 @@ void AddProviders(Registry& registry) {
   using Problem = ProblemOf<Op>;
   if constexpr (IsBuilt<Op>() && std::is_same_v<Problem, GemmProblem>) {
 #ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
-    registry.Add<Op>(Vendor::kDevice, 1, "cublaslt", cuda::RunLtGemm, ObjectToExtras);
+    registry.Add<Op>(Vendor::kDevice, 1, "cublaslt", cuda::RunLtGemm);
     registry.AddCache(cuda::LtPlans::Clear);
 #endif
     registry.Add<Op>(Vendor::kDevice, 0, Vendor::kBlasName, cuda::RunBlasGemm, ObjectToBlas);
+    registry.AddPacker(Vendor::kDevice, accelerator::CopyWeight);
   } else if constexpr (IsBuilt<Op>()) {
     registry.Add<Op>(Vendor::kDevice, 0, "native", cuda::Run<Problem>, ObjectToKernel<Problem>);
   }

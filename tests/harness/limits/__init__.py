@@ -14,6 +14,11 @@ class Limits:
     declined_dtypes: tuple = ()
     # Given a dtype's name and `approximate`: whether the accuracy and bits are a vendor's.
     runs_vendor_gelu: Callable = lambda dtype, approximate: False
+    declined_activations: tuple = ()
+    # Whether Gemm may round its result before the activation too.
+    activates_in_second_step: bool = False
+    # The error of a fused "gelu_tanh" in 16 bits, as a share of its argument's size.
+    fused_gelu_error: float = 0
 
 
 def of(operator, platform, provider):

@@ -7,4 +7,6 @@ def of(operator, platform, provider):
     return Limits(
         declined_dtypes=() if operator == "add" else ("float64",),
         runs_vendor_gelu=lambda dtype, approximate: True,
+        declined_activations=("relu", "silu"),
+        activates_in_second_step=True,
     )

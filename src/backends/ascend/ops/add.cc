@@ -7,7 +7,6 @@
 #include "backends/ascend/launch.h"
 #include "backends/ascend/operators.h"
 #include "backends/ascend/staging.h"
-#include "backends/common/staging.h"
 
 namespace infini::ops::ascend {
 namespace {
@@ -32,9 +31,9 @@ void Run(const AddProblem& problem, const Handle& handle) {
   const DataType dtype = problem.out.dtype();
   // `aclnnAdd` rounds `alpha * other` to the wider dtype of its inputs, so halves need a wide one.
   const bool widens = problem.alpha != 1 && ReducedFloatTypes::Contains(dtype);
-  const std::array tensors{Readable(problem.input, dtype, workspace),
-                           Readable(problem.other, widens ? DataType::kFloat32 : dtype, workspace),
-                           problem.out};
+  const std::array tensors{
+      Readable(problem.input, dtype, kAclnn, workspace),
+      Readable(problem.other, widens ? DataType::kFloat32 : dtype, kAclnn, workspace), problem.out};
 
   const auto add = [&](const Tensor& input, const Tensor& repeated, const Tensor& out) {
     Tensor other = accelerator::WithoutRepeats(repeated);

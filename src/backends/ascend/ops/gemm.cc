@@ -15,7 +15,7 @@
 #include "backends/ascend/launch.h"
 #include "backends/ascend/operators.h"
 #include "backends/ascend/staging.h"
-#include "backends/common/staging.h"
+#include "backends/common/gemm.h"
 
 namespace infini::ops::ascend {
 namespace {
@@ -80,8 +80,8 @@ void Run(const GemmProblem& problem, const Handle& handle) {
   const bool stages_y = problem.y.dtype() != dtype || !problem.y.IsContiguous();
   const Tensor result = stages_y ? workspace.TakeTensor(problem.y.shape(), dtype) : problem.y;
   const std::array tensors{
-      Readable(problem.a, dtype, workspace), Readable(problem.b, dtype, workspace),
-      problem.reads_c() ? Readable(problem.c, dtype, workspace) : problem.c, result};
+      Readable(problem.a, dtype, kAclnn, workspace), Readable(problem.b, dtype, kAclnn, workspace),
+      problem.reads_c() ? Readable(problem.c, dtype, kAclnn, workspace) : problem.c, result};
 
   const auto gemm = [&](const Tensor& a, const Tensor& b, const Tensor& c, const Tensor& y) {
     if (!problem.reads_c()) return Multiply(a, WithoutRepeatedBatch(b), alpha, y, workspace);
@@ -89,6 +89,7 @@ void Run(const GemmProblem& problem, const Handle& handle) {
                    workspace);
   };
   ForEachSlice(kMaxProductRank, tensors, gemm);
+  accelerator::ActivateInSecondStep(problem.activation, result, workspace);
   if (stages_y) accelerator::Copy(result, problem.y, workspace);
 }
 

@@ -1,54 +1,11 @@
-#include "backends/cambricon/descriptors.h"
 #include "backends/cambricon/operators.h"
-#include "backends/common/per_device.h"
+#include "backends/common/workspace.h"
 
 namespace infini::ops::cambricon {
-namespace {
-
-using accelerator::Workspace;
-
-/// The descriptors. Each call on a device sets `values` anew in its turn.
-struct ExactGelu {
-  ExactGelu() {
-    Set(CNNL_ACTIVATION_MODE, CNNL_ACTIVATION_GELU);
-    Set(CNNL_ACTIVATION_PREFERENCE, CNNL_COMPUTATION_HIGH_PRECISION);
-    Set(CNNL_ACTIVATION_NAN_PROP, CNNL_PROPAGATE_NAN);
-    Set(CNNL_ACTIVATION_APPROXIMATE, false);
-  }
-
-  void Set(auto attribute, auto value) const {
-    INFINI_OPS_MLU_CALL(cnnlSetActivationDescAttr, activation.get(), attribute, &value,
-                        sizeof(value));
-  }
-
-  Owned<cnnlActivationDescriptor_t> activation = INFINI_OPS_CNNL_CREATE(ActivationDescriptor);
-  TensorDescriptor values;
-};
-
-void ActivateContiguous(const Tensor& input, const Tensor& out, Workspace& workspace) {
-  ExactGelu& gelu = accelerator::PerDevice<ExactGelu>::Get(workspace.device().index());
-  gelu.values.Describe(out.View({out.numel()}, {1}));
-  INFINI_OPS_MLU_CALL(cnnlActivationForward, HandleFor(workspace), gelu.activation.get(), nullptr,
-                      gelu.values.get(), input.data(), nullptr, gelu.values.get(),
-                      out.data_as<void>());
-}
-
-void Activate(const Tensor& input, const Tensor& out, Workspace& workspace) {
-  const Tensor result = out.IsContiguous() ? out : workspace.TakeTensor(out.shape(), out.dtype());
-  if (!input.IsContiguous()) accelerator::Copy(input, result, workspace);
-  ActivateContiguous(input.IsContiguous() ? input : result, result, workspace);
-  if (!out.IsContiguous()) accelerator::Copy(result, out, workspace);
-}
-
-}  // namespace
 
 void Run(const GeluProblem& problem, const Handle& handle) {
-  Workspace workspace(problem.out.device(), handle);
-  if (problem.form == GeluForm::kExact && problem.out.dtype() != DataType::kBFloat16) {
-    Activate(problem.input, problem.out, workspace);
-  } else {
-    Launch(problem, workspace.stream());
-  }
+  accelerator::Workspace workspace(problem.out.device(), handle);
+  accelerator::Activate(AsActivation(problem.form), problem.input, problem.out, workspace);
 }
 
 }  // namespace infini::ops::cambricon

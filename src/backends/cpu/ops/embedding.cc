@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/cpu/convert.h"
 #include "backends/cpu/elementwise.h"
 #include "backends/cpu/every_isa.h"
 #include "backends/cpu/lookup.h"
 #include "backends/cpu/scratch.h"
 #include "backends/cpu/threads.h"
+#include "ops/convert.h"
 
 namespace infini::ops::cpu {
 namespace {

@@ -3,25 +3,14 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backends/cpu/convert.h"
 #include "backends/cpu/elementwise.h"
 #include "backends/cpu/every_isa.h"
 #include "backends/cpu/float_mode.h"
+#include "core/dtypes.h"
 #include "core/layout.h"
 
 namespace infini::ops::cpu {
 namespace {
-
-/// The converted value is in the first bytes of the result.
-template <class Exact>
-[[gnu::noinline]] std::uint64_t BytesAs(DataType dtype, Exact value) {
-  return VisitType(EveryType{}, dtype, [&]<class To>(To) {
-    const To element = ConvertTo<To>(value);
-    std::uint64_t bytes = 0;
-    std::memcpy(&bytes, &element, sizeof(element));
-    return bytes;
-  });
-}
 
 template <class T>
 void FillSpan(const void* bytes, void* out, const void* const* /*inputs*/, std::int64_t count) {
@@ -32,14 +21,8 @@ void FillSpan(const void* bytes, void* out, const void* const* /*inputs*/, std::
 
 void FillTensor(const FillProblem& problem) {
   const IeeeFloatMode mode;
-  const DataType dtype = problem.out.dtype();
-  const auto bytes_of = [&]<class From>(From) {
-    return BytesAs(dtype, ReadExactly(problem.value->data_as<const From>()));
-  };
-  const std::uint64_t bytes = problem.value
-                                  ? VisitType(EveryType{}, problem.value->dtype(), bytes_of)
-                                  : BytesAs(dtype, problem.scalar);
-  VisitType(UIntTypes{}, UnsignedLike(dtype), [&]<class T>(T) {
+  const std::uint64_t bytes = problem.ReadElement();
+  VisitType(UIntTypes{}, UnsignedLike(problem.out.dtype()), [&]<class T>(T) {
     ForEachSpan({FillSpan<T>, &bytes, kMovedBytesPerThread / ElementBytes(problem.out)},
                 problem.out, {});
   });

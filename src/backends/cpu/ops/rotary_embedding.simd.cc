@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "backends/cpu/convert.h"
 #include "backends/cpu/elementwise.h"
 #include "backends/cpu/lookup.h"
 #include "backends/cpu/scratch.h"
 #include "backends/cpu/simd/simd.h"
 #include "backends/cpu/threads.h"
+#include "ops/convert.h"
 
 namespace infini::ops::cpu {
 namespace {

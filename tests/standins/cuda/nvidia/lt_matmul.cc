@@ -25,8 +25,10 @@ struct Algorithm {
   std::int64_t epilogue;  // Never 0, unless the heuristic did not make this.
 };
 
+// Its accuracy is not documented. The GPU's own tanh is good to 11 bits, as a float16 is.
 double TanhGelu(double x) {
-  return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+  const double tanh = std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x));
+  return x / 2 * (1 + RoundTo(FloatType::kFloat16, tanh));
 }
 
 Matrices MatricesOf(cublasLtMatrixLayout_t handle, std::int64_t batches,

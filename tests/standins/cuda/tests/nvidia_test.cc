@@ -118,10 +118,11 @@ TEST_F(LtTest, AddsABroadcastCAndABiasThatBetaDoesNotScale) {
   EXPECT_EQ(LtResult(), (Values{1222, 2428, 1249, 2464}));
 }
 
-TEST_F(LtTest, ItsGeluIsTheTanhForm) {
+TEST_F(LtTest, ItsGeluIsTheTanhFormWithACoarseTanh) {
   a = Upload({-3, 0, 0, 0, 0, 0});
   Set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_GELU);
-  EXPECT_NEAR(LtResult()[0], -0.0036374, 1e-7);  // The exact form gives -0.0040497.
+  // With a true tanh it would be -0.0036374, and the exact form gives -0.0040497.
+  EXPECT_NEAR(LtResult()[0], -0.0036621, 1e-7);
 }
 
 TEST_F(LtTest, CatchesAnAttributeOfTheWrongSize) {

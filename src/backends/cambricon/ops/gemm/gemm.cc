@@ -1,5 +1,6 @@
 // Gemm in two steps: the product, and then its sum with C. Between them it stays in float32.
 
+#include "backends/common/gemm.h"
 #include "backends/cambricon/op_tensor.h"
 #include "backends/cambricon/operators.h"
 #include "backends/cambricon/ops/gemm/matmul.h"
@@ -47,6 +48,7 @@ void Run(const GemmProblem& problem, const Handle& handle) {
   } else if (product.data() != problem.y.data()) {
     accelerator::Copy(product, problem.y, workspace);
   }
+  accelerator::ActivateInSecondStep(problem.activation, problem.y, workspace);
 }
 
 }  // namespace infini::ops::cambricon

@@ -1,12 +1,13 @@
 #include "backends/cambricon/ops/gemm/matmul.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "backends/cambricon/descriptors.h"
 #include "backends/cambricon/operators.h"
-#include "backends/cambricon/slices.h"
 #include "backends/common/plan_cache.h"
+#include "backends/common/slices.h"
 #include "backends/common/staging.h"
 #include "core/errors.h"
 #include "infini/ops/settings.h"
@@ -88,20 +89,20 @@ Plans::Key KeyOf(const Geometry& geometry) {
   return key;
 }
 
-Tensor ReadableByCnnl(const Tensor& factor, Workspace& workspace) {
-  if (MatrixLayoutOf(factor) && (factor.ndim() == 2 || factor.stride(-3) >= 0)) return factor;
-  return accelerator::StageMatrices(factor, factor.dtype(), workspace);
+bool SuitsMatmul(const Tensor& factor) {
+  return MatrixLayoutOf(factor) && (factor.ndim() == 2 || factor.stride(-3) >= 0);
 }
+
+constexpr accelerator::Reader kMatmul{SuitsMatmul, 2};
 
 }  // namespace
 
 void Multiply(float alpha, const Tensor& a, const Tensor& b, const Tensor& product,
               Workspace& workspace) {
-  const Tensor left = ReadableByCnnl(a, workspace);
-  const Tensor right = ReadableByCnnl(b, workspace);
+  const Tensor left = Readable(a, a.dtype(), kMatmul, workspace);
+  const Tensor right = Readable(b, b.dtype(), kMatmul, workspace);
   // CNNL gets the innermost batch dimension, but can't repeat both factors along it.
   const bool is_batched = product.ndim() > 2 && (left.stride(-3) != 0 || right.stride(-3) != 0);
-  const std::size_t outer_rank = product.ndim() - (is_batched ? 3 : 2);
   const Geometry geometry{OperandOf(left, is_batched), OperandOf(right, is_batched),
                           OperandOf(product, is_batched), AllowTf32()};
 
@@ -109,12 +110,12 @@ void Multiply(float alpha, const Tensor& a, const Tensor& b, const Tensor& produ
   const auto plan = Plans::Get().Find(KeyOf(geometry), handle, geometry);
   void* scratch = workspace.Take(plan->scratch_bytes);
   const float beta = 0;  // CNNL is not known to honour strides with any other.
-  for (std::int64_t slice = 0; slice < SliceCount(product, outer_rank); ++slice) {
+  const auto multiply = [&](const Tensor& from_a, const Tensor& from_b, const Tensor& to) {
     INFINI_OPS_MLU_CALL(cnnlBatchMatMulEx, handle, plan->matmul.get(), plan->algorithm.get(),
-                        &alpha, plan->a.get(), SliceAddress(left, slice, outer_rank), plan->b.get(),
-                        SliceAddress(right, slice, outer_rank), &beta, plan->product.get(),
-                        SliceAddress(product, slice, outer_rank), scratch, plan->scratch_bytes);
-  }
+                        &alpha, plan->a.get(), from_a.data(), plan->b.get(), from_b.data(), &beta,
+                        plan->product.get(), to.data_as<void>(), scratch, plan->scratch_bytes);
+  };
+  accelerator::ForEachSlice(is_batched ? 3 : 2, std::array{left, right, product}, multiply);
 }
 
 void ClearGemmPlans() { Plans::Clear(); }

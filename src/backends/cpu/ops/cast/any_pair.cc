@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "backends/cpu/convert.h"
 #include "backends/cpu/elementwise.h"
+#include "ops/convert.h"
 
 namespace infini::ops::cpu {
 namespace {

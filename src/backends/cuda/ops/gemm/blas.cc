@@ -11,6 +11,10 @@ struct BlasHandle {
   BlasHandle() {
     const SetUpDuringCapture set_up;
     INFINI_OPS_CALL_BLAS(Create, &handle);
+#ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
+    // It never changes: TF32 is asked for by each product's compute type.
+    INFINI_OPS_CALL_BLAS(SetMathMode, handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+#endif
   }
 
   INFINI_OPS_BLAS(Handle_t) handle = nullptr;
@@ -31,7 +35,6 @@ void AccumulateWithBlas(const BlasProduct& product, accelerator::Workspace& work
   const auto handle = accelerator::PerDevice<BlasHandle>::Get(workspace.device().index()).handle;
   INFINI_OPS_CALL_BLAS(SetStream, handle, static_cast<Stream>(workspace.stream()));
 #ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
-  INFINI_OPS_CALL_BLAS(SetMathMode, handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
   // After the stream, which resets it. Without one, cuBLAS would add allocations to a graph.
   const std::size_t bytes = workspace.Affordable(kBlasWorkspaceBytes);
   INFINI_OPS_CALL_BLAS(SetWorkspace, handle, workspace.Borrow(bytes), bytes);

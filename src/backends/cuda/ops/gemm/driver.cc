@@ -1,9 +1,11 @@
 // Turns any Gemm into products that a column-major BLAS takes.
 
 #include <algorithm>
-#include <cstdlib>
+#include <array>
 #include <limits>
 
+#include "backends/common/gemm.h"
+#include "backends/common/slices.h"
 #include "backends/common/staging.h"
 #include "backends/cuda/copy.h"
 #include "backends/cuda/ops/gemm/product.h"
@@ -28,10 +30,9 @@ bool HasRowsForBlas(const Tensor& tensor) {
   return layout && !layout->lines_are_columns;
 }
 
-Tensor FactorForBlas(const Tensor& factor, DataType dtype, Workspace& workspace) {
-  if (factor.dtype() == dtype && LayoutForBlas(factor)) return factor;
-  return accelerator::StageMatrices(factor, dtype, workspace);
-}
+constexpr accelerator::Reader kFactor{
+    [](const Tensor& factor) { return LayoutForBlas(factor).has_value(); }, 2};
+constexpr accelerator::Reader kRepeatedRow{[](const Tensor& c) { return c.stride(-1) == 1; }, 1};
 
 /// How many matrices along the last batch dimension one call can take.
 std::int64_t BatchPerCall(const GemmProblem& problem) {
@@ -44,62 +45,63 @@ std::int64_t BatchPerCall(const GemmProblem& problem) {
   return strided ? std::min(Extent(problem.y, -3), kLargestBatch) : 1;
 }
 
-/// The matrices from `batch` on. A row-major matrix, read as column-major, is its transpose.
-BlasMatrix MatricesOf(const Tensor& tensor, std::int64_t batch, std::int64_t count) {
+/// The matrices of one batch dimension, or none, from `first` on. A row-major matrix, read as
+/// column-major, is its transpose.
+BlasMatrix MatricesOf(const Tensor& batch, std::int64_t first, std::int64_t count) {
   // Only an addend can lack a layout, by repeating one row.
-  const MatrixLayout layout = LayoutForBlas(tensor).value_or(MatrixLayout{false, 0});
-  const std::int64_t offset = OffsetOf(tensor, batch, tensor.ndim() - 2);
-  return {tensor.data_as<char>() + offset * ElementBytes(tensor), tensor.dtype(),
-          layout.lines_are_columns, layout.pitch, count > 1 ? tensor.stride(-3) : 0};
+  const MatrixLayout layout = LayoutForBlas(batch).value_or(MatrixLayout{false, 0});
+  return {(first == 0 ? batch : batch[first]).data_as<void>(), batch.dtype(),
+          layout.lines_are_columns, layout.pitch, count > 1 ? batch.stride(0) : 0};
 }
 
 /// Calls `run` on each product until it returns false, and says whether it never did.
 template <class Run>
 bool ForEachProduct(const GemmProblem& problem, const Run& run) {
   const std::int64_t per_call = BatchPerCall(problem);
-  const std::int64_t line = problem.batch_rank() == 0 ? 1 : Extent(problem.y, -3);
-  for (std::int64_t batch = 0; batch < problem.batch_count();) {
-    const std::int64_t count = std::min(per_call, line - batch % line);
-    const auto matrices = [&](const Tensor& tensor) { return MatricesOf(tensor, batch, count); };
-    if (!run(BlasProduct{matrices(problem.b), matrices(problem.a), matrices(problem.c),
-                         matrices(problem.y), problem.n(), problem.m(), problem.k(), count,
-                         problem.alpha, problem.beta})) {
-      return false;
+  const std::int64_t size = problem.batch_rank() == 0 ? 1 : Extent(problem.y, -3);
+  bool goes_on = true;
+  const auto run_batch = [&](const Tensor& a, const Tensor& b, const Tensor& c, const Tensor& y) {
+    for (std::int64_t first = 0; goes_on && first < size; first += per_call) {
+      const std::int64_t count = std::min(per_call, size - first);
+      const auto matrices = [&](const Tensor& batch) { return MatricesOf(batch, first, count); };
+      goes_on = run(BlasProduct{matrices(b), matrices(a), matrices(c), matrices(y), problem.n(),
+                                problem.m(), problem.k(), count, problem.alpha, problem.beta,
+                                problem.activation == Activation::kGeluTanh});
     }
-    batch += count;
-  }
-  return true;
+  };
+  accelerator::ForEachSlice(3, std::array{problem.a, problem.b, problem.c, problem.y}, run_batch);
+  return goes_on;
 }
 
-/// Has the library add c as it writes y. If it gives up, some of y may have been written.
-bool TryWithAddend(GemmProblem problem, const BlasLibrary& library, Workspace& workspace) {
-  if (!library.try_with_addend) return false;
+/// Has the library do all of the problem as it writes y. If it gives up, some of y may have been
+/// written, so a c that is y is not tried.
+bool TryFused(GemmProblem problem, const BlasLibrary& library, Workspace& workspace) {
+  if (!library.try_fused) return false;
   Tensor& c = problem.c;
-  const bool repeats_a_row = c.stride(-2) == 0;
-  if (repeats_a_row && c.stride(-1) != 1) {
+  if (!problem.reads_c()) {
+    c = problem.y;
+  } else if (c.data() == problem.y.data()) {
+    return false;
+  } else if (c.stride(-2) == 0) {
     // A row that is strided or all one value is short enough to spell out.
-    Tensor::Shape row_shape = c.shape();
-    row_shape[row_shape.size() - 2] = 1;
-    c = BroadcastTo(
-        accelerator::StageMatrices(c.View(row_shape, c.strides()), c.dtype(), workspace),
-        c.shape());
+    c = Readable(c, c.dtype(), kRepeatedRow, workspace);
+  } else if (!HasRowsForBlas(c)) {
+    return false;
   }
-  return (repeats_a_row || HasRowsForBlas(c)) &&
-         ForEachProduct(problem, [&](const BlasProduct& product) {
-           return library.try_with_addend(product, workspace);
-         });
+  return ForEachProduct(
+      problem, [&](const BlasProduct& product) { return library.try_fused(product, workspace); });
 }
 
-/// For a problem whose factors and y the library takes as they are.
-void Multiply(GemmProblem problem, const BlasLibrary& library, Workspace& workspace) {
-  const bool c_is_apart = problem.c.data() != problem.y.data();
+/// All of the problem but its activation.
+void MultiplyAndAdd(GemmProblem problem, const BlasLibrary& library, Workspace& workspace) {
+  problem.activation = Activation::kNone;
   if (problem.reads_c()) {
-    if (c_is_apart && TryWithAddend(problem, library, workspace)) return;
+    if (TryFused(problem, library, workspace)) return;
     // With c in y, beta adds it before the product is rounded. Not so a beta of exactly 1, for
     // which cuBLAS has kernels that add the rounded product to memory; then it subtracts -c
     // instead.
     const bool negates = problem.beta == 1 && ReducedFloatTypes::Contains(problem.y.dtype());
-    if (c_is_apart || negates)
+    if (problem.c.data() != problem.y.data() || negates)
       ScaledCopy(negates ? -1 : 1, problem.c, problem.y, workspace.stream());
     if (negates) problem.beta = -1;
   } else if (!Vendor::kBlasIgnoresResultAtBetaZero) {
@@ -112,18 +114,32 @@ void Multiply(GemmProblem problem, const BlasLibrary& library, Workspace& worksp
   });
 }
 
+/// For a problem whose factors and y the library takes as they are.
+void Multiply(const GemmProblem& problem, const BlasLibrary& library, Workspace& workspace) {
+  // Of cuBLASLt's activations, GELU is not known to be good to more than 16 bits, nor ReLU to keep
+  // NaN.
+  const bool fuses =
+      problem.activation == Activation::kGeluTanh && ReducedFloatTypes::Contains(problem.y.dtype());
+  if (fuses && TryFused(problem, library, workspace)) return;
+  MultiplyAndAdd(problem, library, workspace);
+  ActivateInSecondStep(problem.activation, problem.y, workspace);
+}
+
 }  // namespace
 
 void RunGemm(const GemmProblem& original, const Handle& handle, const BlasLibrary& library) {
   Workspace workspace(original.y.device(), handle);
-  if (original.k() == 0) return ScaledCopy(original.beta, original.c, original.y, handle.stream());
+  if (original.k() == 0) {
+    ScaledCopy(original.beta, original.c, original.y, handle.stream());
+    return ActivateInSecondStep(original.activation, original.y, workspace);
+  }
 
   const bool by_columns = !HasRowsForBlas(original.y) && LayoutForBlas(original.y);
   GemmProblem problem = by_columns ? original.Transpose() : original;
   const Tensor y = problem.y;
   const auto dtypes = Vendor::DtypesForBlas({problem.a.dtype(), y.dtype()});
-  problem.a = FactorForBlas(problem.a, dtypes.factors, workspace);
-  problem.b = FactorForBlas(problem.b, dtypes.factors, workspace);
+  problem.a = Readable(problem.a, dtypes.factors, kFactor, workspace);
+  problem.b = Readable(problem.b, dtypes.factors, kFactor, workspace);
   if (dtypes.result == y.dtype() && HasRowsForBlas(y)) return Multiply(problem, library, workspace);
 
   problem.y = workspace.TakeTensor(y.shape(), dtypes.result);

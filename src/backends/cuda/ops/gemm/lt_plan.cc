@@ -28,6 +28,13 @@ bool HasBias(const BlasProduct& product) {
          (!product.right.transposed || is_whole(product.columns));
 }
 
+cublasLtEpilogue_t EpilogueOf(const BlasProduct& product) {
+  if (product.applies_gelu) {
+    return HasBias(product) ? CUBLASLT_EPILOGUE_GELU_BIAS : CUBLASLT_EPILOGUE_GELU;
+  }
+  return HasBias(product) ? CUBLASLT_EPILOGUE_BIAS : CUBLASLT_EPILOGUE_DEFAULT;
+}
+
 /// What cuBLASLt calls C. With a bias it is not read, and stands for the result.
 const BlasMatrix& MatrixC(const BlasProduct& product) {
   return HasBias(product) ? product.result : product.addend;
@@ -61,7 +68,7 @@ LtPlans::Key KeyOf(int device, const BlasProduct& product, std::size_t workspace
                       product.depth,
                       product.batch_count,
                       product.ComputeType(),
-                      HasBias(product)};
+                      EpilogueOf(product)};
   std::size_t size = 8;
   for (const BlasMatrix* matrix :
        {&product.left, &product.right, &product.addend, &product.result}) {
@@ -92,8 +99,8 @@ LtPlan::Owned<cublasLtMatmulDesc_t> LtPlan::Describe(const BlasProduct& product)
   Owned<cublasLtMatmulDesc_t> owned(operation, cublasLtMatmulDescDestroy);
   Set<std::int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSA, product.left.Operation());
   Set<std::int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSB, product.right.Operation());
+  Set<std::uint32_t>(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, EpilogueOf(product));
   if (HasBias(product)) {
-    Set<std::uint32_t>(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
     // The heuristic looks at its alignment.
     Set(operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, product.addend.data);
   }

@@ -60,15 +60,18 @@ struct BlasProduct {
   std::int64_t batch_count;
   double alpha;
   double beta;
+  /// Whether the library's own GELU, the tanh form, is applied before the result is rounded.
+  bool applies_gelu;
 
   std::remove_const_t<decltype(Vendor::kCompute32)> ComputeType() const;
 };
 
 struct BlasLibrary {
-  /// Queues a product whose addend is its result.
+  /// Queues a product without GELU, whose addend is its result.
   void (*accumulate)(const BlasProduct& product, accelerator::Workspace& workspace);
-  /// Queues a product with a separate addend, or does nothing and returns false. May be null.
-  bool (*try_with_addend)(const BlasProduct& product, accelerator::Workspace& workspace);
+  /// Queues a product that may have a separate addend and GELU, or does nothing and returns false.
+  /// May be null.
+  bool (*try_fused)(const BlasProduct& product, accelerator::Workspace& workspace);
 };
 
 /// Stages the layouts that the library can't take, and loops over the batch dimensions.

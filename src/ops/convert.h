@@ -1,7 +1,7 @@
-#ifndef INFINI_OPS_BACKENDS_CPU_CONVERT_H_
-#define INFINI_OPS_BACKENDS_CPU_CONVERT_H_
+#ifndef INFINI_OPS_OPS_CONVERT_H_
+#define INFINI_OPS_OPS_CONVERT_H_
 
-// One element from any dtype to any other.
+// One element from any dtype to any other, on the host.
 
 #include <cstdint>
 #include <type_traits>
@@ -10,7 +10,7 @@
 #include "core/half_bits.h"
 #include "ops/cast_math.h"
 
-namespace infini::ops::cpu {
+namespace infini::ops {
 
 using EveryType = decltype(detail::Both(AllTypes{}, DataTypeList<DataType::kBool>{}));
 
@@ -42,6 +42,6 @@ template <class To, class From>
   }
 }
 
-}  // namespace infini::ops::cpu
+}  // namespace infini::ops
 
-#endif  // INFINI_OPS_BACKENDS_CPU_CONVERT_H_
+#endif  // INFINI_OPS_OPS_CONVERT_H_

@@ -1,0 +1,93 @@
+#ifndef INFINI_OPS_BACKENDS_CUDA_LOOKUP_CUH_
+#define INFINI_OPS_BACKENDS_CUDA_LOOKUP_CUH_
+
+// The work of a kernel that pairs the elements of a dense tensor with those of a table's rows,
+// which indices on the device choose.
+
+#include <cstdint>
+
+#include "backends/cuda/any_dtype.cuh"
+#include "backends/cuda/elementwise.cuh"
+
+namespace infini::ops::cuda {
+
+class Lookup {
+ public:
+  struct Item {
+    /// Negative if the index is not one of the table's rows.
+    std::int64_t row;
+    // In elements.
+    std::int64_t in_dense;
+    std::int64_t in_row;
+  };
+
+  /// The three are views of one shape, and `row` is the first of `rows`. An item is one element, or
+  /// a pack of `width` if `dense` and `row` both consist of aligned ones; other rows must then too.
+  static Lookup Of(Tensor dense, Tensor row, Tensor indices, std::int64_t rows, int width = 1) {
+    MergeDimensions({&dense, &row, &indices});
+    if (width == 1 || !ConsistsOfPacks(dense, width) || !ConsistsOfPacks(row, width)) {
+      return {dense, row, indices, rows, false};
+    }
+    return {EveryNth(dense, width), EveryNth(row, width), EveryNth(indices, width), rows, true};
+  }
+
+  INFINI_OPS_KERNEL_INLINE Item operator[](std::int64_t item) const {
+    std::int64_t offsets[3];
+    geometry_.Locate(item, offsets);
+    const auto index = indices_.Read<std::int64_t>(IndexTypes{}, offsets[2]);
+    return {index < rows_ ? index : -1, offsets[0], offsets[1]};
+  }
+
+  AnyElements dense;
+  AnyElements table;
+  std::int64_t count;
+  bool in_packs;
+
+ private:
+  Lookup(const Tensor& dense, const Tensor& row, const Tensor& indices, std::int64_t rows,
+         bool in_packs)
+      : dense(dense),
+        table(row),
+        count(static_cast<std::int64_t>(dense.numel())),
+        in_packs(in_packs),
+        indices_(indices),
+        rows_(rows),
+        geometry_({&dense, &row, &indices}) {}
+
+  static Tensor EveryNth(const Tensor& tensor, int step) {
+    Tensor::Shape shape = tensor.shape();
+    Tensor::Strides strides = tensor.strides();
+    shape.back() /= step;
+    strides.back() *= step;
+    return tensor.View(shape, strides);
+  }
+
+  AnyElements indices_;
+  std::int64_t rows_;
+  StridedGeometry<3, 1> geometry_;
+};
+
+/// Two sides of a call, such as its keys and its values, for one launch. Each has a `lookup`.
+template <class Side>
+struct BothSides {
+  Side sides[2];
+
+  std::int64_t Blocks() const {
+    return DivideRoundingUp(sides[0].lookup.count + sides[1].lookup.count, kBlockThreads);
+  }
+
+  /// Calls `visit(side, item)` for those of this thread's items whose index is in range.
+  template <class Visit>
+  INFINI_OPS_KERNEL_INLINE void ForEachItem(const Visit& visit) const {
+    const std::int64_t split = sides[0].lookup.count;
+    for (std::int64_t i = FirstItem(); i < split + sides[1].lookup.count; i += GridThreads()) {
+      const Side& side = sides[i < split ? 0 : 1];
+      const Lookup::Item item = side.lookup[i < split ? i : i - split];
+      if (item.row >= 0) visit(side, item);
+    }
+  }
+};
+
+}  // namespace infini::ops::cuda
+
+#endif  // INFINI_OPS_BACKENDS_CUDA_LOOKUP_CUH_

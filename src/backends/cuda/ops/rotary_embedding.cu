@@ -1,0 +1,128 @@
+// A thread turns `kWidth` pairs. In either pairing those make up two packs: one of each half of the
+// head, or two that are adjacent.
+
+#include "backends/common/runtime.h"
+#include "backends/cuda/lookup.cuh"
+#include "backends/cuda/operators.h"
+#include "ops/rotary_embedding.h"
+
+namespace infini::ops::cuda {
+namespace {
+
+/// The queries or the keys. An item of the lookup is a thread's first pack and its first cosine.
+struct Side {
+  Lookup lookup;
+  std::int64_t to_second_pack;
+};
+
+struct Turn {
+  std::int64_t table_pitch;
+  std::int64_t to_sines;
+  RotaryPairing pairing;
+  bool inverse;
+};
+
+template <class Scalar, int kWidth>
+struct Angles {
+  Scalar cos[kWidth];
+  Scalar sin[kWidth];
+};
+
+template <class Scalar, int kWidth>
+INFINI_OPS_KERNEL_INLINE Angles<Scalar, kWidth> ReadAngles(AnyElements table, std::int64_t offset,
+                                                           const Turn& turn) {
+  Angles<Scalar, kWidth> angles;
+  VisitTypeOnDevice(FloatTypesOfDevice{}, table.dtype, [&](auto element) {
+    using T = decltype(element);
+    const auto cos = LoadPack<T, kWidth>(table.As<T>() + offset, false);
+    const auto sin = LoadPack<T, kWidth>(table.As<T>() + offset + turn.to_sines, false);
+    for (int i = 0; i < kWidth; ++i) {
+      angles.cos[i] = static_cast<Scalar>(Widen<T>(cos.lanes[i]));
+      angles.sin[i] = static_cast<Scalar>(Widen<T>(sin.lanes[i]));
+    }
+  });
+  for (Scalar& sin : angles.sin) sin = turn.inverse ? -sin : sin;
+  return angles;
+}
+
+/// The pairing is a constant, so that the packs stay in registers.
+template <RotaryPairing kPairing, class T, int kWidth>
+INFINI_OPS_KERNEL_INLINE void TurnPacks(Pack<T, kWidth> (&packs)[2],
+                                        const Angles<ComputeType<T>, kWidth>& angles) {
+  for (int pair = 0; pair < kWidth; ++pair) {
+    const RotaryPair<int> places = PlacesOfPair(kPairing, pair, kWidth);
+    Native<T>& x = packs[places.x / kWidth].lanes[places.x % kWidth];
+    Native<T>& y = packs[places.y / kWidth].lanes[places.y % kWidth];
+    const auto turned = RotatePair<DeviceMath<ComputeType<T>>>(Widen<T>(x), Widen<T>(y),
+                                                               angles.cos[pair], angles.sin[pair]);
+    x = Narrow<T>(turned.x);
+    y = Narrow<T>(turned.y);
+  }
+}
+
+template <class T, int kWidth>
+__global__ void __launch_bounds__(kBlockThreads) RotaryKernel(BothSides<Side> both, Turn turn) {
+  both.ForEachItem([&](const Side& side, const Lookup::Item& item) {
+    Native<T>* start = side.lookup.dense.As<T>() + item.in_dense;
+    auto* first = reinterpret_cast<Pack<T, kWidth>*>(start);
+    auto* second = reinterpret_cast<Pack<T, kWidth>*>(start + side.to_second_pack);
+    Pack<T, kWidth> packs[2] = {*first, *second};
+    const auto angles = ReadAngles<ComputeType<T>, kWidth>(
+        side.lookup.table, item.row * turn.table_pitch + item.in_row, turn);
+    if (turn.pairing == RotaryPairing::kHalves) {
+      TurnPacks<RotaryPairing::kHalves>(packs, angles);
+    } else {
+      TurnPacks<RotaryPairing::kInterleaved>(packs, angles);
+    }
+    *first = packs[0];
+    *second = packs[1];
+  });
+}
+
+Side SideOf(const Tensor& heads, const RotaryProblem& problem, int width) {
+  const Tensor& table = problem.table;
+  const Tensor& positions = problem.positions;
+  const bool halves = problem.pairing == RotaryPairing::kHalves;
+  const std::int64_t pairs = Extent(table, 1) / 2;
+  Tensor::Shape shape = heads.shape();
+  shape.back() = pairs / width;
+  Tensor::Strides strides = heads.strides();
+  strides.back() *= halves ? width : 2 * width;
+  const Lookup lookup = Lookup::Of(
+      heads.View(shape, strides), table.View(shape, {0, 0, 0, width * table.stride(1)}),
+      positions.View(shape, {positions.stride(0), positions.stride(1), 0, 0}), Extent(table, 0));
+  return {lookup, (halves ? pairs : width) * heads.stride(3)};
+}
+
+template <class T, int kWidth>
+void LaunchRotary(const RotaryProblem& problem, void* stream) {
+  const Tensor& table = problem.table;
+  const BothSides<Side> both{
+      {SideOf(problem.query, problem, kWidth), SideOf(problem.key, problem, kWidth)}};
+  const Turn turn{table.stride(0), Extent(table, 1) / 2 * table.stride(1), problem.pairing,
+                  problem.inverse};
+  Launch(RotaryKernel<T, kWidth>, both.Blocks(), stream, both, turn);
+}
+
+}  // namespace
+
+template <>
+bool NeedsFloat64(const RotaryProblem& problem) {
+  return problem.query.dtype() == DataType::kFloat64 || problem.table.dtype() == DataType::kFloat64;
+}
+
+template <>
+void Run(const RotaryProblem& problem, const Handle& handle) {
+  const accelerator::DeviceScope scope(problem.query.device().index());
+  VisitType(FloatTypesOfDevice{}, problem.query.dtype(), [&](auto element) {
+    using T = decltype(element);
+    constexpr int kWidth = kPackWidth<T>;
+    const bool in_packs =
+        problem.table.size(1) / 2 % kWidth == 0 && ConsistsOfPacks(problem.query, kWidth) &&
+        ConsistsOfPacks(problem.key, kWidth) && ConsistsOfPacks(problem.table, kWidth);
+    if (in_packs) return LaunchRotary<T, kWidth>(problem, handle.stream());
+    LaunchRotary<T, 1>(problem, handle.stream());
+  });
+}
+
+}  // namespace infini::ops::cuda
