@@ -53,6 +53,22 @@ def test_nan_infinities_and_zeros(argmax, dtype):
     assert_argmax(argmax, x, None)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "int8", "uint64"])
+def test_the_first_of_equals_in_long_rows(argmax, dtype):
+    x = np.zeros((4, 40_001), dtype)
+    x[1, [20_000, 20_001, 39_000]], x[2, -1], x[3, [9, 33_000]] = 1, 2, (1, 2)
+    for dim in (1, None):
+        assert_argmax(argmax, place(x), dim)
+        assert_argmax(argmax, x[:, :0:-1], dim)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_the_ends_of_the_integers(argmax, dtype):
+    x = np.full((3, 21), np.iinfo(dtype).min, dtype)
+    x[1, 7], x[2, [3, 20]] = x[0, 0] + 1, (np.iinfo(dtype).max - 1, np.iinfo(dtype).max)
+    assert_argmax(argmax, x, 1)
+
+
 @pytest.mark.parametrize("dim", [None, 0, -1])
 @pytest.mark.parametrize("keepdim", [False, True])
 def test_no_dimensions(argmax, dim, keepdim):

@@ -97,6 +97,36 @@ def test_add_rms_norm_in_any_layout_and_into_either_input(add_rms_norm, data, or
     assert_norm(take_result(out), total, weight)
 
 
+# On a GPU, rows that share a warp, that fill a block, and that outgrow its registers.
+short_and_long = pytest.mark.parametrize(
+    ("shape", "dtype", "weight_dtype"),
+    [
+        ((70, 24), "float16", "float16"),
+        ((2, 5120), "bfloat16", "float32"),
+        ((2, 40_000), "float32", "float32"),
+        ((2, 33_001), "float16", "float16"),
+    ],
+    ids=str,
+)
+
+
+@short_and_long
+def test_layer_norm_of_short_and_long_rows(layer_norm, shape, dtype, weight_dtype):
+    values, (weight, bias) = random(shape, dtype, 1), random((2, shape[1]), weight_dtype, 2)
+    x = place(values)
+    layer_norm(x, weight, bias, x)
+    assert_norm(take_result(x), values, weight, bias, 1e-5, centered=True)
+
+
+@short_and_long
+def test_fused_add_of_short_and_long_rows(fused_add_rms_norm, shape, dtype, weight_dtype):
+    first, second = random((2, *shape), dtype, 1)
+    x, residual, weight = place(first), place(second), random(shape[1], weight_dtype, 2)
+    fused_add_rms_norm(x, residual, weight, 1e-6)
+    arrays.assert_equal(take_result(residual), first + second)
+    assert_norm(take_result(x), first + second, weight)
+
+
 def test_add_rms_norm_takes_eps(add_rms_norm):
     x, out, total = random((2, 9), "float32"), output((2, 9), "f4"), output((2, 9), "f4")
     add_rms_norm(x, x, x[0], 3.0, out, total)

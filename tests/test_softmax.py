@@ -59,6 +59,16 @@ def test_infinities_and_nan(softmax, dtype):
         assert_softmax(take_result(out), x)
 
 
+@pytest.mark.parametrize("shape", [(70, 24), (3, 40_001)], ids=str)
+@pytest.mark.parametrize("out_dtype", ["float16", "float32"])
+def test_short_rows_and_long_ones_that_keep_rising(softmax, shape, out_dtype):
+    x = (random(shape, "float32") + np.linspace(0, 9, shape[1])).astype("float16")
+    x[1, : shape[1] * 9 // 10] = -np.inf
+    out = output(shape, out_dtype)
+    softmax(place(x), -1, np.dtype(out_dtype), out)
+    assert_softmax(take_result(out), x)
+
+
 def test_small_entries_keep_their_accuracy(softmax):
     x, out = np.linspace(3.3, -120, 5000, dtype="float32"), output(5000, "float32")
     softmax(x, 0, None, out)

@@ -78,10 +78,14 @@ INFINI_OPS_KERNEL_INLINE T BlockReduce(T value, Combine combine, unsigned thread
   if (threadIdx.x % lanes == 0) of_warp[threadIdx.x / lanes] = value;
   __syncthreads();
   const T* group = of_warp + (threadIdx.x - threadIdx.x % threads) / lanes;
-  value = group[0];
-  for (unsigned warp = 1; warp < threads / lanes; ++warp) value = combine(value, group[warp]);
+  // With many warps, four lanes share the reading.
+  const unsigned warps = threads / lanes;
+  const unsigned readers = warps > 8 ? 4 : 1;
+  unsigned warp = threadIdx.x & (readers - 1);
+  value = group[warp];
+  while ((warp += readers) < warps) value = combine(value, group[warp]);
   __syncthreads();  // The next call writes the same memory.
-  return value;
+  return WarpReduce(value, combine, readers);
 }
 
 }  // namespace infini::ops::cuda

@@ -1,0 +1,90 @@
+#include "backends/common/runtime.h"
+#include "backends/cuda/operators.h"
+#include "backends/cuda/row_share.cuh"
+#include "ops/softmax.h"
+
+namespace infini::ops::cuda {
+namespace {
+
+template <class In, class Out>
+struct SoftmaxOfRow {
+  using C = ComputeType<In>;
+  static constexpr int kLanes = RawPack<In>::kLanes;
+
+  INFINI_OPS_KERNEL_INLINE static C Exp(C x) { return DeviceMath<C>::Exp2(x * kLog2OfE<C>); }
+
+  INFINI_OPS_KERNEL_INLINE void operator()(const Team& team) const {
+    const auto rows = operands.At(team.task, team);
+    const RowView<Out> out = rows.template Of<Out>(0);
+    RowView<In> input = rows.template Of<In>(1);
+    input.padding = RawPack<In>::Round(-kPositiveInfinity<C>);
+    if (hidden_in_first_row > 0 && !team.is_spare) {
+      std::int64_t row = team.task;
+      input.width -= hidden_in_first_row - height.Split(row);
+    }
+
+    RowShare<In> x(team, out.AlignedStart(kLanes), out.width);
+    // Finite, so that a thread with nothing but -inf has a sum of 0, and not NaN.
+    C own_peak = -kLargestFinite<C>;
+    CompensatedSum<C> sum;
+    x.Sweep(input, [&] {
+      const C old_peak = own_peak;
+      x.ForEachValue([&](C value) { own_peak = Greatest{}(own_peak, value); });
+      C of_tile = 0;
+      x.ForEachValue([&](C value) { of_tile += Exp(value - own_peak); });
+      sum.Scale(Exp(old_peak - own_peak));
+      sum.Add(of_tile);
+    });
+    const C peak = team.Reduce(own_peak, Greatest{});
+    sum.Scale(Exp(own_peak - peak));
+    const C scale = 1 / sum.OverTeam(team);
+
+    x.Sweep(input, [&] {
+      x.ForEachPack([&](int i, std::int64_t column) {
+        const int visible = input.LanesFrom(column);
+#pragma unroll
+        for (int part = 0; part < kLanes; part += RawPack<Out>::kLanes) {
+          out.Store(column + part, RawPack<Out>::Of([&](int lane) {
+                      const C share = Exp(x.packs[i][part + lane] - peak) * scale;
+                      return RawPack<Out>::Round(part + lane < visible ? share : 0);
+                    }));
+        }
+      });
+    });
+  }
+
+  RowOperands<2> operands;
+  // Of a causal mask, which hides one column fewer in each further row of a matrix.
+  std::int64_t hidden_in_first_row;
+  Divisor height;
+};
+
+template <class In, class Out>
+void LaunchSoftmax(const SoftmaxProblem& problem, void* stream) {
+  const std::int64_t height = problem.causal ? Extent(problem.out, -2) : 1;
+  const SoftmaxOfRow<In, Out> work{RowOperands<2>({&problem.out, &problem.input}), height - 1,
+                                   Divisor(height)};
+  LaunchTeams(work, RowCount(problem.out), TeamSizeFor<In>(problem.out), stream);
+}
+
+}  // namespace
+
+template <>
+bool NeedsFloat64(const SoftmaxProblem& problem) {
+  return problem.out.dtype() == DataType::kFloat64;
+}
+
+template <>
+void Run(const SoftmaxProblem& problem, const Handle& handle) {
+  const accelerator::DeviceScope scope(problem.out.device().index());
+  VisitType(FloatTypesOfDevice{}, problem.input.dtype(), [&](auto element) {
+    using T = decltype(element);
+    if (problem.out.dtype() == problem.input.dtype()) {
+      LaunchSoftmax<T, T>(problem, handle.stream());
+    } else {
+      LaunchSoftmax<T, ComputeType<T>>(problem, handle.stream());
+    }
+  });
+}
+
+}  // namespace infini::ops::cuda
