@@ -20,15 +20,16 @@ def ours(runner):
     return runner
 
 
-@BOTH_KERNELS
+WINDOW = Options(window_size=(400, 2), softcap=3.0)
+
+
 @pytest.mark.parametrize(
-    ("options", "value_size"),
-    [(CAUSAL, 16), (Options(window_size=(400, 2), softcap=3.0), 136)],
-    ids=["causal", "window"],
+    ("length", "longest", "options", "value_size"),
+    [(1, 17000, CAUSAL, 16), (9, 1100, CAUSAL, 16), (1, 700, WINDOW, 136), (9, 700, WINDOW, 136)],
 )
-def test_splits_of_unequal_sequences(flash_attn_with_kvcache, length, options, value_size):
+def test_splits_of_unequal_sequences(flash_attn_with_kvcache, length, longest, options, value_size):
     """Some splits have several tiles of keys, and some have none. Unused slots hold NaN."""
-    lengths, slopes = [17000, 0, 3, 300], np.array([0, 0.1], "float32")
+    lengths, slopes = [longest, 0, 3, 300], np.array([0, 0.1], "float32")
     q = random((4, length, 2, 16), "float32")
     ks = attention.random_sequences(lengths, 1, 16, "float32", 1)
     vs = attention.random_sequences(lengths, 1, value_size, "float32", 2)

@@ -26,7 +26,7 @@ def peer(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, _out: torch.Tensor) 
 
 def decode_row(batch: int, keys: int, heads: int, key_heads: int) -> list[str]:
     table = torch.randperm(batch * keys // PAGE_SIZE, device="cuda").int().view(batch, -1)
-    options = OURS | {
+    options: dict[str, Any] = OURS | {
         "block_table": table,
         "cache_seqlens": torch.full((batch,), keys, dtype=torch.int32, device="cuda"),
         "rotary_interleaved": False,
@@ -47,7 +47,7 @@ def decode_row(batch: int, keys: int, heads: int, key_heads: int) -> list[str]:
 
 def prefill_row(batch: int, length: int, heads: int, key_heads: int) -> list[str]:
     starts = torch.arange(batch + 1, dtype=torch.int32, device="cuda") * length
-    options = OURS | {
+    options: dict[str, Any] = OURS | {
         "max_seqlen_q": length,
         "max_seqlen_k": length,
         "dropout_p": 0.0,
