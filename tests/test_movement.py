@@ -23,8 +23,8 @@ WHOLE_EDGES = [
     for power in (0, 7, 8, 15, 16, 31, 32, 63, 64)
     for step in (-1, 0, 1)
 ]
-# By way of float64, the last would round twice on its way to float32.
-WHOLE_EDGES += [2**60 + 2**36 + 1]
+# By way of float64, these would round twice on their way to float32.
+WHOLE_EDGES += [2**60 + 2**36 + 1, 2**63 + 2**39 + 1]
 FLOAT_EDGES = [-0.0, 0.9, -0.9, 2.5, -127.9, 255.9, 65520, 1e-40, 1e300, np.inf, -np.inf, np.nan]
 
 
