@@ -11,6 +11,20 @@
 
 namespace infini::ops::cuda::attention {
 
+/// The block copies a head from column `first` on. Within one dtype it keeps its bits.
+INFINI_OPS_KERNEL_INLINE void CopyHead(const Operand& from, std::int64_t source, const Operand& to,
+                                       std::int64_t target, std::int64_t first) {
+#pragma unroll 1
+  for (std::int64_t i = first + threadIdx.x; i < from.size; i += kBlockThreads) {
+    if (to.dtype == DataType::kFloat32) {
+      to.Write(target + i * to.step, from.ElementAt(source, i));
+    } else {
+      static_cast<std::uint16_t*>(to.data)[target + i * to.step] =
+          static_cast<const std::uint16_t*>(from.data)[source + i * from.step];
+    }
+  }
+}
+
 class Rotation {
  public:
   Rotation() = default;
@@ -20,7 +34,7 @@ class Rotation {
         pairing_(rotary.pairing),
         pairs_(Extent(rotary.cos, 1)) {}
 
-  /// The block copies a head, turned to `position`. What does not turn keeps its bits.
+  /// The block copies a head, turned to `position`.
   INFINI_OPS_KERNEL_INLINE void Copy(const Operand& from, std::int64_t source, const Operand& to,
                                      std::int64_t target, std::int64_t position) const {
 #pragma unroll 1
@@ -32,15 +46,7 @@ class Rotation {
       to.Write(target + places.x * to.step, turned.x);
       to.Write(target + places.y * to.step, turned.y);
     }
-#pragma unroll 1
-    for (std::int64_t i = 2 * pairs_ + threadIdx.x; i < from.size; i += kBlockThreads) {
-      if (to.dtype == DataType::kFloat32) {
-        to.Write(target + i * to.step, from.ElementAt(source, i));
-      } else {
-        static_cast<std::uint16_t*>(to.data)[target + i * to.step] =
-            static_cast<const std::uint16_t*>(from.data)[source + i * from.step];
-      }
-    }
+    CopyHead(from, source, to, target, 2 * pairs_);
   }
 
  private:
@@ -87,7 +93,7 @@ static __global__ void __launch_bounds__(kBlockThreads)
       const KeyPlace place = sequences.Locate(sequence, end + token, head);
       if (place.k == kAbsent) continue;
       fresh.rotation.Copy(fresh.k, offset_in(fresh.k), sequences.k, place.k, end + token);
-      Rotation().Copy(fresh.v, offset_in(fresh.v), sequences.v, place.v, 0);
+      CopyHead(fresh.v, offset_in(fresh.v), sequences.v, place.v, 0);
     }
   }
 }

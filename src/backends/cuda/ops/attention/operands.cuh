@@ -1,12 +1,12 @@
 #ifndef INFINI_OPS_BACKENDS_CUDA_OPS_ATTENTION_OPERANDS_CUH_
 #define INFINI_OPS_BACKENDS_CUDA_OPS_ATTENTION_OPERANDS_CUH_
 
-// Tensors as the attention kernels get them. Dtypes are known only at run time, so that one kernel
-// serves all: a branch that every thread takes alike costs little outside the innermost loops.
+// Tensors as the attention kernels get them.
 
 #include <cstdint>
 #include <cstring>
 
+#include "backends/cuda/any_dtype.cuh"
 #include "backends/cuda/elementwise.cuh"
 #include "ops/attention.h"
 
@@ -18,14 +18,6 @@ inline constexpr int kMostBatchRank = kMaxRank - 3;
 
 INFINI_OPS_KERNEL_INLINE std::int64_t Least(std::int64_t a, std::int64_t b) {
   return a < b ? a : b;
-}
-
-/// `VisitType` of `AttentionTypes`, on the device.
-template <class Visit>
-INFINI_OPS_KERNEL_INLINE auto VisitElement(DataType dtype, const Visit& visit) {
-  if (dtype == DataType::kFloat16) return visit(Float16{});
-  if (dtype == DataType::kBFloat16) return visit(BFloat16{});
-  return visit(float{});
 }
 
 /// Neighbouring elements of a head, as they come from one wide load. They stay in whole words until
@@ -49,21 +41,18 @@ struct alignas(16) Quad {
   float at[4];
 };
 
-struct Elements {
-  void* data = nullptr;
-  DataType dtype = DataType::kFloat32;
+struct Elements : AnyElements {
+  Elements() : Elements(Tensor(nullptr, Tensor::Shape{0})) {}
+  explicit Elements(const Tensor& tensor) : AnyElements(tensor) {}
 
-  INFINI_OPS_KERNEL_INLINE float Read(std::int64_t offset) const {
-    return VisitElement(dtype, [&](auto element) {
-      using T = decltype(element);
-      return Widen<T>(static_cast<const Native<T>*>(data)[offset]);
-    });
+  INFINI_OPS_KERNEL_INLINE float FloatAt(std::int64_t offset) const {
+    return Read<float>(AttentionTypes{}, offset);
   }
 
   INFINI_OPS_KERNEL_INLINE void Write(std::int64_t offset, float value) const {
-    VisitElement(dtype, [&](auto element) {
+    VisitTypeOnDevice(AttentionTypes{}, dtype, [&](auto element) {
       using T = decltype(element);
-      static_cast<Native<T>*>(data)[offset] = Narrow<T>(value);
+      As<T>()[offset] = Narrow<T>(value);
     });
   }
 };
@@ -76,21 +65,15 @@ struct Table : Elements {
 
   Table() = default;
   explicit Table(const Tensor& tensor)
-      : Elements{const_cast<void*>(tensor.data()), tensor.dtype()},
-        given(true),
-        row_stride(tensor.stride(0)),
-        step(tensor.stride(-1)) {}
+      : Elements(tensor), given(true), row_stride(tensor.stride(0)), step(tensor.stride(-1)) {}
 
   INFINI_OPS_KERNEL_INLINE float At(std::int64_t row, std::int64_t column) const {
-    return Read(row * row_stride + column * step);
+    return FloatAt(row * row_stride + column * step);
   }
 
   /// For `IndexTypes`. A uint64 past the range of int64 comes out negative.
   INFINI_OPS_KERNEL_INLINE std::int64_t IndexAt(std::int64_t row, std::int64_t column = 0) const {
-    const std::int64_t offset = row * row_stride + column * step;
-    if (dtype == DataType::kInt32) return static_cast<const std::int32_t*>(data)[offset];
-    if (dtype == DataType::kUInt32) return static_cast<const std::uint32_t*>(data)[offset];
-    return static_cast<const std::int64_t*>(data)[offset];
+    return Read<std::int64_t>(IndexTypes{}, row * row_stride + column * step);
   }
 };
 
@@ -107,12 +90,12 @@ struct Operand : Elements {
 
   Operand() = default;
   explicit Operand(const Tensor& tensor)
-      : Elements{const_cast<void*>(tensor.data()), tensor.dtype()},
+      : Elements(tensor),
+        has_pieces(ConsistsOfPacks(tensor, kPieceWidth)),
         size(Extent(tensor, -1)),
         step(tensor.stride(-1)),
         head_stride(tensor.stride(-2)),
         token_stride(tensor.stride(-3)) {
-    has_pieces = step == 1 && size % kPieceWidth == 0 && HasAlignedPacks(tensor, kPieceWidth);
     for (int level = 0; level + 3 < static_cast<int>(tensor.ndim()); ++level) {
       batch_strides[level] = tensor.stride(-4 - level);
     }
@@ -125,7 +108,7 @@ struct Operand : Elements {
 
   /// Of the head at `offset`. This and the next give zeros past its end.
   INFINI_OPS_KERNEL_INLINE float ElementAt(std::int64_t offset, std::int64_t column) const {
-    return offset != kAbsent && column < size ? Read(offset + column * step) : 0;
+    return offset != kAbsent && column < size ? FloatAt(offset + column * step) : 0;
   }
 
   template <class T>

@@ -86,7 +86,7 @@ class RunningSoftmax {
     if (plan.mask.dtype == DataType::kUInt8) {
       return static_cast<const std::uint8_t*>(plan.mask.data)[offset] != 0 ? score : kHidden;
     }
-    const float bias = plan.mask.Read(offset);
+    const float bias = plan.mask.FloatAt(offset);
     return bias == kHidden ? kHidden : score + bias;
   }
 
