@@ -15,6 +15,8 @@ def elementwise_rows() -> Iterator[list[str]]:
             lambda x, out: torch.ops.aten.gelu.out(x, approximate=form, out=out),
         ]
 
+    silu: list[Call] = [ops.silu, lambda x, out: torch.ops.aten.silu.out(x, out=out)]
+    mul: list[Call] = [ops.mul, lambda x, other, out: torch.mul(x, other, out=out)]
     add: list[Call] = [ops.add, lambda x, other, out: torch.add(x, other, out=out)]
     for dtype in (F32, BF16, F16):
         for rows in (16, 32768):
@@ -22,6 +24,8 @@ def elementwise_rows() -> Iterator[list[str]]:
             for name, calls, shapes in (
                 ("GELU", gelu("none"), [full, full]),
                 ("GELU, tanh", gelu("tanh"), [full, full]),
+                ("SiLU", silu, [full, full]),
+                ("Mul", mul, [full, full, full]),
                 ("Add", add, [full, full, full]),
                 ("Add, a row", add, [full, (4096,), full]),
             ):

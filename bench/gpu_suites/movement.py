@@ -1,0 +1,128 @@
+"""The gated activations, and the operators that mostly move data. All in bfloat16."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import torch
+from gpu_timing import BF16, Call, copy_bandwidth, device_seconds_on
+from infini import ops
+from report import print_table
+from torch import Tensor
+from torch.nn import functional
+
+# Those of Llama 3 8B.
+WIDTH, HIDDEN, HEADS, KEY_HEADS, HEAD = 4096, 14336, 32, 8, 128
+# Enough rows for every token to have its own.
+ROWS, PAGE = 32768, 16
+
+
+class Case(NamedTuple):
+    name: str
+    bytes_per_token: int
+    make_operands: Callable[[], Sequence[Tensor]]
+    ours: Call
+    theirs: Call
+
+
+def normal(*shape: int) -> Tensor:
+    return torch.randn(shape, dtype=BF16, device="cuda")
+
+
+def indices(count: int) -> Tensor:
+    return torch.randperm(ROWS, device="cuda")[:count].clone()
+
+
+def rotate(positions: Tensor, query: Tensor, key: Tensor, table: Tensor) -> None:
+    cos, sin = table[positions, None].chunk(2, -1)
+    for heads in (query, key):
+        x, y = heads.chunk(2, -1)
+        torch.cat([x * cos - y * sin, y * cos + x * sin], -1, out=heads)
+
+
+def write_caches(key: Tensor, value: Tensor, slots: Tensor, *caches: Tensor) -> None:
+    for source, cache in zip((key, value), caches, strict=True):
+        cache.flatten(0, 1).index_copy_(0, slots, source)
+
+
+def cases(tokens: int) -> Iterator[Case]:
+    def halves() -> list[Tensor]:
+        return [normal(tokens, 2 * HIDDEN), normal(tokens, HIDDEN)]
+
+    yield Case(
+        "silu_and_mul",
+        6 * HIDDEN,
+        halves,
+        ops.silu_and_mul,
+        lambda x, out: torch.mul(functional.silu(x[:, :HIDDEN]), x[:, HIDDEN:], out=out),
+    )
+    yield Case(
+        "gelu_and_mul",
+        6 * HIDDEN,
+        halves,
+        lambda x, out: ops.gelu_and_mul(x, "none", out),
+        lambda x, out: torch.mul(functional.gelu(x[:, :HIDDEN]), x[:, HIDDEN:], out=out),
+    )
+    yield Case(
+        "cast, to float32",
+        6 * WIDTH,
+        lambda: [normal(tokens, WIDTH), normal(tokens, WIDTH).float()],
+        ops.cast,
+        lambda x, out: out.copy_(x),
+    )
+    yield Case(
+        "cat",
+        4 * WIDTH,
+        lambda: [normal(tokens, WIDTH // 2), normal(tokens, WIDTH // 2), normal(tokens, WIDTH)],
+        lambda x, y, out: ops.cat([x, y], 1, out),
+        lambda x, y, out: torch.cat([x, y], 1, out=out),
+    )
+    yield Case(
+        "embedding",
+        4 * WIDTH,
+        lambda: [indices(tokens), normal(ROWS, WIDTH), normal(tokens, WIDTH)],
+        ops.embedding,
+        lambda chosen, weight, out: torch.index_select(weight, 0, chosen, out=out),
+    )
+    yield Case(
+        "rotary_embedding",
+        4 * (HEADS + KEY_HEADS) * HEAD,
+        lambda: [
+            indices(tokens),
+            *(normal(tokens, heads, HEAD) for heads in (HEADS, KEY_HEADS)),
+            normal(ROWS, HEAD),
+        ],
+        lambda at, query, key, table: ops.rotary_embedding(at, query, key, table, HEAD, True),
+        rotate,
+    )
+    one = torch.ones(1, device="cuda")
+    yield Case(
+        "reshape_and_cache_flash",
+        8 * KEY_HEADS * HEAD,
+        lambda: [
+            *normal(2, tokens, KEY_HEADS, HEAD),
+            indices(tokens),
+            *normal(2, ROWS // PAGE, PAGE, KEY_HEADS, HEAD),
+        ],
+        lambda k, v, slots, keys, values: ops.reshape_and_cache_flash(
+            k, v, slots, one, one, "auto", keys, values
+        ),
+        write_caches,
+    )
+
+
+def rows() -> Iterator[list[str]]:
+    for tokens in (1, 32, 16384):
+        for case in cases(tokens):
+            ours, theirs = device_seconds_on([case.ours, case.theirs], case.make_operands)
+            share = tokens * case.bytes_per_token / ours / copy_bandwidth()
+            yield [
+                case.name,
+                str(tokens),
+                f"{ours * 1e6:.1f}",
+                f"{share:.0%}",
+                f"{theirs / ours:.2f}",
+            ]
+
+
+def run() -> None:
+    print_table(["Operator", "Tokens", "µs", "Of copy", "Ratio"], rows())
