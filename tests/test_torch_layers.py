@@ -9,6 +9,7 @@ import pytest
 import torch
 import torch._inductor.config
 from harness.models import StockCalls
+from infini import ops
 from infini.ops.torch import accelerate, refresh, report, restore
 from torch import nn
 from torch.nn.utils import parametrizations, prune
@@ -159,6 +160,16 @@ def test_a_copy_is_accelerated_and_has_its_own_weights(duplicate, pack):
     twin = duplicate(model)
     load(model)
     assert_ours(twin, stock)
+
+
+def test_no_weight_is_copied_unless_asked(monkeypatch):
+    monkeypatch.delattr(ops, "PackedWeight")
+    model = mlp().eval()
+    addresses = [weight.data_ptr() for weight in model.parameters()]
+    with torch.profiler.profile(profile_memory=True) as profile:
+        accelerate(model)(X)
+    assert sum(event.self_cpu_memory_usage for event in profile.events()) == 0
+    assert [weight.data_ptr() for weight in model.parameters()] == addresses
 
 
 def test_a_dropped_model_is_freed_at_once():

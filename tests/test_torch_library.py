@@ -184,11 +184,11 @@ def test_a_compiler_does_not_merge_two_draws():
     def twice(logits, weight):
         draws = [infini.top_k_top_p_sampler(logits) for _ in range(2)]
         # With a gradient to compute, the graph is searched for common subexpressions.
-        return *draws, weight * 2
+        return draws[0] != draws[1], weight * 2
 
     compiled = torch.compile(twice, backend="aot_eager", fullgraph=True)
-    first, second, _ = compiled(torch.zeros(8, 1000), r(1).requires_grad_())
-    assert first.tolist() != second.tolist()
+    differ, _ = compiled(torch.zeros(8, 1000), r(1).requires_grad_())
+    assert differ.any()
 
 
 def test_no_gradient_is_lost_silently():
