@@ -20,6 +20,8 @@ TURNS = 3
 TURN_SECONDS = 0.4
 DECODERS = ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"]
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+# Its 30 layers would take longer to compile than all the rest takes to run.
+NOT_COMPILED = DECODERS[1]
 
 
 @dataclasses.dataclass
@@ -88,13 +90,14 @@ def fastest(job: Callable[[], object]) -> float:
     return best
 
 
-def race(case: Case, models: dict[str, Any]) -> list[str]:
+def race(case: Case, models: dict[str, Any]) -> dict[str, str]:
     jobs = {name: case.job(model) for name, model in models.items()}
     # The first turn, which compiles and packs, can't be the best.
     turns = [{name: fastest(job) for name, job in jobs.items()} for _ in range(1 + TURNS)]
     best = {name: min(turn[name] for turn in turns) for name in jobs}
     eager = best.pop("Eager")
-    return [str(case), case.rate(eager), *(f"{eager / seconds:.2f}×" for seconds in best.values())]
+    ratios = {name: f"{eager / seconds:.2f}×" for name, seconds in best.items()}
+    return {"Case": str(case), "Eager": case.rate(eager), **ratios}
 
 
 def main() -> None:
@@ -113,10 +116,12 @@ def main() -> None:
             transformers.AutoModel if checkpoint == ENCODER else transformers.AutoModelForCausalLM
         )
         stock = auto.from_pretrained(checkpoint, dtype=torch.float32)
-        models = {name: CONTENDERS[name](copy.deepcopy(stock)) for name in names}
+        field = [name for name in names if (name, checkpoint) != ("torch.compile", NOT_COMPILED)]
+        models = {name: CONTENDERS[name](copy.deepcopy(stock)) for name in field}
         for case in cases:
             if case.model == checkpoint:
-                rows.append(race(case, models))
+                cells = race(case, models)
+                rows.append([cells.get(heading, "not run") for heading in headings])
                 print(" | ".join(rows[-1]), flush=True)
     if not options.quick and not options.pattern:
         setup = (

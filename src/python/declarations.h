@@ -52,7 +52,7 @@ struct Overload {
 
 /// In its functions, `args` is an `Arguments<Op>`.
 struct Declaration {
-  std::string_view name;  ///< Of a literal, so it ends in a null.
+  std::string name;
   const char* doc;
   void (*construct)(void* args);
   void (*destroy)(void* args);

@@ -59,7 +59,7 @@ void BindFunction(nb::module_& module, const Declaration& declaration) {
   }
   *doc += Concatenate('\n', declaration.doc);
   auto* definition =
-      new PyMethodDef{declaration.name.data(),
+      new PyMethodDef{declaration.name.c_str(),
                       reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Function)),
                       METH_FASTCALL | METH_KEYWORDS, doc->c_str()};
 
@@ -101,7 +101,7 @@ nb::object BindBaseClass(nb::module_& module) {
 }
 
 void BindClass(nb::module_& module, nb::handle base, std::size_t index) {
-  const char* name = Declarations()[index].name.data();
+  const char* name = Declarations()[index].name.c_str();
   const auto indices = [name](std::string_view device) {
     const auto built = FindBuiltDevice(device);
     return built ? detail::ImplementationIndices(name, *built) : std::vector<std::size_t>{};
@@ -139,7 +139,7 @@ nb::list ListDeclarations() {
       overloads.append(
           nb::make_tuple(AnnotatedParameters(declaration, overload).c_str(), parameters));
     }
-    rows.append(nb::make_tuple(declaration.name, ClassName(declaration.name).c_str(),
+    rows.append(nb::make_tuple(declaration.name.c_str(), ClassName(declaration.name).c_str(),
                                declaration.doc, overloads));
   }
   return rows;

@@ -24,7 +24,8 @@ class RotaryTable(Replacement):
     def run(self, module: Any, x: Tensor, *args: Any, **kwargs: Any) -> Rotation:
         if is_watched(module):
             raise Declined
-        rotation = Rotation(type(module).__bases__[0].forward(module, x, *args, **kwargs))
+        stock: Any = type(module).__bases__[0]
+        rotation = Rotation(stock.forward(module, x, *args, **kwargs))
         cos, sin = rotation
         if cos.ndim == x.ndim == 3 and cos.shape[0] in (1, len(x)) and cos.shape[1] == x.shape[1]:
             batch, length, size = cos.shape
