@@ -38,7 +38,14 @@ INFINI_OPS_SIMD_INLINE To BitCast(From value) {
   return __builtin_bit_cast(To, value);
 }
 
-#ifndef __AVX512BW__  // Which has masks for these.
+#ifdef __AVX2__  // Its header defines `LoadBytes` and `StoreBytes`.
+
+/// Whether part of a vector of 32-bit or wider lanes loads and stores about as fast as all of it.
+inline constexpr bool kHasMasks = true;
+
+#else
+
+inline constexpr bool kHasMasks = false;
 
 /// Reads only `bytes` bytes; the rest of the vector is zero.
 template <class V>

@@ -86,19 +86,17 @@ class BlockedProduct {
       }
       for (std::int64_t column = stripe.left; column < stripe.right; column += kWidth) {
         const std::int64_t columns = std::min(kWidth, stripe.right - column);
-        const std::int64_t vectors =
-            fetch_ == Fetch::kStream ? kTileVectors : DivideRoundingUp(columns, kLanes<F>);
-        const bool is_direct = output && columns == vectors * kLanes<F>;
+        const std::int64_t padded = fetch_ == Fetch::kStream ? kWidth : RoundUp(columns, kLanes<F>);
+        const bool is_direct = output && columns == padded;
         Sum* const sums = is_direct ? output->At(top, column) : is_last ? final_sums : waiting;
         Lookahead lookahead = Lookahead::Idle(final_sums, turns);
         if (!next_b.Deal(lookahead)) next_a.Deal(lookahead);
-        stripes_.VisitPanel(
-            stripe, column, copy_of_b_, [&]<class B>(const B* b, std::int64_t b_pitch) {
-              MultiplyTile(Tile<F, B>{a.At(top, 0), a.row_stride, b, b_pitch, stripe.steps,
-                                      is_first ? nullptr : waiting, sums,
-                                      is_direct ? output->row_stride : kWidth, lookahead},
-                           rows, vectors, fetch_);
-            });
+        stripes_.VisitPanel(stripe, column, copy_of_b_, [&]<class B>(const B* b) {
+          MultiplyTile(Tile<F, B>{a.At(top, 0), a.row_stride, b, kWidth, stripe.steps, padded,
+                                  is_first ? nullptr : waiting, sums,
+                                  is_direct ? output->row_stride : kWidth, lookahead},
+                       rows, fetch_);
+        });
         if (is_last && !is_direct) block_.Finish({sums, kWidth, rows, columns}, top, column);
         if (!is_first || !is_last) waiting += rows * kWidth;
       }

@@ -8,6 +8,7 @@
 #include "backends/cpu/ops/gemm/dot.h"
 #include "backends/cpu/ops/gemm/pack.h"
 #include "backends/cpu/ops/gemm/provider.h"
+#include "backends/cpu/ops/gemm/small.h"
 #include "backends/cpu/threads.h"
 
 namespace infini::ops::cpu {
@@ -83,25 +84,23 @@ void RunBlocks(const GemmProblem& problem, const Plan& plan) {
 template <class T>
 void RunBestPath(const GemmProblem& problem) {
   using F = FactorOf<T>;
-  const auto b = MatrixOf<const T>(problem.b);
-  const std::int64_t m = problem.m();
-  const std::int64_t n = problem.n();
-  const std::int64_t k = problem.k();
-  const std::int64_t small = kSmallMatrixBytes / kBytes<T>;
-  Plan plan{Source::kCopied, DeepSlab<F>(k), n, k * n <= small};
   // A dot product shorter than this spends most of its time adding up lanes.
   constexpr std::int64_t kShortestDot = 4 * kLanes<T>;
   // With more rows than this, copying B and running tiles measures faster.
   constexpr std::int64_t kMostDotRows = 20;
-  if (problem.layout_of_b) {
-    plan.source = Source::kPacked;
-  } else if (b.row_stride == 1 && m <= kMostDotRows && k >= kShortestDot) {
+  const auto b = MatrixOf<const T>(problem.b);
+  const std::int64_t m = problem.m();
+  const std::int64_t k = problem.k();
+  const Plan plan{DeepSlab<F>(k), problem.n(), problem.layout_of_b.has_value(),
+                  k * problem.n() <= kSmallMatrixBytes / kBytes<T>};
+  if (!plan.is_packed && b.row_stride == 1 && m <= kMostDotRows && k >= kShortestDot) {
     return RunBlocks<DotProduct<F, T>, T>(problem, plan);
-  } else if (b.column_stride == 1 && m <= kFewRows && !plan.is_small) {
+  }
+  if (!plan.is_packed && b.column_stride == 1 && m <= kFewRows && !plan.is_small) {
     return RunBlocks<AxpyProduct<T>, T>(problem, plan);
-  } else if (b.column_stride == 1 && !kIsHalf<T> && plan.is_small &&
-             k * std::abs(b.row_stride) <= small) {
-    plan.source = Source::kInPlace;
+  }
+  if constexpr (!kIsHalf<T>) {
+    if (SmallProduct<T>::Takes(problem, plan)) return RunBlocks<SmallProduct<T>, T>(problem, plan);
   }
   RunBlocks<BlockedProduct<F, T>, T>(problem, plan);
 }

@@ -14,19 +14,16 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 /// Up to this size B sits in cache as it lies, and copying or fetching it would only cost time.
 inline constexpr std::int64_t kSmallMatrixBytes = std::int64_t{64} * 1024;
 
-/// Where the tiles find B.
-enum class Source : std::uint8_t { kCopied, kInPlace, kPacked };
-
 /// What is settled for a whole product, so that the number of threads has no say in it.
 struct Plan {
-  Source source;
   std::int64_t slab;  // How much of k is multiplied at a time.
   std::int64_t n;
+  bool is_packed;
   bool is_small;
 
   Fetch FetchFor(std::int64_t rows) const {
     // With up to three tiles to a panel, reading a pack takes about as long as its arithmetic.
-    if (source == Source::kPacked && rows <= std::int64_t{3} * kTileRows) return Fetch::kStream;
+    if (is_packed && rows <= std::int64_t{3} * kTileRows) return Fetch::kStream;
     return is_small ? Fetch::kNothing : Fetch::kTrickle;
   }
 

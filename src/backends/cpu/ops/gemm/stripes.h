@@ -30,14 +30,13 @@ class Stripes {
   Stripes(const Block<T>& block, const Plan& plan)
       : block_(block),
         plan_(plan),
-        width_(plan.StripeFor<F>({block.m, block.n},
-                                 plan.source != Source::kPacked && block.b.column_stride == 1)),
-        first_copied_(FirstCopiedColumn()) {}
+        width_(
+            plan.StripeFor<F>({block.m, block.n}, !plan.is_packed && block.b.column_stride == 1)),
+        // Many tiles would each widen a 16-bit pack again.
+        copies_(!plan.is_packed || (kIsHalf<Stored> && plan.FetchFor(block.m) != Fetch::kStream)) {}
 
   /// How many factors `Copy` writes at most.
-  std::int64_t copy_size() const {
-    return first_copied_ < block_.n ? plan_.slab / kDepthOf<F> * width_ : 0;
-  }
+  std::int64_t copy_size() const { return copies_ ? plan_.slab / kDepthOf<F> * width_ : 0; }
 
   Stripe At(std::int64_t front, std::int64_t left) const {
     const std::int64_t depth = std::min(plan_.slab, block_.k - front);
@@ -45,27 +44,27 @@ class Stripes {
             std::min(left + width_, block_.n)};
   }
 
-  /// Copies those of its panels that can't be read where they lie.
+  /// Does nothing if the panels are read where they lie.
   void Copy(const Stripe& stripe, F* copy) const {
-    const std::int64_t left = std::max(stripe.left, first_copied_);
-    if (left >= stripe.right) return;
-    Piece<F, T> piece{block_.b.From(stripe.front, left), stripe.depth, stripe.right - left};
+    if (!copies_) return;
+    Piece<F, T> piece{block_.b.From(stripe.front, stripe.left), stripe.depth,
+                      stripe.right - stripe.left};
     if constexpr (kIsHalf<Stored>) {
-      if (plan_.source == Source::kPacked) {  // Its panels follow each other, as one of many rows.
-        piece = {InPlace(stripe, left), DivideRoundingUp(piece.width, kWidth) * piece.depth,
+      if (plan_.is_packed) {  // Its panels follow each other, as one of many rows.
+        piece = {{InPack(stripe), kWidth, 1},
+                 DivideRoundingUp(piece.width, kWidth) * piece.depth,
                  kWidth};
       }
     }
-    CopyToPanels<kWidth>(piece, copy + (left - stripe.left) * stripe.steps);
+    CopyToPanels<kWidth>(piece, copy);
   }
 
-  /// Calls `visit(panel, pitch)` with the panel at `column`, which has a row for each step.
+  /// Calls `visit` with the start of the panel at `column`, in the copy or in the pack.
   template <class Visit>
   void VisitPanel(const Stripe& stripe, std::int64_t column, const F* copy,
                   const Visit& visit) const {
-    if (column >= first_copied_) return visit(copy + (column - stripe.left) * stripe.steps, kWidth);
-    const Matrix<const Stored> panel = InPlace(stripe, column);
-    visit(panel.data, panel.row_stride);
+    const std::int64_t offset = (column - stripe.left) * stripe.steps;
+    copies_ ? visit(copy + offset) : visit(InPack(stripe) + offset);
   }
 
   /// The memory of the stripe that follows, for that many tiles to fetch.
@@ -74,9 +73,9 @@ class Stripes {
         stripe.right < block_.n ? At(stripe.front, stripe.right) : At(stripe.front + plan_.slab, 0);
     const std::int64_t width = next.right - next.left;
     if (next.depth <= 0) return {};
-    if (plan_.source == Source::kPacked) {
+    if (plan_.is_packed) {
       const std::int64_t share = DivideRoundingUp(RoundUp(width, kWidth) * next.steps, tiles);
-      return Region::Of(InPlace(next, next.left).data, tiles, share, share);
+      return Region::Of(InPack(next), tiles, share, share);
     }
     const Matrix<const T> b = block_.b.From(next.front, next.left);
     if (b.column_stride == 1) return Region::Of(b.data, next.depth, width, b.row_stride);
@@ -85,28 +84,15 @@ class Stripes {
   }
 
  private:
-  std::int64_t FirstCopiedColumn() const {
-    if (plan_.source == Source::kInPlace) {
-      return block_.n % kLanes<T> == 0 ? block_.n : block_.n / kWidth * kWidth;
-    }
-    // Many tiles would each widen a 16-bit pack again.
-    const bool widens = kIsHalf<Stored> && plan_.FetchFor(block_.m) != Fetch::kStream;
-    return plan_.source == Source::kCopied || widens ? 0 : block_.n;
-  }
-
-  Matrix<const Stored> InPlace(const Stripe& stripe, std::int64_t column) const {
-    const auto* b = reinterpret_cast<const Stored*>(block_.b.data);
-    if (plan_.source != Source::kPacked) {
-      return {b + stripe.front * block_.b.row_stride + column, block_.b.row_stride, 1};
-    }
-    return {b + PanelOffset<F>(plan_.n, stripe.front, stripe.steps, block_.left + column), kWidth,
-            1};
+  const Stored* InPack(const Stripe& stripe) const {
+    return reinterpret_cast<const Stored*>(block_.b.data) +
+           PanelOffset<F>(plan_.n, stripe.front, stripe.steps, block_.left + stripe.left);
   }
 
   const Block<T>& block_;
   const Plan& plan_;
   std::int64_t width_;
-  std::int64_t first_copied_;  // The panels before this column are read where they lie.
+  bool copies_;
 };
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

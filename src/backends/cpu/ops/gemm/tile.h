@@ -18,9 +18,9 @@ inline constexpr int kTileVectors = kRegisters / 8;
 template <class T>
 inline constexpr std::int64_t kTileColumns = kTileVectors * kLanes<T>;
 
-/// `sums = a @ b`, plus `earlier` unless that is null; it may be `sums`. The rows of b hold whole
-/// vectors, which are widened if `B` is a 16-bit float. Each sum takes its steps in order, so its
-/// bits depend neither on the size of the tile nor on how it fetches.
+/// `sums = a @ b`, plus `earlier` unless that is null; it may be `sums`. A 16-bit b is widened as
+/// it is read. Each sum takes its steps in order, so its bits depend neither on the size of the
+/// tile nor on how it fetches.
 template <class F, class B>
 struct Tile {
   const F* a;
@@ -28,6 +28,7 @@ struct Tile {
   const B* b;
   std::int64_t b_pitch;
   std::int64_t steps;
+  std::int64_t columns;     // In whole vectors, unless the ISA has masks.
   const SumOf<F>* earlier;  // Its rows are `kTileColumns` apart.
   SumOf<F>* sums;
   std::int64_t sums_pitch;
@@ -41,11 +42,15 @@ enum class Fetch : std::uint8_t {
   kStream,   // Up to as much.
 };
 
+/// The last vector has `last_lanes` columns.
 template <int kRows, int kVectors, class F, class B>
 INFINI_OPS_SIMD_INLINE void AddStep(const F* const (&a)[kRows], std::int64_t step, const B* b,
+                                    std::int64_t last_lanes,
                                     Vector<SumOf<F>> (&sums)[kRows][kVectors]) {
   Vector<F> row[kVectors];
-  INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) row[j] = Load(b + j * kLanes<F>);
+  INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) {
+    row[j] = Load(b + j * kLanes<F>, j + 1 < kVectors ? kLanes<F> : last_lanes);
+  }
   INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
     const Vector<F> factor = Splat(a[i][step]);
     INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) sums[i][j] =
@@ -62,6 +67,9 @@ void MultiplyTile(const Tile<F, B>& tile) {
     INFINI_OPS_UNROLL for (auto& sum : sums[i]) sum = Vector<SumOf<F>>{};
   }
 
+  const std::int64_t last_lanes = kHasMasks && kFetch == Fetch::kNothing
+                                      ? tile.columns - (kVectors - 1) * kLanes<F>
+                                      : kLanes<F>;
   const B* b = tile.b;
   std::int64_t step = 0;
   if constexpr (kFetch != Fetch::kNothing) {
@@ -76,14 +84,19 @@ void MultiplyTile(const Tile<F, B>& tile) {
         INFINI_OPS_UNROLL for (int byte = 0; byte < kFetched; byte += kCacheLineBytes) {
           Prefetch<2>(nullptr, ahead + byte);
         }
-        AddStep(a, step, b, sums);
-        AddStep(a, step + 1, b + kWidth, sums);
+        AddStep(a, step, b, last_lanes, sums);
+        AddStep(a, step + 1, b + kWidth, last_lanes, sums);
         ahead += advance;
         b += kStepsPerTurn * kWidth;
       } while ((step += kStepsPerTurn) < end);
     }
   }
-  for (; step < tile.steps; ++step, b += tile.b_pitch) AddStep(a, step, b, sums);
+  // Two loops, so that neither tests for a mask.
+  if (last_lanes < kLanes<F>) {
+    for (; step < tile.steps; ++step, b += tile.b_pitch) AddStep(a, step, b, last_lanes, sums);
+  } else {
+    for (; step < tile.steps; ++step, b += tile.b_pitch) AddStep(a, step, b, kLanes<F>, sums);
+  }
 
   const SumOf<F>* const earlier = tile.earlier;
   if (earlier) {
@@ -95,8 +108,9 @@ void MultiplyTile(const Tile<F, B>& tile) {
   SumOf<F>* const out = tile.sums;
   const std::int64_t pitch = tile.sums_pitch;
   INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
-    INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j)
-        Store(out + i * pitch + j * kLanes<F>, sums[i][j]);
+    INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) {
+      Store(out + i * pitch + j * kLanes<F>, sums[i][j], j + 1 < kVectors ? kLanes<F> : last_lanes);
+    }
   }
 }
 
@@ -108,18 +122,18 @@ inline constexpr auto kTilesByRows = []<int... kRow>(std::integer_sequence<int, 
 /// Runs the kernel for a tile of this size, so that an edge wastes less than one vector a row.
 /// Narrow tiles fetch nothing: they are too few to be worth the code. A 16-bit b always streams.
 template <class F, class B>
-void MultiplyTile(const Tile<F, B>& tile, std::int64_t rows, std::int64_t vectors, Fetch fetch) {
+void MultiplyTile(const Tile<F, B>& tile, std::int64_t rows, Fetch fetch) {
   if (kIsHalf<B> || fetch == Fetch::kStream) {
     return kTilesByRows<F, B, kTileVectors, Fetch::kStream>[rows - 1](tile);
   }
   if constexpr (!kIsHalf<B>) {
-    if (fetch == Fetch::kTrickle && vectors == kTileVectors) {
+    if (fetch == Fetch::kTrickle && tile.columns == kTileColumns<F>) {
       return kTilesByRows<F, B, kTileVectors, Fetch::kTrickle>[rows - 1](tile);
     }
     static constexpr auto kTiles = []<int... kVector>(std::integer_sequence<int, kVector...>) {
       return std::array{kTilesByRows<F, B, kVector + 1, Fetch::kNothing>...};
     }(std::make_integer_sequence<int, kTileVectors>{});
-    kTiles[vectors - 1][rows - 1](tile);
+    kTiles[(tile.columns - 1) / kLanes<F>][rows - 1](tile);
   }
 }
 
