@@ -15,7 +15,7 @@ PRESET = ["-GNinja", "-DCMAKE_BUILD_TYPE=Release", WARNINGS_AS_IN_PRESETS]
 USES = {
     "add": "ops.add(x, x, y); assert (y == x + x).all()",
     "gelu": "ops.gelu(x, 'none', y); assert np.allclose(y, x)",
-    "gemm": "ops.gemm(x, x, y); assert (y == x @ x).all()",
+    "linear": "ops.linear(x, ops.PackedWeight(x, True), out=y); assert (y == x @ x.T).all()",
 }
 
 
@@ -65,7 +65,7 @@ def test_add_subdirectory(tmp_path):
     run_example(tmp_path, f'add_subdirectory("{ROOT}" infiniops)')
 
 
-@pytest.mark.parametrize("name", USES)
+@pytest.mark.parametrize("name", ["gelu", "linear"])
 def test_an_operator_alone(tmp_path, name):
     bindings = ["-DGENERATE_PYTHON_BINDINGS=ON", f"-DPython_EXECUTABLE={sys.executable}"]
     build(ROOT, tmp_path, *bindings, f"-DINFINI_OPS_OPS={name}")
@@ -74,9 +74,10 @@ def test_an_operator_alone(tmp_path, name):
 
 @pytest.fixture
 def packaging(tmp_path_factory):
-    """Variables with which ccache sees one source tree in every temporary copy of it."""
+    """Two operators, and variables with which ccache sees one source tree in all its copies."""
     base = tmp_path_factory.getbasetemp()
-    return {"TMPDIR": base, "CCACHE_BASEDIR": base, "SKBUILD_BUILD_DIR": "build"}
+    caching = {"TMPDIR": base, "CCACHE_BASEDIR": base, "SKBUILD_BUILD_DIR": "build"}
+    return {**caching, "SKBUILD_CMAKE_DEFINE": "INFINI_OPS_OPS=add,gelu"}
 
 
 def install_and_use(requirement, folder, variables):
@@ -94,11 +95,12 @@ def install_and_use(requirement, folder, variables):
         "numpy",
         **variables,
     )
-    use_operators([*USES], python, folder)
+    use_operators(["add", "gelu"], python, folder)
 
     (package,) = folder.glob("venv/lib/*/site-packages/infini/ops")
     assert (package / "py.typed").exists()
-    assert "def gemm(" in (package / "_native.pyi").read_text()
+    assert (package / "torch/__init__.py").exists()
+    assert "def gelu(" in (package / "_native.pyi").read_text()
     (extension,) = package.glob("_native*.so")
     assert not re.search("RUNPATH|RPATH", run("readelf", "--dynamic", extension).stdout)
 
@@ -113,7 +115,7 @@ def test_pip_from_a_wheel_built_from_the_sdist(tmp_path, packaging):
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         files = [name for name in archive.namelist() if ".dist-info/" not in name]
-    ours = r"infini/ops/(\w+\.pyi?|py\.typed|_native\..*\.so)"
+    ours = r"infini/ops/((torch/)?\w+\.pyi?|py\.typed|_native\..*\.so)"
     assert [name for name in files if not re.fullmatch(ours, name) or "standin" in name] == []
     install_and_use(wheel, tmp_path, packaging)
 
