@@ -8,9 +8,10 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 export CI ?= OFF
 
-# $(call build,PRESET,FOLDER,OPTIONS)
+# $(call build,PRESET,FOLDER,OPTIONS). The base lets folders share the sources that CMake writes.
 build = cmake --preset $1 --log-level=WARNING -Wno-unused-cli \
-          -DPython_EXECUTABLE="$$(command -v python3)" $3 >/dev/null && cmake --build $2
+          -DPython_EXECUTABLE="$$(command -v python3)" $3 >/dev/null \
+          && CCACHE_BASEDIR=$(CURDIR)/$2 cmake --build $2
 upper = $(shell echo $1 | tr a-z A-Z)
 # $(call with,PROGRAM,STEPS): those steps, if the program is installed.
 with = $(if $(shell command -v $1),$2,$(info Without $1, leaving out $2.))
@@ -136,8 +137,8 @@ gpu-test: gpu-build
 # Each tensor gets an allocation of its own, so that a stray access lands outside it.
 gpu-sanitize: gpu-build
 	$(ON_GPU) PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --error-exitcode 1 \
-	  python3 -m pytest -q --devices nvidia --providers native cublas cublaslt -m 'not big' \
-	  tests/test_add.py tests/test_gelu.py tests/test_gemm.py
+	  python3 -m pytest -q --devices nvidia --providers native cublas cublaslt -m 'not big and not builds' \
+	  --ignore-glob='tests/test_torch_*' --ignore=tests/test_nvidia.py --ignore=tests/test_package.py
 
 gpu-bench: gpu-build
 	$(ON_GPU) python3 bench/gpu.py

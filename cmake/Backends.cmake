@@ -12,11 +12,17 @@ target_compile_options(infiniops_flags INTERFACE
 # in whole, so the module needs no RUNPATH to find a library of ours.
 add_library(infiniops_contents INTERFACE)
 
+# infini_ops_compile_together(TARGET): most sources are far shorter than the headers they read.
+function(infini_ops_compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 32)
+endfunction()
+
 # infini_ops_add_objects(NAME SOURCES...): an object library that is part of the library.
 function(infini_ops_add_objects name)
   add_library(${name} OBJECT ${ARGN})
   target_link_libraries(${name} PRIVATE infiniops_flags)
   target_sources(infiniops_contents INTERFACE $<TARGET_OBJECTS:${name}>)
+  infini_ops_compile_together(${name})
 endfunction()
 
 # infini_ops_link(LIBRARIES...): what the library needs at link time, as imported targets or paths.

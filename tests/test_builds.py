@@ -34,7 +34,7 @@ print(*(name for name in {[*USES]} if hasattr(ops, name) or hasattr(ops, name.ti
 
 def build(source, folder, *options):
     run("cmake", "-S", source, "-B", folder, *PRESET, *options)
-    run("cmake", "--build", folder)
+    run("cmake", "--build", folder, CCACHE_BASEDIR=folder)
 
 
 def run_example(folder, preamble):

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "core/layout.h"
 #include "infini/ops/operators/gemm.h"
@@ -50,12 +49,6 @@ struct GemmProblem {
     return {Transposed(b), Transposed(a), Transposed(c), Transposed(y), alpha, beta, activation};
   }
 };
-
-/// For a provider that knows neither activations nor packs: why it declines, if it must.
-inline std::string_view ObjectToExtras(const GemmProblem& problem) {
-  if (problem.layout_of_b) return "it can't read a packed weight";
-  return problem.activation == Activation::kNone ? "" : "it has no fused activation";
-}
 
 GemmProblem Check(const Arguments<Gemm>& args);
 GemmProblem Check(const Arguments<Linear>& args);

@@ -26,6 +26,7 @@ nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
 target_include_directories(_native SYSTEM PRIVATE "${dlpack_folder}")
 target_link_libraries(_native PRIVATE infiniops_flags ${CMAKE_DL_LIBS})
 infini_ops_link_contents(_native)
+infini_ops_compile_together(_native)
 infini_ops_name_operators(declarations.cc ${INFINI_OPS_SELECTED})
 if(WITH_CPU)
   set_property(SOURCE module.cc PROPERTY COMPILE_DEFINITIONS INFINI_OPS_WITH_CPU)

@@ -15,6 +15,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(infiniops_tests ${sources})
 target_link_libraries(infiniops_tests PRIVATE infiniops_flags GTest::gtest_main)
+infini_ops_compile_together(infiniops_tests)
 # They take longer to optimise than to run.
 target_compile_options(infiniops_tests PRIVATE -O0)
 # The objects rather than the library, which hides its insides.

@@ -11,8 +11,6 @@
 namespace infini::ops {
 namespace {
 
-constexpr DataType kFloats[] = {DataType::kFloat16, DataType::kBFloat16, DataType::kFloat32,
-                                DataType::kFloat64};
 constexpr std::size_t kWidths[] = {1, 7, 67, 8195};
 
 class Elementwise : public testing::TestWithParam<std::string_view> {

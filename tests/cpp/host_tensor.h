@@ -13,6 +13,9 @@
 
 namespace infini::ops {
 
+inline constexpr DataType kFloats[] = {DataType::kFloat16, DataType::kBFloat16, DataType::kFloat32,
+                                       DataType::kFloat64};
+
 /// A tensor class as an engine would have its own. Its memory has no slack, so that
 /// AddressSanitizer sees any access past the end.
 class HostTensor {

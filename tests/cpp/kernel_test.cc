@@ -10,9 +10,6 @@
 namespace infini::ops {
 namespace {
 
-constexpr DataType kFloats[] = {DataType::kFloat16, DataType::kBFloat16, DataType::kFloat32,
-                                DataType::kFloat64};
-
 class Kernels : public testing::TestWithParam<std::string_view> {
  protected:
   Kernels() { CapCpuIsa(GetParam()); }

@@ -35,6 +35,8 @@ foreach(isa IN LISTS isas)
   infini_ops_add_objects(infiniops_cpu_${isa} ${simd_sources})
   target_compile_definitions(infiniops_cpu_${isa} PRIVATE
     INFINI_OPS_ISA=${isa} INFINI_OPS_ISA_HEADER="backends/cpu/simd/${isa}.h")
+  # Kernels take long enough to be worth compiling side by side.
+  set_target_properties(infiniops_cpu_${isa} PROPERTIES UNITY_BUILD OFF)
   # Optimised in every build type, or the vector layer is a call for each instruction.
   target_compile_options(infiniops_cpu_${isa} PRIVATE -O2 ${flags_${isa}})
 endforeach()

@@ -6,7 +6,7 @@ namespace {
 
 constexpr CacheLayout kLayout{"[blocks, P, H, D]", 4, 1, 2};
 
-void CheckScale(NamedTensor scale, Tensor::Size heads) {
+void CheckScaleOfHeads(NamedTensor scale, Tensor::Size heads) {
   RequireDtype(scale, DataType::kFloat32);
   if (scale.tensor.numel() == 1 || scale.tensor.numel() == heads) return;
   RefuseValue(scale.name, " is ", scale.tensor.shape(),
@@ -21,8 +21,8 @@ CacheWriteProblem Check(const Arguments<ReshapeAndCacheFlash>& args) {
   const CacheWriteProblem problem = CheckCacheWrite(
       {{"key", args.key}, {"key_cache", args.key_cache}, kLayout},
       {{"value", args.value}, {"value_cache", args.value_cache}, kLayout}, args.slot_mapping);
-  CheckScale({"k_scale", args.k_scale}, args.key.size(1));
-  CheckScale({"v_scale", args.v_scale}, args.value.size(1));
+  CheckScaleOfHeads({"k_scale", args.k_scale}, args.key.size(1));
+  CheckScaleOfHeads({"v_scale", args.v_scale}, args.value.size(1));
   return problem;
 }
 

@@ -5,7 +5,7 @@
 namespace infini::ops {
 namespace {
 
-Tensor::Shape ShapeOfOutput(const Tensor& input, const Weight& weight) {
+Tensor::Shape ShapeOfLinear(const Tensor& input, const Weight& weight) {
   RequireRankAtLeast({"input", input}, 1);
   RequireRank({"weight", weight}, 2);
   if (weight.pack() && !weight.pack()->transposed) {
@@ -23,12 +23,12 @@ Tensor::Shape ShapeOfOutput(const Tensor& input, const Weight& weight) {
 }  // namespace
 
 Tensor::Shape Linear::OutputShape(const Tensor& input, const Weight& weight) {
-  return Concerning(Arguments<Linear>::kName, [&] { return ShapeOfOutput(input, weight); });
+  return Concerning(Arguments<Linear>::kName, [&] { return ShapeOfLinear(input, weight); });
 }
 
 GemmProblem Check(const Arguments<Linear>& args) {
   CheckProductDtypes({"input", args.input}, {"weight", args.weight}, {"out", args.out});
-  RequireShape({"out", args.out}, ShapeOfOutput(args.input, args.weight));
+  RequireShape({"out", args.out}, ShapeOfLinear(args.input, args.weight));
   if (args.bias) {
     RequireSameDtype({"bias", *args.bias}, {"out", args.out});
     RequireShape({"bias", *args.bias}, {args.weight.size(0)});

@@ -10,7 +10,7 @@ Tensor AsMatrix(NamedTensor operand, Tensor::Index unit_axis) {
   return operand.tensor.ndim() == 1 ? WithUnitAxis(operand.tensor, unit_axis) : operand.tensor;
 }
 
-Tensor::Shape ShapeOfOutput(const Tensor& input, const Tensor& other) {
+Tensor::Shape ShapeOfMatmul(const Tensor& input, const Tensor& other) {
   const Tensor::Shape product = ShapeOfProduct({"input", AsMatrix({"input", input}, -2)},
                                                {"other", AsMatrix({"other", other}, -1)});
   Tensor::Shape shape(product.data(), product.size() - 2);
@@ -22,12 +22,12 @@ Tensor::Shape ShapeOfOutput(const Tensor& input, const Tensor& other) {
 }  // namespace
 
 Tensor::Shape Matmul::OutputShape(const Tensor& input, const Tensor& other) {
-  return Concerning(Arguments<Matmul>::kName, [&] { return ShapeOfOutput(input, other); });
+  return Concerning(Arguments<Matmul>::kName, [&] { return ShapeOfMatmul(input, other); });
 }
 
 GemmProblem Check(const Arguments<Matmul>& args) {
   CheckProductDtypes({"input", args.input}, {"other", args.other}, {"out", args.out});
-  RequireShape({"out", args.out}, ShapeOfOutput(args.input, args.other));
+  RequireShape({"out", args.out}, ShapeOfMatmul(args.input, args.other));
   Tensor out = args.out;
   if (args.other.ndim() == 1) out = WithUnitAxis(out, -1);
   if (args.input.ndim() == 1) out = WithUnitAxis(out, -2);
