@@ -35,7 +35,7 @@ nb::tuple ShapeOf(const PackedWeight& weight) {
   return nb::make_tuple(weight.shape()[0], weight.shape()[1]);
 }
 
-nb::str Describe(const PackedWeight& weight) {
+nb::str ReprOf(const PackedWeight& weight) {
   return nb::str("PackedWeight(shape={}, dtype={!r}, trans_b={})")
       .format(ShapeOf(weight), kDataTypeToDesc.at(weight.dtype()), weight.trans_b());
 }
@@ -60,7 +60,7 @@ void BindPackedWeight(nb::module_& module) {
           "A name, such as 'float32'.")
       .def_prop_ro("trans_b", &PackedWeight::trans_b)
       .def_prop_ro("nbytes", &PackedWeight::size_in_bytes)
-      .def("__repr__", Describe)
+      .def("__repr__", ReprOf)
       .def(
           "__copy__", [](nb::object self) { return self; },
           nb::sig("def __copy__(self) -> PackedWeight"))
