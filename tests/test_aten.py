@@ -160,6 +160,20 @@ def test_pytorchs_tf32_setting_is_not_enough(torch, monkeypatch):
     assert torch.equal(y, a)
 
 
+@pytest.mark.needs("nvidia")
+@pytest.mark.needs("hardware")
+@pytest.mark.parametrize(("length", "index"), [(128, 1), (1, 0)], ids=["prefill", "decode"])
+def test_only_a_prefill_is_pytorchs_by_default_also_in_a_graph(torch, length, index):
+    q, k, v = (torch.randn(2, 4, n, 64, device="cuda").half() for n in (length, 128, 128))
+    named, by_default, graph = torch.empty_like(q), torch.empty_like(q), torch.cuda.CUDAGraph()
+    with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.FLASH_ATTENTION):
+        ops.scaled_dot_product_attention(q, k, v, named, implementation_index=index)
+        with torch.cuda.graph(graph):
+            ops.scaled_dot_product_attention(q, k, v, by_default)
+    graph.replay()
+    assert torch.equal(by_default, named)
+
+
 def configure(folder, *options, has_torch):
     """Runs CMake with a Python that has PyTorch or not."""
     if not has_torch:

@@ -6,6 +6,7 @@
 
 #include "infini/ops/device.h"
 #include "infini/ops/export.h"
+#include "ops/attention.h"
 
 namespace infini::ops::aten {
 
@@ -22,6 +23,9 @@ void Run(const Problem& problem, const Launch& launch);
 extern "C" INFINI_OPS_API void* infini_ops_aten_kernel(const char* op);
 
 extern "C" INFINI_OPS_API bool infini_ops_aten_has_device(Device::Type type);
+
+/// Whether `Run` would give this to one of PyTorch's fused kernels.
+extern "C" INFINI_OPS_API bool infini_ops_aten_fuses(const AttentionProblem& problem);
 
 }  // namespace infini::ops::aten
 

@@ -35,13 +35,30 @@ Objection ObjectTo(const Problem& problem) {
   return aten::PluginObjection(kDevice);
 }
 
+/// PyTorch's fused prefill runs on tensor cores, which our own kernel doesn't use.
+template <Device::Type kDevice>
+bool IsFusedPrefill(const AttentionProblem& problem) {
+  // A decode step is spared the cost of asking.
+  if (problem.layout.most_queries <= 1 || !aten::PluginObjection(kDevice).empty()) return false;
+  static const auto fuses =
+      reinterpret_cast<decltype(&aten::infini_ops_aten_fuses)>(aten::FindInPlugin("fuses"));
+  return fuses(problem);
+}
+
+template <class Op, Device::Type kDevice>
+void AddOn(Registry& registry) {
+  using Problem = ProblemOf<Op>;
+  bool (*excels)(const Problem&) = nullptr;
+  if constexpr (kDevice == Device::Type::kNvidia && std::is_same_v<Problem, AttentionProblem>) {
+    excels = IsFusedPrefill<kDevice>;
+  }
+  registry.Add<Op>(kDevice, Index<Op>(), "aten", RunInPlugin<Op>, ObjectTo<kDevice, Problem>,
+                   excels);
+}
+
 template <class Op, Device::Type... kDevices>
 void AddOnDevices(Registry& registry) {
-  if constexpr (IsBuilt<Op>()) {
-    (registry.Add<Op>(kDevices, Index<Op>(), "aten", RunInPlugin<Op>,
-                      ObjectTo<kDevices, ProblemOf<Op>>),
-     ...);
-  }
+  if constexpr (IsBuilt<Op>()) (AddOn<Op, kDevices>(registry), ...);
 }
 
 }  // namespace

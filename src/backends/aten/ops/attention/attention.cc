@@ -42,6 +42,12 @@ void AttendBatches(const AttentionProblem& problem, const AttentionTensors& tens
 
 }  // namespace
 
+bool infini_ops_aten_fuses(const AttentionProblem& problem) {
+  bool is_fused = false;
+  RunOn(problem.q.device(), {}, [&] { is_fused = IsFused(problem); });
+  return is_fused;
+}
+
 template <>
 void Run(const AttentionProblem& problem, const Launch& launch) {
   RunOn(problem.q.device(), launch, [&] {
