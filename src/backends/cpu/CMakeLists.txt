@@ -9,6 +9,10 @@ target_link_libraries(infiniops_cpu PRIVATE OpenMP::OpenMP_CXX)
 infini_ops_link(OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 infini_ops_register(RegisterCpu infiniops_cpu)
 
+# In every build type, or the vector layer is a call for each instruction.
+set(INFINI_OPS_KERNEL_OPTIMISATION -O2 CACHE STRING "How the CPU's kernels are optimised")
+mark_as_advanced(INFINI_OPS_KERNEL_OPTIMISATION)
+
 set(isas portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND isas avx2 avx512)
@@ -37,6 +41,5 @@ foreach(isa IN LISTS isas)
     INFINI_OPS_ISA=${isa} INFINI_OPS_ISA_HEADER="backends/cpu/simd/${isa}.h")
   # Kernels take long enough to be worth compiling side by side.
   set_target_properties(infiniops_cpu_${isa} PROPERTIES UNITY_BUILD OFF)
-  # Optimised in every build type, or the vector layer is a call for each instruction.
-  target_compile_options(infiniops_cpu_${isa} PRIVATE -O2 ${flags_${isa}})
+  target_compile_options(infiniops_cpu_${isa} PRIVATE ${INFINI_OPS_KERNEL_OPTIMISATION} ${flags_${isa}})
 endforeach()
