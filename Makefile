@@ -48,8 +48,9 @@ build-cpu: .venv/build.installed
 build-tests: .venv/build.installed
 	$(call build,cpu,build/cpu,-DINFINI_OPS_BUILD_TESTS=ON)
 
+# Two processes share the cores, so idle OpenMP threads must not spin.
 test-cpu: build-tests .venv/dev.installed
-	python3 -m pytest -q --devices cpu -m 'not builds'
+	OMP_WAIT_POLICY=PASSIVE python3 -m pytest -q -n 2 --devices cpu -m 'not builds'
 
 test-aten: .venv/build.installed .venv/dev.installed
 	$(call build,aten,build/aten)

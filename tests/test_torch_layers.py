@@ -133,6 +133,14 @@ def test_a_write_that_pytorch_does_not_count(pack):
     assert_ours(model, stock)
 
 
+def test_a_pack_follows_another_view_of_the_same_memory():
+    stock, model = pair(nn.Linear(8, 8), pack=True)
+    model(X)
+    for layer in (stock, model):
+        layer.weight = nn.Parameter(layer.weight.T)
+    assert_ours(model, stock)
+
+
 def test_weights_mapped_at_an_odd_offset_are_moved_and_stay_tied():
     stock, model = (nn.Sequential(nn.Linear(8, 8, False), nn.Linear(8, 8, False)) for _ in range(2))
     odd = torch.frombuffer(bytearray(257), dtype=torch.float32, offset=1).view(8, 8).normal_()

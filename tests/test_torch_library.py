@@ -156,6 +156,13 @@ def test_the_shape_of_argmax(dim, keepdim):
     torch.testing.assert_close(infini.argmax(x, dim, keepdim), x.argmax(dim, keepdim))
 
 
+def test_attention_takes_the_head_size_of_its_values():
+    q, k, v = torch.ones(2, 1, 8), torch.ones(1, 1, 4, 8), torch.ones(1, 1, 4, 3)
+    pages, lengths = torch.zeros(2, 1, dtype=torch.int32), torch.tensor([1, 4], dtype=torch.int32)
+    out = torch.ops.infini.paged_attention_infinilm(q, k, v, pages, lengths, None, 1.0)
+    torch.testing.assert_close(out, torch.ones(2, 1, 3))
+
+
 def test_a_float32_bias_asks_for_a_float32_result():
     a, b, c = r(2, 3).half(), r(3, 3).half(), r(3)
     torch.testing.assert_close(infini.gemm(a, b, c), a.float() @ b.float() + c)

@@ -199,6 +199,22 @@ def test_one_graph_under_torch_compile(kind):
     assert not {"aten::addmm", "aten::mm"} & names
 
 
+def test_float64_attention_is_left_to_pytorch_under_torch_compile():
+    stock, model = (each.double() for each in pair("bert", num_hidden_layers=1))
+    compiled = torch.compile(model, backend="eager", fullgraph=True)
+    assert_close(outputs(compiled), outputs(stock))
+
+
+def test_a_later_hook_on_attention_gets_the_stock_keywords():
+    _, model = pair("llama")
+    keywords = set()
+    model.model.layers[0].self_attn.register_forward_pre_hook(
+        lambda _module, _args, kwargs: keywords.update(kwargs), with_kwargs=True
+    )
+    outputs(model)
+    assert "hidden_states" in keywords
+
+
 @pytest.mark.parametrize(
     "name",
     [

@@ -148,9 +148,7 @@ void MapOperands(const Function& function, void* stream,
            DivideRoundingUp(threads, kBlockThreads), stream, data, count / kWidth,
            static_cast<int>(count % kWidth), function, geometry);
   };
-  // Elements of 8 bytes keep enough in flight one at a time, which spares two kernels.
-  if constexpr (kWide > 2) {
-    using Rows = StridedGeometry<1 + kInputs, kWide, std::int32_t>;
+  if constexpr (kWide > 1) {
     const auto all = [&](const auto& holds) {
       return std::all_of(tensors.begin(), tensors.end(), holds);
     };
@@ -159,7 +157,11 @@ void MapOperands(const Function& function, void* stream,
       if (out.ndim() == 1 && all([](const Tensor* each) { return each->stride(0) == 1; })) {
         return launch(wide, FlatGeometry<1 + kInputs, kWide>{});
       }
-      if (out.size(-1) % kWide == 0 && Rows::Holds(tensors)) return launch(wide, Rows(tensors));
+      // Strided elements of 8 bytes are too rare to be worth another kernel.
+      if constexpr (kWide > 2) {
+        using Rows = StridedGeometry<1 + kInputs, kWide, std::int32_t>;
+        if (out.size(-1) % kWide == 0 && Rows::Holds(tensors)) return launch(wide, Rows(tensors));
+      }
     }
   }
   launch(std::integral_constant<int, 1>{}, StridedGeometry<1 + kInputs, 1>(tensors));

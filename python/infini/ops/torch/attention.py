@@ -12,7 +12,7 @@ from infini.ops.torch.replacement import REFUSALS, can_run, can_trace, kernels
 from torch import Tensor, nn
 
 NAME = "infini_sdpa"
-KERNELS = kernels(["scaled_dot_product_attention"])
+KERNELS = kernels(["scaled_dot_product_attention"]) - {("cpu", torch.float64)}
 # The options that transformers' function acts on and ours lacks. It ignores the others.
 STOCK_OPTIONS = ("position_bias", "softcap", "cache")
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from infini.ops.torch.blocks import Block, call
-from infini.ops.torch.replacement import Declined
+from infini.ops.torch.replacement import Declined, is_watched
 from torch import Tensor
 
 
@@ -18,6 +18,8 @@ class DecoderLayer(Block):
         if "past_key_values" in options:  # An old name, which the stock path translates.
             raise Declined
         first_norm, attention, second_norm, mlp = self.parts(module)
+        if is_watched(attention):  # A hook expects the arguments as the stock layer passes them.
+            raise Declined
         x = x + call(attention, call(first_norm, x), **options)[0]
         out: Tensor = x + call(mlp, call(second_norm, x))
         return out

@@ -16,8 +16,8 @@ def like_input(input: Tensor) -> Tensor:
     return input.new_empty(input.shape)
 
 
-def like_q(q: Tensor) -> Tensor:
-    return q.new_empty(q.shape)
+def attended(q: Tensor, v: Tensor) -> Tensor:
+    return q.new_empty((*q.shape[:-1], v.size(-1)))
 
 
 def broadcast(input: Tensor, other: Tensor) -> Tensor:
@@ -98,8 +98,8 @@ RULES: dict[str, Rule] = {
     "copy": lambda src: like_input(src),
     "embedding": lambda input, weight: weight.new_empty((*input.shape, weight.size(-1))),
     "fill": like_input,
-    "flash_attn_varlen_func": like_q,
-    "flash_attn_with_kvcache": like_q,
+    "flash_attn_varlen_func": attended,
+    "flash_attn_with_kvcache": lambda q, v_cache: attended(q, v_cache),
     "gelu": like_input,
     "gelu_and_mul": half_width,
     "gemm": gemm,
@@ -107,8 +107,8 @@ RULES: dict[str, Rule] = {
     "linear": linear,
     "matmul": matmul,
     "mul": broadcast,
-    "paged_attention_infinilm": like_q,
-    "paged_attention_prefill_infinilm": like_q,
+    "paged_attention_infinilm": lambda q, v_cache: attended(q, v_cache),
+    "paged_attention_prefill_infinilm": lambda q, v_cache: attended(q, v_cache),
     "random_sample_infinilm": lambda logits: tokens(logits, torch.int64),
     "relu": like_input,
     "rms_norm": like_input,

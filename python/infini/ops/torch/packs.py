@@ -10,7 +10,8 @@ ATTRIBUTE = "_infini_pack"
 
 def stamp(weight: Tensor) -> object:
     """It changes with every write that PyTorch counts."""
-    return weight.data_ptr(), weight.shape, None if weight.is_inference() else weight._version
+    version = None if weight.is_inference() else weight._version
+    return weight.data_ptr(), weight.shape, weight.stride(), weight.dtype, version
 
 
 class Pack:

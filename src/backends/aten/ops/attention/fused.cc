@@ -118,10 +118,17 @@ at::Tensor SafeStarts(const NamedIndices& starts, std::int64_t total) {
       .contiguous();
 }
 
+/// Nor may a sequence be longer than promised: some versions size their scratch by the promise.
+at::Tensor WithLengthsUpTo(const at::Tensor& starts, std::int64_t longest) {
+  const at::Tensor lengths = starts.diff(1, 0, starts.slice(0, 0, 1)).clamp_max(longest);
+  return lengths.cumsum(0, at::kInt).add_(starts[0]);
+}
+
 void AttendPacked(const AttentionProblem& problem, const NamedIndices& query_starts,
                   const NamedIndices& key_starts) {
   const at::Tensor q = Read(problem.q)[0];
-  const at::Tensor starts = SafeStarts(query_starts, q.size(0));
+  const at::Tensor starts =
+      WithLengthsUpTo(SafeStarts(query_starts, q.size(0)), problem.layout.most_queries);
   const at::Tensor result = std::get<0>(at::_flash_attention_forward(
       q, Read(problem.k)[0], Read(problem.v)[0], starts,
       SafeStarts(key_starts, Extent(problem.k, 1)), problem.layout.most_queries,
