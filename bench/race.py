@@ -80,10 +80,10 @@ class Racer:
 def race(racers: list[Racer], case: Case) -> dict[str, float]:
     """Each one's best time; infinite for one that sits the case out."""
     best = {racer.name: racer.turn(case) for racer in racers}
-    for _ in range(TURNS):
+    for turn in range(TURNS):
         for racer in racers:
-            # One that is this far behind has lost, and may take seconds a turn.
-            if best[racer.name] < 10 * best["InfiniOps"]:
+            # One that is still this far behind when warm has lost, and may take seconds a turn.
+            if turn < 2 or best[racer.name] < 10 * best["InfiniOps"]:
                 best[racer.name] = min(best[racer.name], racer.turn())
     return best
 

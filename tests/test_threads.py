@@ -128,7 +128,8 @@ def test_their_number_follows_the_environment_and_the_call():
         ops.set_num_threads(-1)
 
 
-def test_they_are_asleep_a_quarter_of_a_second_after_a_call():
+def test_they_are_asleep_a_quarter_of_a_second_after_a_call(monkeypatch):
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
     program = """
 import glob, time
 work()
