@@ -19,7 +19,7 @@ def all_cases() -> list[Case]:
 
 def measure(field: list[Racer], case: Case) -> Result:
     result = Result(case, race(field, case))
-    print("{:9} {:52} {:>12} {:>26} {:>6}  {}".format(*result.row()), flush=True)
+    print("{:17} {:52} {:>12} {:>26} {:>6}  {}".format(*result.row()), flush=True)
     return result
 
 

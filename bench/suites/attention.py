@@ -35,7 +35,7 @@ class Decode(Case):
     dtype: str
     batch: int = 1
     paged: bool = False
-    group = "Decode"
+    group = "Decode attention"
 
     def __str__(self) -> str:
         return f"{self.batch}×{self.keys} keys, {self.heads}, {self.dtype}" + self.paged * ", paged"
@@ -75,7 +75,7 @@ class Prefill(Case):
     heads: Heads
     tokens: int
     dtype: str
-    group = "Prefill"
+    group = "Prefill attention"
 
     def __str__(self) -> str:
         return f"{self.tokens} tokens, {self.heads}, {self.dtype}"
@@ -107,7 +107,7 @@ class Encoder(Case):
     size: int
     tokens: int
     batch: int
-    group = "Encoder"
+    group = "Encoder attention"
     heads = 12
 
     def __str__(self) -> str:
