@@ -23,7 +23,7 @@ def speeds(sizes: Sequence[int], measure: Callable[[int], float]) -> list[float]
 
 
 def gflops(m: int, bs: Sequence[Any]) -> float:
-    side = bs[0].shape[0]
+    side: int = bs[0].shape[0]
     a, y = array("float32", m, side), array("float32", m, side)
     seconds = fastest_call([functools.partial(ops.gemm, a, b, y) for b in bs])
     return 2 * m * side * side / seconds / 1e9

@@ -12,9 +12,12 @@ OURS = [ROOT / name for name in ("build", "examples", "src", "tests")]  # Unity 
 
 
 def commands_by_file(builds: list[pathlib.Path]) -> dict[str, dict[str, str]]:
-    """A file takes its last command, the fastest ISA's, in the first build that has it."""
+    """A file takes its last command, the fastest ISA's, in the first build that has it.
+
+    Each build writes the same unity files, so those go by their place in it.
+    """
     return {
-        command["file"]: command
+        command["file"].removeprefix(str(build.resolve())): command
         for build in reversed(builds)
         for command in json.loads((build / "compile_commands.json").read_text())
         if any(map(pathlib.Path(command["file"]).is_relative_to, OURS))

@@ -33,7 +33,8 @@ class Gelu(Case):
         import torch
 
         x, out = (tensor(self.dtype, self.count) for _ in range(2))
-        return [functools.partial(torch._C._nn.gelu, x, approximate=self.approximate, out=out)]
+        gelu = functools.partial(torch._C._nn.gelu, approximate=self.approximate)
+        return [functools.partial(gelu, x, out=out)]
 
     def onnxruntime(self) -> Calls:
         import onnx
