@@ -92,7 +92,7 @@ struct AttentionProblem {
 
   bool empty() const {
     const bool appends = appended && appended->k.numel() + appended->v.numel() > 0;
-    return out.numel() == 0 && !(lse && lse->numel() > 0) && !appends;
+    return out.numel() == 0 && (!lse || lse->numel() == 0) && !appends;
   }
 };
 

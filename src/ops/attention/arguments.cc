@@ -58,7 +58,8 @@ float Scale(const char* name, std::optional<double> scale, std::size_t head_size
 }
 
 float Softcap(double softcap) {
-  if (softcap != 0 && !(softcap >= std::numeric_limits<float>::min() && softcap <= kLargestFloat)) {
+  const bool fits = softcap >= std::numeric_limits<float>::min() && softcap <= kLargestFloat;
+  if (softcap != 0 && !fits) {
     RefuseValue("softcap is ", softcap, "; expected 0 or a positive float32 value");
   }
   return static_cast<float>(softcap);

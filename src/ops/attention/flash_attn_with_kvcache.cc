@@ -65,7 +65,7 @@ void SetKeyRange(SequenceLayout& layout, const Args& args) {
     layout.key_begins = IndexVector({"cache_leftpad", *args.cache_leftpad}, batch);
   }
   const std::int64_t room = layout.most_keys - (args.k ? Extent(*args.k, 1) : 0);
-  if (room < 0)
+  if (args.k && room < 0)
     RefuseValue("k is ", args.k->shape(), "; the cache has ", layout.most_keys, " slots");
   if (args.cache_seqlens.tensor) {
     layout.key_ends = IndexVector({"cache_seqlens", *args.cache_seqlens.tensor}, batch);

@@ -8,7 +8,7 @@ namespace {
 /// A pack remembers its flag.
 Factor SecondFactor(const Weight& b, std::optional<int> trans_b) {
   const bool transposed = trans_b ? *trans_b != 0 : b.pack() && b.pack()->transposed;
-  if (b.pack() && b.pack()->transposed != transposed) {
+  if (trans_b && b.pack() && b.pack()->transposed != transposed) {
     RefuseValue("trans_b is ", *trans_b, ", but b was packed ", transposed ? "without" : "with",
                 " trans_b; expected the same flag, or none");
   }

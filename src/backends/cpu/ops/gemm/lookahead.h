@@ -62,7 +62,8 @@ class Dealer {
 
   /// Called for each tile in turn. Returns whether it has a share, and if so sets it.
   bool Deal(Lookahead& share) {
-    if (tiles_left_ == 0 || tiles_left_-- > tiles_needed_) return false;
+    --tiles_left_;
+    if (tiles_left_ < 0 || tiles_left_ >= tiles_needed_) return false;
     share = next_;
     next_.address += share_;
     return true;

@@ -78,10 +78,9 @@ bool ForEachProduct(const GemmProblem& problem, const Run& run) {
 bool TryFused(GemmProblem problem, const BlasLibrary& library, Workspace& workspace) {
   if (!library.try_fused) return false;
   Tensor& c = problem.c;
+  if (problem.reads_c() && c.data() == problem.y.data()) return false;
   if (!problem.reads_c()) {
     c = problem.y;
-  } else if (c.data() == problem.y.data()) {
-    return false;
   } else if (c.stride(-2) == 0) {
     // A row that is strided or all one value is short enough to spell out.
     c = Readable(c, c.dtype(), kRepeatedRow, workspace);
