@@ -43,7 +43,9 @@ def test_a_replay_does_what_the_call_does(runner):
     earlier_stream = 0 if runner.device.platform == "nvidia" else stream
     for route in range(len(calls()[1][runner.name])):
         expected, arguments = calls()
-        runner(*arguments[runner.name][route], stream=earlier_stream)
+        with devices.Mirror(runner.device) as mirror:
+            getattr(ops, runner.name)(*mirror(arguments[runner.name][route]), stream=earlier_stream)
+            standin.synchronize(earlier_stream)
 
         memory, arguments = calls()
         assert memory.tobytes() != expected.tobytes()
