@@ -19,14 +19,15 @@ struct Constant {
 
 template <>
 bool NeedsFloat64(const FillProblem& problem) {
-  return !problem.IsValueOnHost() && ConvertsFloat64(problem.value->dtype(), problem.out.dtype());
+  return problem.value && !problem.IsValueOnHost() &&
+         ConvertsFloat64(problem.value->dtype(), problem.out.dtype());
 }
 
 template <>
 void Run(const FillProblem& problem, const Handle& handle) {
   const Tensor& out = problem.out;
   const accelerator::DeviceScope scope(out.device().index());
-  if (!problem.IsValueOnHost()) {
+  if (problem.value && !problem.IsValueOnHost()) {
     return Convert(BroadcastTo(problem.value->View({}, {}), out.shape()), out, handle.stream());
   }
   const std::uint64_t bytes = problem.ReadElement();
