@@ -16,8 +16,9 @@ import transformers
 from infini.ops.torch import accelerate
 
 PROMPT_TOKENS, NEW_TOKENS = 16, 24
-TURNS = 3
-TURN_SECONDS = 0.4
+# Many short turns where a job allows them, so that all contenders meet the same quiet moments.
+DECODING_TURNS, ENCODING_TURNS = 3, 24
+TURN_SECONDS = 0.1
 DECODERS = ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"]
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 # Its 30 layers would take longer to compile than all the rest takes to run.
@@ -92,8 +93,9 @@ def fastest(job: Callable[[], object]) -> float:
 
 def race(case: Case, models: dict[str, Any]) -> dict[str, str]:
     jobs = {name: case.job(model) for name, model in models.items()}
+    count = DECODING_TURNS if case.decodes else ENCODING_TURNS
     # The first turn, which compiles and packs, can't be the best.
-    turns = [{name: fastest(job) for name, job in jobs.items()} for _ in range(1 + TURNS)]
+    turns = [{name: fastest(job) for name, job in jobs.items()} for _ in range(1 + count)]
     best = {name: min(turn[name] for turn in turns) for name in jobs}
     eager = best.pop("Eager")
     ratios = {name: f"{eager / seconds:.2f}×" for name, seconds in best.items()}

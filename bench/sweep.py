@@ -16,9 +16,9 @@ WEIGHTS = 12  # More than a cache holds.
 PASSES = 3
 
 
-def speeds(sizes: Sequence[int], measure: Callable[[int], float]) -> list[float]:
+def speeds(points: Sequence[Callable[[], float]]) -> list[float]:
     """Each point's passes are far apart, so that a busy moment doesn't look like a cliff."""
-    passes = [[measure(size) for size in sizes] for _ in range(PASSES)]
+    passes = [[measure() for measure in points] for _ in range(PASSES)]
     return [max(point) for point in zip(*passes, strict=True)]
 
 
@@ -38,13 +38,15 @@ def main() -> None:
         "B as [N, K]": [weight.T for weight in weights],
         "B packed": [ops.PackedWeight(weight) for weight in weights],
     }
-    for label, bs in layouts.items():
-        left.plot(rows, speeds(rows, functools.partial(gflops, bs=bs)), label=label)
+    found = speeds([functools.partial(gflops, m, bs) for m in rows for bs in layouts.values()])
+    for index, label in enumerate(layouts):
+        left.plot(rows, found[index :: len(layouts)], label=label)
     left.set(xlabel=f"Rows against a {SIDE}×{SIDE} weight in memory", ylabel="GFLOP/s in float32")
     left.legend()
 
     sides = [2**power + step for power in range(6, int(math.log2(SIDE)) + 1) for step in (-1, 0, 1)]
-    right.bar([*map(str, sides)], speeds(sides, lambda n: gflops(n, [array("float32", n, n)])))
+    squares = [functools.partial(gflops, n, [array("float32", n, n)]) for n in sides]
+    right.bar([*map(str, sides)], speeds(squares))
     right.set(xlabel="Side of a square product")
     right.tick_params(axis="x", labelrotation=90)
     figure.savefig(DOCS / "performance/sweep.png", dpi=90)
