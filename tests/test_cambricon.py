@@ -233,7 +233,9 @@ def test_gelu_alone_installed_by_plain_cmake(tmp_path):
         f"-DCMAKE_INSTALL_PREFIX={site / 'infini'}",
     ]
     for step in (["-B", build, *options], ["--build", build], ["--install", build]):
-        status, text = run("cmake", *step, NEUWARE_HOME=devices.loaded_standin_sdk())
+        status, text = run(
+            "cmake", *step, NEUWARE_HOME=devices.loaded_standin_sdk(), CCACHE_BASEDIR=build
+        )
         assert status == 0, text
 
     listing = "from infini import ops; print(sorted(row[:2] for row in ops.providers()))"

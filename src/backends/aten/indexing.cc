@@ -61,6 +61,7 @@ void Put(const at::Tensor& target, const Places& places, const at::Tensor& value
   IndexList confined = Confined(places, inside);
   at::Tensor first = target;
   for (std::size_t axis = 0; axis < places.size(); ++axis) {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `Confined` fills every entry.
     confined.set(axis, confined.get(axis)->flatten().index_select(0, writes));
     first = first.select(0, 0);
   }
