@@ -53,7 +53,7 @@ def pytest_generate_tests(metafunc):
     chosen = config.stash[DEVICES]
     if metafunc.definition.get_closest_marker("big"):
         chosen = [device for device in chosen if not device.is_slow]
-    for fixture in {*OPERATORS, "operator"} & set(metafunc.fixturenames):
+    for fixture in sorted({*OPERATORS, "operator"} & set(metafunc.fixturenames)):
         names = COMMON_OPERATORS if fixture == "operator" else [fixture]
         found = runners.find(names, chosen, config.getoption("providers"))
         metafunc.parametrize(fixture, found or [runners.ABSENT], ids=str)
