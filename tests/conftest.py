@@ -1,6 +1,7 @@
 """One suite for every device: a fixture such as `gemm` is that operator on each chosen device,
 once for each of its providers and, on the CPU, each instruction set."""
 
+import importlib
 import os
 import pathlib
 
@@ -82,6 +83,12 @@ def pytest_collection_modifyitems(config, items):
 def accelerator(request):
     """The chosen device that is not the CPU."""
     return next(device for device in request.config.stash[DEVICES] if device.platform != "cpu")
+
+
+@pytest.fixture
+def gradients_off():
+    with importlib.import_module("torch").no_grad():
+        yield
 
 
 def pytest_unconfigure(config):

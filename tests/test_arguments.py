@@ -10,7 +10,7 @@ import weakref
 import numpy as np
 import pytest
 import torch
-from harness import arrays
+from harness import arrays, attention
 from infini import ops
 
 pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
@@ -91,6 +91,60 @@ def test_a_seed_has_64_bits():
 def test_a_number_or_a_tensor(one):
     ops.fill(X, one, out := X.copy())
     assert (out == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"),
+    [
+        ("int64", 2**63 - 1),
+        ("int64", -(2**53) - 1),
+        ("uint64", 2**64 - 1),
+        ("uint64", np.uint64(2**63 + 1)),
+    ],
+)
+def test_filling_with_an_int_that_no_double_holds(dtype, value):
+    ops.fill(out := np.zeros(3, dtype), value, out)
+    assert out.tolist() == [value] * 3
+
+
+def test_a_seed_that_may_be_a_tensor_has_64_bits_too():
+    def tokens(seed):
+        logits, out = np.zeros((4, 1000), "float32"), np.empty(4, "int32")
+        ops.top_k_top_p_sampling_from_logits(logits, None, None, seed, 0, None, out)
+        return out.tolist()
+
+    assert tokens(2**63 + 5) == tokens(np.uint64([2**63 + 5])) != tokens(5)
+    with pytest.raises(ValueError, match=f"seed: got {2**64}; expected"):
+        tokens(2**64)
+
+
+def test_a_numpy_scalar_is_a_read_only_tensor():
+    ops.add(X, X.max(), out := X.copy())
+    assert (out == X + 5).all()
+    ops.embedding(np.int64(1), X, row := np.empty(3, "float32"))
+    assert (row == X[1]).all()
+    with pytest.raises(ValueError, match="out is read-only"):
+        ops.relu(X.max(), X.min())
+
+
+@pytest.mark.parametrize("length", [np.array(1), torch.tensor(1)], ids=repr)
+def test_one_length_for_all_sequences(length):
+    q, cache = np.ones((2, 1, 1, 3), "float32"), np.stack([X, X + 1])[:, :, None]
+    attention.kvcache(
+        ops.flash_attn_with_kvcache, q, cache, cache, out := q.copy(), cache_seqlens=length
+    )
+    assert (out == cache[:, :1]).all()
+
+
+@pytest.mark.parametrize("alpha", [1j, np.complex64(1j), np.complex128(1j)], ids=repr)
+def test_a_complex_number(alpha):
+    with pytest.raises(TypeError, match=r"add: alpha: got (numpy\.)?complex"):
+        ops.add(X, X, alpha, X.copy())
+
+
+def test_an_8_bit_float_is_asked_for_as_bits():
+    with pytest.raises(TypeError, match=r"src: .*view\(torch.uint8\)"):
+        ops.copy(torch.zeros(2, dtype=torch.float8_e4m3fn), False, torch.zeros(2))
 
 
 def test_neither_a_number_nor_a_tensor():

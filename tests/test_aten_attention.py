@@ -90,7 +90,8 @@ def strict_flash_attention(q, k, v, starts_q, starts_k, _q, _k, _dropout, causal
 
 
 @pytest.mark.parametrize("has_kernel", [True, False])
-def test_packed_sequences_are_fused_where_pytorch_has_the_kernel(has_kernel):
+def test_packed_sequences_are_fused_where_pytorch_has_the_kernel(has_kernel, monkeypatch):
+    monkeypatch.setenv("INFINI_OPS_ATEN_ACTS_AS_DEVICE", "1")
     varlen = aten("flash_attn_varlen_func")
     q, (k, v) = random((30, 4, 8), "float16"), random((2, 40, 2, 8), "float16", 1)
     starts, out = (np.array([1, 21, 28]), np.array([-5, 25, 2**40])), output(q.shape, "float16")

@@ -1,4 +1,4 @@
-"""What the PyTorch provider makes of indices out of range, at which PyTorch itself would raise."""
+"""What the PyTorch provider makes of bad indices on a device, where PyTorch itself would assert."""
 
 import numpy as np
 import pytest
@@ -15,8 +15,9 @@ ONE = np.ones(1, "float32")
 
 
 @pytest.fixture
-def aten(request):
+def aten(request, monkeypatch):
     """Gives the provider's runner of an operator, on the last of the chosen devices."""
+    monkeypatch.setenv("INFINI_OPS_ATEN_ACTS_AS_DEVICE", "1")
     return lambda name: runners.find([name], request.config.stash[DEVICES], ["aten"])[-1]
 
 
@@ -79,3 +80,10 @@ def test_bad_prefix_sums_are_clamped(aten):
     out = take_result(out)
     attend(q[:2], k[:2], k[:2]).check(out[:2])
     attend(q[2:], k[2:], k[2:]).check(out[2:])
+
+
+def test_a_sampler_s_bad_row_nan_and_negative_temperature(aten):
+    logits, out = np.float32([[1, 2], [3, np.nan], [5, 4]]), output(4, "int32")
+    options = np.array([3, -1, 1, 2]), "joint", True, True, 0, 0, np.float32([1, 1, 1, -1])
+    aten("top_k_top_p_sampling_from_logits")(logits, None, None, *options, out)
+    arrays.assert_equal(take_result(out), [-1, -1, -1, 0])

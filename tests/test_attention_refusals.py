@@ -29,8 +29,8 @@ def assert_refused(operator, call, arguments, changes, message):
 
 
 def require_host_indices(operator):
-    if (operator.device.platform, operator.provider) != ("cpu", "native"):
-        pytest.skip("only the CPU's own kernel reads indices before it starts")
+    if not operator.refuses_bad_indices:
+        pytest.skip("only on the CPU are indices read before the work starts")
 
 
 def varlen_arguments():
@@ -113,6 +113,7 @@ BAD_KVCACHE = {
     "rotary_sin is absent": {"rotary_cos": ones(6, 4)},
     "rotary_cos is [6, 5]": rotary(6, 5),
     "rotary_cos is given without k": {**rotary(6, 4), "k": None, "v": None},
+    "rotary_cos is [4, 4]; expected 5 positions": {**rotary(4, 4), "cache_seqlens": 4},
     "num_splits is -1": {"num_splits": -1},
     "softmax_lse is given": {"softmax_lse": ones(2, 4, 1), "return_softmax_lse": False},
 }

@@ -140,7 +140,7 @@ def valid_flash_call():
 @pytest.mark.parametrize("slot", [20, 2**32])
 def test_a_slot_out_of_range(reshape_and_cache_flash, slot):
     arguments = valid_flash_call() | {"slots": np.array([0, 19, slot])}
-    if elementwise.is_our_cpu_kernel(reshape_and_cache_flash):
+    if reshape_and_cache_flash.refuses_bad_indices:
         message = f"slot_mapping holds {slot}; expected one of the 20 slots"
         assert_refused(reshape_and_cache_flash, ValueError, message, *arguments.values())
         return

@@ -93,7 +93,7 @@ def test_offsets_past_2_to_the_31(embedding):
 def test_a_token_out_of_range(embedding, token):
     weight, out = random((4, 8), "float32"), output((2, 8), "float32")
     arguments = np.array([1, token], token.dtype), weight, None, 0.1, 2.0, False, False, out
-    if elementwise.is_our_cpu_kernel(embedding):
+    if embedding.refuses_bad_indices:
         message = f"input holds {token}; .* 4 rows of weight"
         assert_refused(embedding, ValueError, message, *arguments)
         return

@@ -2,6 +2,7 @@
 
 import mmap
 import sys
+import types
 
 import numpy as np
 import pytest
@@ -91,7 +92,7 @@ def test_read_only_arrays_are_inputs_only(wrap):
         (lambda: np.ones(3, "complex64"), TypeError, "the dtype is complex64"),
         (lambda: np.ones(3, object), TypeError, "the dtype is object"),
         (lambda: np.ones(3, arrays.ml_dtypes.float8_e5m2), TypeError, "float8_e5m2"),
-        (lambda: np.float32(1), TypeError, "got numpy.float32"),
+        (lambda: 1.0, TypeError, "got float"),
         (lambda: torch.ones(3, dtype=torch.complex64).conj(), TypeError, "complex"),
         (lambda: torch.ones(3, dtype=torch.complex64).conj().imag, ValueError, "resolve_neg"),
         (lambda: torch.ones(3).to_sparse(), ValueError, "torch.sparse_coo"),
@@ -108,7 +109,8 @@ def test_read_only_arrays_are_inputs_only(wrap):
         (lambda: RawTensor(64, (3,), (1,), "float32", "mars"), ValueError, "this build takes"),
         (lambda: RawTensor(64, (-3,), (1,), "float32"), ValueError, "got -3"),
         (lambda: RawTensor(64, (3,), (), "float32"), ValueError, r"but strides \[\]"),
-        (lambda: RawTensor("here", (3,), (1,), "float32"), TypeError, "can't be read as a tensor"),
+        (lambda: RawTensor("here", (3,), (1,), "float32"), TypeError, "got str; expected an int"),
+        (lambda: types.SimpleNamespace(data_ptr=int), TypeError, "can't be read as a tensor"),
         (lambda: RawTensor(64, (2**40, 2**40), (0, 0), "float32"), ValueError, "overflows int64"),
     ],
 )

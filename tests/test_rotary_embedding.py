@@ -108,7 +108,7 @@ def test_a_position_out_of_range(rotary_embedding, position):
     original, table = random((2, 1, 8), "float32"), make_table(8, "float32")
     query = original.copy()
     arguments = np.array([1, position]), query, None, table, 8, True
-    if elementwise.is_our_cpu_kernel(rotary_embedding):
+    if rotary_embedding.refuses_bad_indices:
         assert_refused(rotary_embedding, ValueError, f"positions holds {position}; ", *arguments)
         return
     rotary_embedding(*arguments)

@@ -230,7 +230,7 @@ def test_refusals(top_k_top_p_sampling_from_logits, arguments, error, message):
 def test_bad_contents(top_k_top_p_sampling_from_logits, arguments, error, message):
     sampler, out = top_k_top_p_sampling_from_logits, output(2, "int32")
     out[...] = 5
-    if (sampler.device.platform, sampler.provider) == ("cpu", "native"):
+    if sampler.refuses_bad_indices:
         rows.assert_refused(sampler, (*arguments[:-1], out), error, message)
     else:
         sampler(*arguments[:-1], out)
@@ -239,7 +239,7 @@ def test_bad_contents(top_k_top_p_sampling_from_logits, arguments, error, messag
 
 def test_a_negative_temperature_in_a_tensor(top_k_top_p_sampling_from_logits, sample):
     sampler, heat = top_k_top_p_sampling_from_logits, np.float32([1, -1])
-    if (sampler.device.platform, sampler.provider) == ("cpu", "native"):
+    if sampler.refuses_bad_indices:
         rows.assert_refused(sampler, call(heat=heat), ValueError, "temperature[1] is -1")
     else:
         assert sample(X, temperature=heat)[1] == 0

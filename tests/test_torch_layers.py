@@ -1,50 +1,20 @@
-"""`accelerate` on PyTorch's own modules: nothing is lost, and nothing is silently stale."""
-
-import copy
-import gc
-import pickle
-import weakref
+"""`accelerate` on PyTorch's own modules: what it replaces, and that nothing is lost."""
 
 import pytest
 import torch
 import torch._inductor.config
-from harness.models import StockCalls
-from infini import ops
-from infini.ops.torch import accelerate, refresh, report, restore
+from harness.layers import X, assert_ours, mlp, pair
+from infini.ops.torch import accelerate, report, restore
 from torch import nn
 from torch.nn.utils import parametrizations, prune
 from torch.testing import assert_close
 from torch.utils.flop_counter import FlopCounterMode
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
-
-X = torch.randn(2, 5, 8, generator=torch.Generator().manual_seed(0))
-
-
-@pytest.fixture(autouse=True)
-def gradients_off():
-    with torch.no_grad():
-        yield
-
-
-def mlp():
-    return nn.Sequential(nn.Linear(8, 12), nn.GELU(), nn.Dropout(), nn.Linear(12, 8))
-
-
-def pair(stock=None, **options):
-    """A model, and an accelerated copy of it."""
-    torch.manual_seed(0)
-    stock = (mlp() if stock is None else stock).eval()
-    for parameter in stock.parameters():
-        parameter.normal_(std=0.5)
-    return stock, accelerate(copy.deepcopy(stock), **options)
-
-
-def assert_ours(model, stock, x=X):
-    with StockCalls() as calls:
-        result = model(x)
-    assert not calls.names
-    assert_close(result, stock(x))
+pytestmark = [
+    pytest.mark.needs("cpu"),
+    pytest.mark.needs("native"),
+    pytest.mark.usefixtures("gradients_off"),
+]
 
 
 @pytest.mark.smoke
@@ -87,109 +57,6 @@ def test_it_changes_the_model_in_place_and_can_be_undone():
     assert [type(one) for one in restore(model).modules()] == [type(one) for one in mlp().modules()]
     with pytest.raises(TypeError, match=r"got dict; expected a torch\.nn\.Module"):
         accelerate(before)
-
-
-def load(model):
-    model.load_state_dict({name: value + 1 for name, value in model.state_dict().items()})
-
-
-def assign(model):
-    model.load_state_dict(
-        {name: value * 2 for name, value in model.state_dict().items()}, assign=True
-    )
-
-
-CHANGES = {
-    "load_state_dict": load,
-    "assign": assign,
-    "in place": lambda model: model[0].weight.mul_(2),
-    "through a view": lambda model: model[0].weight[3].zero_(),
-    "new parameter": lambda model: setattr(model[3], "weight", nn.Parameter(torch.ones(8, 12))),
-    "new data": lambda model: setattr(model[0].weight, "data", torch.ones(12, 8)),
-    "there and back": lambda model: model.bfloat16().float(),
-    "double": nn.Module.double,
-}
-
-
-@pytest.mark.parametrize("pack", [False, True])
-@pytest.mark.parametrize("change", CHANGES)
-def test_results_follow_the_weights(change, pack):
-    stock, model = pair(pack=pack)
-    assert_ours(model, stock)
-    for one in (stock, model):
-        CHANGES[change](one)
-    assert_ours(model, stock, X.to(stock[0].weight.dtype))
-
-
-@pytest.mark.parametrize("pack", [False, True])
-def test_a_write_that_pytorch_does_not_count(pack):
-    stock, model = pair(pack=pack)
-    before = model(X)
-    for one in (stock, model):
-        one[0].weight.data.mul_(2)
-    if pack:
-        assert torch.equal(model(X), before)
-        assert refresh(model) is model
-    assert_ours(model, stock)
-
-
-def test_a_pack_follows_another_view_of_the_same_memory():
-    stock, model = pair(nn.Linear(8, 8), pack=True)
-    model(X)
-    for layer in (stock, model):
-        layer.weight = nn.Parameter(layer.weight.T)
-    assert_ours(model, stock)
-
-
-def test_weights_mapped_at_an_odd_offset_are_moved_and_stay_tied():
-    stock, model = (nn.Sequential(nn.Linear(8, 8, False), nn.Linear(8, 8, False)) for _ in range(2))
-    odd = torch.frombuffer(bytearray(257), dtype=torch.float32, offset=1).view(8, 8).normal_()
-    for layer in (*stock, *model):
-        layer.weight = nn.Parameter(odd)
-    weight = model[0].weight
-    assert_ours(accelerate(model), stock)
-    assert model[0].weight is weight
-    assert weight.data_ptr() == model[1].weight.data_ptr()
-
-
-def test_packs_of_inference_tensors_follow_a_load():
-    with torch.inference_mode():
-        stock, model = pair(pack=True)
-        assert_ours(model, stock)
-        load(stock), load(model)
-        assert_ours(model, stock)
-
-
-@pytest.mark.parametrize("pack", [False, True])
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
-def test_a_copy_is_accelerated_and_has_its_own_weights(duplicate, pack):
-    stock, model = pair(pack=pack)
-    model(X)
-    twin = duplicate(model)
-    load(model)
-    assert_ours(twin, stock)
-
-
-def test_no_weight_is_copied_unless_asked(monkeypatch):
-    monkeypatch.delattr(ops, "PackedWeight")
-    model = mlp().eval()
-    addresses = [weight.data_ptr() for weight in model.parameters()]
-    with torch.profiler.profile(profile_memory=True) as profile:
-        accelerate(model)(X)
-    assert sum(event.self_cpu_memory_usage for event in profile.events()) == 0
-    assert [weight.data_ptr() for weight in model.parameters()] == addresses
-
-
-def test_a_dropped_model_is_freed_at_once():
-    _, model = pair(pack=True)
-    model(X)
-    weight = weakref.ref(model[0].weight)
-    gc.disable()
-    try:
-        del model
-        assert weight() is None
-    finally:
-        gc.enable()
 
 
 def test_gradients():

@@ -206,7 +206,44 @@ def test_no_gradient_is_lost_silently():
         torch.compile(lambda x: infini.silu(x), backend="aot_eager", fullgraph=True)(x)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:.*batching rule")
+def test_no_derivative_is_lost_under_a_transform():
+    x = r(2, 3)
+    with pytest.raises(ValueError, match="silu: input: it requires grad"):
+        torch.func.grad(lambda z: (infini.silu(z) + z).sum())(x)
+    with pytest.raises(ValueError, match="silu: input: it has a tangent"):
+        torch.func.jvp(infini.silu, (x,), (x,))
+    torch.testing.assert_close(torch.vmap(infini.relu)(x), x.relu())
+
+
+def test_a_meta_tensor_among_others():
+    x, meta = r(3), r(3).to("meta")
+    with pytest.raises(ValueError, match="rms_norm: weight is on meta, but input is on cpu"):
+        infini.rms_norm(x, meta)
+    with pytest.raises(ValueError, match="add: input is on meta, but out is on cpu"):
+        infini.add(meta, meta, out=x)
+    with pytest.raises(ValueError, match="fill: value is on meta, but input is on cpu"):
+        infini.fill(x, meta[0])
+    assert infini.fill(meta, x[0]).is_meta
+
+
+def test_one_query_head_broadcasts_with_enable_gqa():
+    q, k = r(1, 1, 2, 4), r(1, 2, 3, 4)
+    out = infini.scaled_dot_product_attention(q, k, k, None, 0.0, False, None, True)
+    torch.testing.assert_close(out, torch.nn.functional.scaled_dot_product_attention(q, k, k))
+
+
+def test_a_star_import_leaves_torch_alone():
+    names = {"torch": torch}
+    exec("from infini.ops import *", names)
+    assert (names["torch"], names["gemm"]) == (torch, ops.gemm)
+
+
 def test_errors_are_the_operator_s_own():
+    with pytest.raises(IndexError, match=r"argmax: no output shape follows from .input .3."):
+        infini.argmax(r(3), 5, False)
+    with pytest.raises(ValueError, match=r"matmul: input is \[3\] and other is \[4\]"):
+        infini.matmul(r(3), r(4))
     with pytest.raises(ValueError, match="gelu: approximate"):
         infini.gelu(r(3), "fast")
 

@@ -1,7 +1,4 @@
-"""A small Llama generates tokens by the same calls on every device, as an engine would make them.
-
-A stand-in's build has no CPU back end, so each device is held to one float64 model.
-"""
+"""A small Llama generates tokens by the same calls on every device, as an engine makes them."""
 
 import dataclasses
 import functools
@@ -172,11 +169,26 @@ def generate(device, weights, prompts):
     return [np.stack(results, 1) for results in zip(*steps, strict=True)]
 
 
+def make_prompts():
+    generator = np.random.default_rng(0)
+    return [generator.integers(VOCABULARY, size=n, dtype="int32") for n in PROMPT_LENGTHS]
+
+
+@pytest.mark.needs("accelerator")
+def test_prefill_and_decode_match_the_cpu(device):
+    if not any(one.platform == "cpu" for one in devices.present()):
+        pytest.skip("this build has no CPU back end")
+    weights, prompts = Weights.random("float32"), make_prompts()
+    logits, tokens = generate(device, weights, prompts)
+    cpu_logits, cpu_tokens = generate(devices.Device("cpu"), weights, prompts)
+    arrays.assert_equal(tokens, cpu_tokens)
+    arrays.assert_within(logits, cpu_logits, 2e-5)
+
+
 # Logits are about 1 in size, and lie some twenty roundings from the embeddings.
 @pytest.mark.parametrize(("dtype", "error"), [("float32", 2e-5), ("bfloat16", 0.1)])
 def test_prefill_and_decode_match_the_exact_model(device, dtype, error):
-    weights, generator = Weights.random(dtype), np.random.default_rng(0)
-    prompts = [generator.integers(VOCABULARY, size=n, dtype="int32") for n in PROMPT_LENGTHS]
+    weights, prompts = Weights.random(dtype), make_prompts()
     logits, tokens = generate(device, weights, prompts)
 
     for b, prompt in enumerate(prompts):

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "core/dtypes.h"
-#include "core/errors.h"
+#include "core/layout.h"
 #include "core/overlap.h"
 
 namespace infini::ops {
@@ -58,6 +58,22 @@ void RequireSameDtype(NamedTensor argument, NamedTensor model) {
 void RequireShape(NamedTensor argument, const Tensor::Shape& shape) {
   if (argument.tensor.shape() == shape) return;
   RefuseValue(argument.name, " is ", argument.tensor.shape(), "; expected ", shape);
+}
+
+void RequireLike(NamedTensor argument, NamedTensor model) {
+  RequireSameDtype(argument, model);
+  RequireShape(argument, model.tensor.shape());
+}
+
+void RequireOneElement(NamedTensor argument) {
+  if (argument.tensor.numel() == 1) return;
+  RefuseValue(argument.name, " is ", argument.tensor.shape(), "; expected one element");
+}
+
+void RequireBroadcastsTo(NamedTensor argument, const char* owner, const Tensor::Shape& shape) {
+  if (CommonShape(argument.tensor.shape(), shape) == shape) return;
+  RefuseValue(argument.name, " is ", argument.tensor.shape(),
+              "; expected a shape that broadcasts to ", owner, " ", shape);
 }
 
 void RequireSameDevice(NamedTensor argument, NamedTensor model) {

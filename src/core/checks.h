@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/errors.h"
 #include "infini/ops/declaration.h"
 #include "infini/ops/tensor.h"
 
@@ -30,6 +31,11 @@ void RequireRankAtLeast(NamedTensor argument, std::size_t rank);
 std::size_t RequireAxis(const char* name, std::int64_t axis, std::size_t rank);
 void RequireSameDtype(NamedTensor argument, NamedTensor model);
 void RequireShape(NamedTensor argument, const Tensor::Shape& shape);
+/// The same dtype and shape.
+void RequireLike(NamedTensor argument, NamedTensor model);
+void RequireOneElement(NamedTensor argument);
+/// `owner` says whose shape it is.
+void RequireBroadcastsTo(NamedTensor argument, const char* owner, const Tensor::Shape& shape);
 void RequireSameDevice(NamedTensor argument, NamedTensor model);
 /// Its element count and its span in bytes fit in 64 bits, with room for sums of them.
 void RequireAddressable(NamedTensor argument);
@@ -37,6 +43,11 @@ void RequireAddressable(NamedTensor argument);
 void RequireMemory(NamedTensor argument);
 void RequireWritable(NamedTensor argument);
 void RequireApart(NamedTensor written, NamedTensor other, Aliasing aliasing);
+
+template <class Number>
+void RequireNotNegative(const char* name, Number value) {
+  if (!(value >= 0)) RefuseValue(name, " is ", value, "; expected 0 or more");
+}
 
 template <class T>
 inline constexpr bool kIsTensorOr = false;

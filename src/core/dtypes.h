@@ -19,6 +19,8 @@ using TypeOf = std::tuple_element_t<
     std::tuple<std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
                std::uint32_t, std::uint64_t, Float16, BFloat16, float, double, bool>>;
 
+/// The dtypes that models are held in, all of which compute in float32.
+using ModelTypes = DataTypeList<DataType::kFloat16, DataType::kBFloat16, DataType::kFloat32>;
 using IndexTypes =
     DataTypeList<DataType::kInt32, DataType::kInt64, DataType::kUInt32, DataType::kUInt64>;
 

@@ -46,10 +46,8 @@ INFINI_OPS_KERNEL_INLINE V ActivationOf(V x) {
     return SigmoidOf<Math>(x);
   } else if constexpr (kActivation == Activation::kSilu) {
     return SiluOf<Math>(x);
-  } else if constexpr (kActivation == Activation::kGelu) {
-    return GeluOf<GeluForm::kExact, Math>(x);
-  } else if constexpr (kActivation == Activation::kGeluTanh) {
-    return GeluOf<GeluForm::kTanh, Math>(x);
+  } else if constexpr (kActivation == Activation::kGelu || kActivation == Activation::kGeluTanh) {
+    return GeluOf<kActivation, Math>(x);
   } else {
     return x;
   }

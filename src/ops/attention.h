@@ -1,9 +1,11 @@
 #ifndef INFINI_OPS_OPS_ATTENTION_H_
 #define INFINI_OPS_OPS_ATTENTION_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
+#include "core/dtypes.h"
 #include "infini/ops/operators/flash_attn_varlen_func.h"
 #include "infini/ops/operators/flash_attn_with_kvcache.h"
 #include "infini/ops/operators/paged_attention_infinilm.h"
@@ -14,9 +16,7 @@
 
 namespace infini::ops {
 
-using AttentionTypes = DataTypeList<DataType::kFloat16, DataType::kBFloat16, DataType::kFloat32>;
-
-/// A tensor of one of `IndexTypes`, whose values nobody has checked, and its name for errors.
+/// A tensor of one of `IndexTypes`, and its name for errors.
 struct NamedIndices {
   const char* name;
   Tensor tensor;
@@ -52,6 +52,11 @@ struct AttentionRotary {
   Tensor sin;  ///< The same shape and dtype.
   RotaryPairing pairing;
   std::int64_t query_step;  ///< 0 or 1.
+
+  /// How many rows of the tables a sequence takes, from `end` on.
+  std::int64_t RowsFor(std::int64_t queries, std::int64_t new_keys) const {
+    return std::max(new_keys, query_step == 0 && queries > 0 ? 1 : queries);
+  }
 };
 
 /// Tokens to store at the end of each sequence's keys and values, before anything is attended to.
@@ -67,7 +72,7 @@ struct AppendedTokens {
 /// sees the keys of its sequence that are in the window around its position. One that sees none, or
 /// whose scores are all -inf, gives zeros. Slots outside a sequence's keys may hold NaN.
 ///
-/// q, k, v and out share one of `AttentionTypes`. Every tensor may have any strides, and
+/// q, k, v and out share one of `ModelTypes`. Every tensor may have any strides, and
 /// tensors that pack their sequences have stride 0 along the batch. Any size but Hk may be 0.
 struct AttentionProblem {
   Tensor q;    ///< [batch..., tokens, H, D], with any number of batch dimensions.
@@ -101,6 +106,7 @@ AttentionProblem Check(const Arguments<FlashAttnWithKvcache>& args);
 AttentionProblem Check(const Arguments<PagedAttentionInfinilm>& args);
 AttentionProblem Check(const Arguments<PagedAttentionPrefillInfinilm>& args);
 AttentionProblem Check(const Arguments<ScaledDotProductAttention>& args);
+void CheckValues(const AttentionProblem& problem);
 
 }  // namespace infini::ops
 

@@ -1,11 +1,11 @@
 #ifndef INFINI_OPS_OPS_ATTENTION_MATH_H_
 #define INFINI_OPS_OPS_ATTENTION_MATH_H_
 
-// Which keys a query sees, for the CPU and for devices.
+// Where a sequence's tokens are and which keys a query sees, for the CPU and for devices.
 
 #include <cstdint>
 
-#include "core/polynomial.h"
+#include "core/kernel_inline.h"
 
 namespace infini::ops {
 
@@ -22,6 +22,19 @@ struct KeyWindow {
 struct KeyRange {
   std::int64_t begin;
   std::int64_t end;
+};
+
+/// One sequence of a call, as its index tensors give it.
+struct Sequence {
+  /// Its place in the batch.
+  std::int64_t index;
+  /// Its place in the first dimension of a k that has no pages.
+  std::int64_t key_row;
+  std::int64_t first_query;
+  std::int64_t queries;
+  /// Appended keys included.
+  KeyRange keys;
+  std::int64_t first_position;
 };
 
 /// Those of `keys` that some query at positions `first` to `last` sees.

@@ -21,8 +21,8 @@ struct CacheSide {
   Tensor scale;
 };
 
-/// Token t goes to `cache[slots[t] / P, slots[t] % P]`, unless its slot is negative. The slots are
-/// not yet checked. The sides agree in dtypes, T, blocks and P; H, D and x may differ.
+/// Token t goes to `cache[slots[t] / P, slots[t] % P]`, unless its slot is negative. The sides
+/// agree in dtypes, T, blocks and P; H, D and x may differ.
 struct CacheWriteProblem {
   CacheSide key;
   CacheSide value;
@@ -38,6 +38,7 @@ struct CacheWriteProblem {
 CacheWriteProblem Check(const Arguments<PagedCachingInfinilm>& args);
 CacheWriteProblem Check(const Arguments<ReshapeAndCache>& args);
 CacheWriteProblem Check(const Arguments<ReshapeAndCacheFlash>& args);
+void CheckValues(const CacheWriteProblem& problem);
 
 /// Which dimensions of a cache hold what. The first is always the block, and the rest of them hold
 /// a head's elements.

@@ -7,7 +7,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "core/polynomial.h"
+#include "core/kernel_inline.h"
 
 namespace infini::ops {
 

@@ -4,14 +4,14 @@
 
 #include "core/dispatch.h"
 #include "core/layout.h"
+#include "ops/host_values.h"
 
 namespace infini::ops {
 namespace {
 
 void CheckRenormalization(const Tensor& weight, double max_norm, double norm_type) {
   RequireFloat({"weight", weight});
-  if (std::isnan(max_norm) || max_norm < 0)
-    RefuseValue("max_norm is ", max_norm, "; expected 0 or more");
+  RequireNotNegative("max_norm", max_norm);
   if (std::isnan(norm_type) || norm_type <= 0)
     RefuseValue("norm_type is ", norm_type, "; expected more than 0");
 }
@@ -38,6 +38,10 @@ EmbeddingProblem Check(const Arguments<Embedding>& args) {
                            args.norm_type};
   MergeDimensions({&problem.out, &problem.indices}, 1);
   return problem;
+}
+
+void CheckValues(const EmbeddingProblem& problem) {
+  RequireIndicesBelow("input", problem.indices, Extent(problem.weight, 0), "rows of weight");
 }
 
 template struct detail::Dispatcher<Embedding>;

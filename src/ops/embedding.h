@@ -8,7 +8,7 @@
 namespace infini::ops {
 
 /// `out[..., :] = weight[indices[..., 0], :]`. The leading dimensions of `indices` and `out` are
-/// equal and merged (see `MergeDimensions`); there may be none. The indices are not yet checked.
+/// equal and merged (see `MergeDimensions`); there may be none.
 struct EmbeddingProblem {
   /// `[..., 1]`, of one of `IndexTypes`.
   Tensor indices;
@@ -28,6 +28,7 @@ struct EmbeddingProblem {
 };
 
 EmbeddingProblem Check(const Arguments<Embedding>& args);
+void CheckValues(const EmbeddingProblem& problem);
 
 }  // namespace infini::ops
 

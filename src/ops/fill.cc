@@ -30,13 +30,10 @@ std::uint64_t FillProblem::ReadElement() const {
 }
 
 FillProblem Check(const Arguments<Fill>& args) {
-  RequireSameDtype({"out", args.out}, {"input", args.input});
-  RequireShape({"out", args.out}, args.input.shape());
+  RequireLike({"out", args.out}, {"input", args.input});
   const auto& [scalar, tensor] = args.value;
   if (!scalar && !tensor) RefuseType("value is missing; expected a number or a tensor");
-  if (tensor && tensor->numel() != 1) {
-    RefuseValue("value is ", tensor->shape(), "; expected one element");
-  }
+  if (tensor) RequireOneElement({"value", *tensor});
 
   FillProblem problem{args.out, tensor, scalar.value_or(0)};
   MergeDimensions({&problem.out});

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "core/polynomial.h"
+#include "core/kernel_inline.h"
 
 namespace infini::ops {
 

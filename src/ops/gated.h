@@ -17,6 +17,12 @@ struct GatedProblem {
   Activation activation;
 
   bool empty() const { return out.numel() == 0; }
+
+  template <class Visit>
+  void VisitActivation(const Visit& visit) const {
+    ops::VisitActivation<Activation::kSilu, Activation::kGelu, Activation::kGeluTanh>(activation,
+                                                                                      visit);
+  }
 };
 
 GatedProblem Check(const Arguments<GeluAndMul>& args);

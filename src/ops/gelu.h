@@ -4,22 +4,16 @@
 #include <string_view>
 
 #include "infini/ops/operators/gelu.h"
+#include "ops/activation.h"
 
 namespace infini::ops {
 
-enum class GeluForm { kExact, kTanh };
+/// `kGelu` for "none" and `kGeluTanh` for "tanh". Refuses the rest.
+Activation ParseGeluForm(std::string_view approximate);
 
-/// Refuses all but "none" and "tanh".
-GeluForm ParseGeluForm(std::string_view approximate);
-
-/// The tensors have one dtype and one shape, with merged dimensions (see `MergeDimensions`).
-struct GeluProblem {
-  Tensor input;
-  Tensor out;
-  GeluForm form;
-
-  bool empty() const { return out.numel() == 0; }
-};
+/// With either form of GELU. It has a kernel of its own, as some back ends have no other
+/// activation.
+struct GeluProblem : ActivationProblem {};
 
 GeluProblem Check(const Arguments<Gelu>& args);
 

@@ -14,7 +14,7 @@
 #include <type_traits>
 
 #include "core/polynomial.h"
-#include "ops/gelu.h"
+#include "ops/activation.h"
 
 namespace infini::ops {
 
@@ -54,10 +54,10 @@ INFINI_OPS_KERNEL_INLINE V TanhTail(V a) {
   return Math::Divide(e, e + 1);
 }
 
-template <GeluForm kForm, class Math, class V>
+template <Activation kForm, class Math, class V>
 INFINI_OPS_KERNEL_INLINE V GeluOf(V x) {
   using Scalar = typename Math::Scalar;
-  constexpr bool kExact = kForm == GeluForm::kExact;
+  constexpr bool kExact = kForm == Activation::kGelu;
   // From here on the tail is about to go subnormal, and a·Φ(-a) is under 1e-31: it counts as 0.
   constexpr auto kReach = static_cast<Scalar>(std::is_same_v<Scalar, float> ? (kExact ? 12 : 9.75)
                                                                             : (kExact ? 37 : 20));

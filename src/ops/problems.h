@@ -22,4 +22,13 @@
 #include "ops/sampling.h"
 #include "ops/softmax.h"
 
+namespace infini::ops {
+
+/// Refuses what the tensors of a problem hold, such as an index out of range. Only providers on the
+/// CPU call it: a device would have to be waited for. Most problems take any values.
+template <class Problem>
+void CheckValues(const Problem& /*problem*/) {}
+
+}  // namespace infini::ops
+
 #endif  // INFINI_OPS_OPS_PROBLEMS_H_

@@ -4,6 +4,7 @@
 
 #include "core/dispatch.h"
 #include "core/layout.h"
+#include "ops/host_values.h"
 
 namespace infini::ops {
 namespace {
@@ -65,6 +66,11 @@ RotaryProblem Check(const Arguments<RotaryEmbedding>& args) {
           args.cos_sin_cache,
           args.is_neox ? RotaryPairing::kHalves : RotaryPairing::kInterleaved,
           args.inverse.value_or(false)};
+}
+
+void CheckValues(const RotaryProblem& problem) {
+  RequireIndicesBelow("positions", problem.positions, Extent(problem.table, 0),
+                      "rows of cos_sin_cache");
 }
 
 template struct detail::Dispatcher<RotaryEmbedding>;

@@ -7,7 +7,7 @@
 namespace infini::ops {
 
 /// `query` and `key` are views of only the R elements of each head that turn, and R is even. They
-/// share a float dtype, in whose compute type the work is done. The positions are not yet checked.
+/// share a float dtype, in whose compute type the work is done.
 struct RotaryProblem {
   /// `[B, S]`, of one of `IndexTypes`.
   Tensor positions;
@@ -25,6 +25,7 @@ struct RotaryProblem {
 };
 
 RotaryProblem Check(const Arguments<RotaryEmbedding>& args);
+void CheckValues(const RotaryProblem& problem);
 
 }  // namespace infini::ops
 

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "core/polynomial.h"
+#include "core/kernel_inline.h"
 
 namespace infini::ops {
 

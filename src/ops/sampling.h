@@ -29,6 +29,7 @@
 #include "infini/ops/operators/top_k_top_p_sample_infinilm.h"
 #include "infini/ops/operators/top_k_top_p_sampler.h"
 #include "infini/ops/operators/top_k_top_p_sampling_from_logits.h"
+#include "ops/host_values.h"
 
 namespace infini::ops {
 
@@ -42,6 +43,11 @@ struct PerRow {
   /// `[B]`, perhaps with stride 0, and perhaps on the host though the logits are on a device. It
   /// has any float dtype if `Scalar` is double, else one of `IndexTypes`, converted modulo 2^64.
   std::optional<Tensor> tensor = std::nullopt;
+
+  /// Not for a tensor on a device.
+  Scalar OnHost(std::int64_t row) const {
+    return tensor ? NumberAt<Scalar>(*tensor, row * tensor->stride(0)) : scalar;
+  }
 };
 
 struct SamplingProblem {
@@ -75,6 +81,7 @@ SamplingProblem Check(const Arguments<TopKTopPSamplingFromLogits>& args);
 SamplingProblem Check(const Arguments<TopKTopPSampleInfinilm>& args);
 SamplingProblem Check(const Arguments<TopKTopPSampler>& args);
 SamplingProblem Check(const Arguments<RandomSampleInfinilm>& args);
+void CheckValues(const SamplingProblem& problem);
 
 }  // namespace infini::ops
 

@@ -12,6 +12,7 @@ endfunction()
 locate_package(nanobind nanobind_folder)
 locate_package(tvm_ffi tvm_ffi_folder)
 locate_package(torch torch_folder)
+# PyTorch's copy serves `make gpu` on a machine that has no network.
 find_path(dlpack_folder dlpack.h NO_DEFAULT_PATH NO_CACHE
   PATHS "${tvm_ffi_folder}/include/dlpack" "${torch_folder}/include/ATen")
 if(NOT nanobind_folder OR NOT dlpack_folder)

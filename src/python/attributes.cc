@@ -1,5 +1,6 @@
 #include "python/attributes.h"
 
+#include <bit>
 #include <cstdint>
 
 #include "core/errors.h"
@@ -34,8 +35,8 @@ Tensor ViewByAttributes(nb::handle object) {
   const nb::object index = device.attr("index");
   const Device place = BuiltDevice(ReadString(nb::getattr(device, "type")),
                                    index.is_none() ? 0 : ReadInteger<int>(index));
-  void* data = PyLong_AsVoidPtr(object.attr("data_ptr")().ptr());
-  if (PyErr_Occurred()) throw nb::python_error();
+  auto* data = std::bit_cast<void*>(Concerning(
+      "data_ptr()", [&] { return ReadInteger<std::uintptr_t>(object.attr("data_ptr")()); }));
   return {data, ReadDims<Tensor::Size>(object.attr("shape")),
           DtypeNamed(TextOf(nb::getattr(object, "dtype"))), place,
           ReadDims<Tensor::Stride>(object.attr("stride")())};

@@ -58,7 +58,14 @@ class Call {
   void Read(nb::handle object, TensorOr<Scalar>& value) {
     if (object.is_none()) return;
     value = {};
-    IsScalar(object) ? Read(object, value.scalar) : Read(object, value.tensor);
+    if (!IsScalar(object)) return Read(object, value.tensor);
+    try {
+      Read(object, value.scalar);
+    } catch (const Error&) {
+      // Such as a seed past 2^63, or the largest int64 to fill with.
+      value = ViewOfInteger(object);
+      if (!value.tensor) throw;
+    }
   }
 
   // These hold once the arguments have been read.
@@ -77,6 +84,8 @@ class Call {
 
   /// A list or tuple as a tuple, which no other thread can empty while the GIL is released.
   nb::handle HoldItems(nb::handle object);
+  /// As an int64 or a uint64 of no dimensions, if it is an integer.
+  std::optional<Tensor> ViewOfInteger(nb::handle object);
   Tensor View(nb::handle object);
   std::optional<Tensor> ViewByDlpack(nb::handle object);
 

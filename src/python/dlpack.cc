@@ -50,6 +50,9 @@ DataType DtypeOf(const DLDataType& dtype) {
       return row.dtype;
     }
   }
+  if (dtype.bits == 8 && dtype.lanes == 1) {
+    RefuseType("the dtype is an 8-bit float; expected its bits, as from view(torch.uint8)");
+  }
   RefuseType("the dtype is ", dtype.code == kDLComplex ? "complex, " : "", "DLPack's type ",
              int{dtype.code}, " with ", dtype.bits * dtype.lanes,
              " bits; expected an integer dtype, float16, bfloat16, float32 or float64");

@@ -44,8 +44,9 @@ void BindSettings(nb::module_& module) {
              "Fixes that number; 0 goes back to following OpenMP and the process's limits.");
   module.def("cpu_isas", CpuIsas, "The instruction sets that this machine runs, slowest first.");
   module.def("cpu_isa", CpuIsa, "The instruction set in use.");
-  module.def("cap_cpu_isa", CapCpuIsa, nb::arg("name"),
-             "Uses no instruction set faster than 'portable', 'neon', 'avx2' or 'avx512'.");
+  module.def(
+      "cap_cpu_isa", CapCpuIsa, nb::arg("name"),
+      "Uses no instruction set faster than 'portable', 'neon', 'avx2', 'avx512' or 'avx512_bf16'.");
 #endif
 }
 

@@ -47,6 +47,14 @@ bool IsNumpyArray(nb::handle object) {
   return array_type && PyObject_TypeCheck(object.ptr(), array_type);
 }
 
+nb::object ArrayOfNumpyScalar(nb::handle object) {
+  const nb::object scalar_type = FindImported("numpy", "generic");
+  if (!scalar_type.is_valid() || !nb::isinstance(object, scalar_type)) return {};
+  nb::object array = object.attr("__array__")();
+  array.attr("setflags")(nb::arg("write") = false);
+  return array;
+}
+
 Tensor ViewOfNumpyArray(nb::handle array) {
   if (Py_TYPE(array.ptr()) != array_type && nb::hasattr(array, "filled")) {
     RefuseType("it is a masked array, and masks are not applied; pass array.filled()");

@@ -8,6 +8,9 @@ namespace infini::ops::python {
 
 bool IsNumpyArray(nb::handle object);
 
+/// A NumPy scalar as a read-only array of no dimensions; null for any other object.
+nb::object ArrayOfNumpyScalar(nb::handle object);
+
 /// From the array's own fields, which is faster than DLPack and, unlike it, covers bfloat16.
 Tensor ViewOfNumpyArray(nb::handle array);
 

@@ -12,7 +12,7 @@ namespace infini::ops::python {
 namespace {
 
 constexpr const char* kDoc =
-    R"(A copy of a matrix, laid out as the CPU's products read it.
+    R"(A copy of a matrix, laid out as its device's products read it.
 
 It stands in for gemm's b and, with trans_b, for linear's weight. Later changes to the matrix
 don't reach it. It never changes, so copies of it share its memory.)";

@@ -26,6 +26,9 @@ bool ReadBool(nb::handle object) {
 }
 
 double ReadFloat(nb::handle object) {
+  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
+  // NumPy would drop the imaginary part.
+  if (TypeNameOf(object).starts_with("numpy.c")) RefuseObject(object, "a real number");
   const double value = PyFloat_AsDouble(object.ptr());
   if (value == -1 && PyErr_Occurred()) RefuseObject(object, "a number that fits a float");
   // Rounding would change what integer tensors are multiplied by.

@@ -56,12 +56,8 @@ def assert_refused(runner, error, message, *arguments):
     assert [array.tobytes() for array in given] == before
 
 
-def is_our_cpu_kernel(runner):
-    return (runner.device.platform, runner.provider) == ("cpu", "native")
-
-
 def only_on_the_cpu(runner):
-    if not is_our_cpu_kernel(runner):
+    if (runner.device.platform, runner.provider) != ("cpu", "native"):
         pytest.skip("only our CPU kernels promise this")
 
 

@@ -33,6 +33,10 @@ class Runner:
     def __str__(self):
         return f"{self.name}-{self.device.platform}-{self.isa or self.provider}"
 
+    @property
+    def refuses_bad_indices(self):
+        return self.device.platform == "cpu"
+
     def takes(self, dtype):
         return np.dtype(dtype).name not in self.limits.declined_dtypes
 

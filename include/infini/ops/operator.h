@@ -100,11 +100,16 @@ template <class Owner>
 using IfOwning =
     decltype(Owner::Empty(std::declval<typename Owner::Shape>(), DataType{}, Device{}));
 
+/// A new tensor of the caller's owning class.
+template <class Owner>
+Owner Empty(const Tensor::Shape& shape, DataType dtype, const Device& device) {
+  return Owner::Empty(typename Owner::Shape(shape.begin(), shape.end()), dtype, device);
+}
+
 /// A new tensor of the caller's owning class, with the dtype and device of `like`.
 template <class Owner>
 Owner EmptyLike(const Owner& like, const Tensor::Shape& shape) {
-  return Owner::Empty(typename Owner::Shape(shape.begin(), shape.end()), like.dtype(),
-                      like.device());
+  return Empty<Owner>(shape, like.dtype(), like.device());
 }
 
 }  // namespace detail

@@ -7,7 +7,14 @@ Each operator is a function that writes into an output that the caller allocates
 `python -m infini.ops` lists the operators and devices of this build.
 """
 
+import typing as _typing
+
+from infini.ops import _native
 from infini.ops._native import *  # noqa: F403
 from infini.ops._native import version
 
 __version__: str = version()
+
+if not _typing.TYPE_CHECKING:
+    # Or a star import would bring the submodules `torch` and `typing` over the caller's own.
+    __all__ = [name for name in vars(_native) if not name.startswith("_")]

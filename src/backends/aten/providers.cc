@@ -1,4 +1,6 @@
 #include <cstddef>
+#include <cstdlib>
+#include <string_view>
 #include <type_traits>
 
 #include "backends/aten/loader.h"
@@ -20,8 +22,15 @@ constexpr std::size_t Index() {
   return kIsOneOf<Op, Gemm> ? 2 : 8;
 }
 
-template <class Op>
+/// Lets the CPU show what a device makes of bad indices. It is safe, as a device must be.
+bool CpuActsAsDevice() {
+  const char* value = std::getenv("INFINI_OPS_ATEN_ACTS_AS_DEVICE");
+  return value && std::string_view(value) == "1";
+}
+
+template <class Op, Device::Type kDevice>
 void RunInPlugin(const ProblemOf<Op>& problem, const Handle& handle) {
+  if (kDevice == Device::Type::kCpu && !CpuActsAsDevice()) CheckValues(problem);
   static const auto kernel =
       reinterpret_cast<decltype(&aten::Run<ProblemOf<Op>>)>(aten::FindKernel(Arguments<Op>::kName));
   kernel(problem, {handle.stream(), AllowTf32()});
@@ -52,8 +61,8 @@ void AddOn(Registry& registry) {
   if constexpr (kDevice == Device::Type::kNvidia && std::is_same_v<Problem, AttentionProblem>) {
     excels = IsFusedPrefill<kDevice>;
   }
-  registry.Add<Op>(kDevice, Index<Op>(), "aten", RunInPlugin<Op>, ObjectTo<kDevice, Problem>,
-                   excels);
+  registry.Add<Op>(kDevice, Index<Op>(), "aten", RunInPlugin<Op, kDevice>,
+                   ObjectTo<kDevice, Problem>, excels);
 }
 
 template <class Op, Device::Type... kDevices>

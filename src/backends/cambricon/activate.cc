@@ -47,11 +47,10 @@ void ActivateWithCnnl(const Tensor& input, const Tensor& out, Workspace& workspa
 /// Only the two forms of GELU.
 void accelerator::Activate(Activation activation, const Tensor& input, const Tensor& out,
                            Workspace& workspace) {
-  const GeluForm form = activation == Activation::kGelu ? GeluForm::kExact : GeluForm::kTanh;
-  if (form == GeluForm::kExact && out.dtype() != DataType::kBFloat16) {
+  if (activation == Activation::kGelu && out.dtype() != DataType::kBFloat16) {
     cambricon::ActivateWithCnnl(input, out, workspace);
   } else {
-    cambricon::Launch(GeluProblem{input, out, form}, workspace.stream());
+    cambricon::Launch(GeluProblem{{input, out, activation}}, workspace.stream());
   }
 }
 

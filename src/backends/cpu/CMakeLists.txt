@@ -9,6 +9,9 @@ target_link_libraries(infiniops_cpu PRIVATE OpenMP::OpenMP_CXX)
 infini_ops_link(OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 infini_ops_register(RegisterCpu infiniops_cpu)
 
+# It takes as long as all the other kernels together.
+set_source_files_properties(ops/gemm/gemm.simd.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # In every build type, or the vector layer is a call for each instruction.
 set(INFINI_OPS_KERNEL_OPTIMISATION -O2 CACHE STRING "How the CPU's kernels are optimised")
 mark_as_advanced(INFINI_OPS_KERNEL_OPTIMISATION)
@@ -39,7 +42,5 @@ foreach(isa IN LISTS isas)
   infini_ops_add_objects(infiniops_cpu_${isa} ${simd_sources})
   target_compile_definitions(infiniops_cpu_${isa} PRIVATE
     INFINI_OPS_ISA=${isa} INFINI_OPS_ISA_HEADER="backends/cpu/simd/${isa}.h")
-  # Kernels take long enough to be worth compiling side by side.
-  set_target_properties(infiniops_cpu_${isa} PROPERTIES UNITY_BUILD OFF)
   target_compile_options(infiniops_cpu_${isa} PRIVATE ${INFINI_OPS_KERNEL_OPTIMISATION} ${flags_${isa}})
 endforeach()

@@ -121,7 +121,7 @@ void CopyTensor(Tensor from, Tensor to) {
     if (out != inputs[0])
       std::memcpy(out, inputs[0], count * *static_cast<const std::int64_t*>(element_bytes));
   };
-  ForEachSpan({copy, &bytes, kMovedBytesPerThread / bytes}, to, {&from});
+  ForEachSpan({copy, &bytes, grain::kMovedBytes / bytes}, to, {&from});
 }
 
 }  // namespace infini::ops::cpu

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "backends/cpu/grain.h"
 #include "infini/ops/tensor.h"
 
 namespace infini::ops::cpu {
@@ -24,9 +25,6 @@ struct SpanKernel {
 /// Covers tensors of one shape with spans, on threads. Strided spans go through a buffer.
 void ForEachSpan(const SpanKernel& kernel, const Tensor& out,
                  std::initializer_list<const Tensor*> inputs);
-
-/// The bytes that one thread moves in about two microseconds, the cost of starting the threads.
-inline constexpr std::int64_t kMovedBytesPerThread = 65536;
 
 /// Copies `count` elements. The strides count elements too.
 void CopyStrided(DataType dtype, std::int64_t count, const char* from, std::int64_t from_stride,

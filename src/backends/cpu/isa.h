@@ -3,8 +3,6 @@
 
 #include <cstdint>
 
-#include "infini/ops/handle.h"
-
 namespace infini::ops::cpu {
 
 /// By vector width, so that a cap has a meaning on every architecture.
@@ -35,7 +33,7 @@ void RunOn(Isa isa, const Problem& problem) {
 }
 
 template <class Problem>
-void RunOnActiveIsa(const Problem& problem, const Handle& /*handle*/) {
+void RunOnActiveIsa(const Problem& problem) {
   RunOn(ActiveIsa(), problem);
 }
 

@@ -6,10 +6,16 @@
 namespace infini::ops {
 namespace {
 
+template <class Problem>
+void RunNative(const Problem& problem, const Handle& /*handle*/) {
+  CheckValues(problem);
+  cpu::RunOnActiveIsa(problem);
+}
+
 template <class Op>
 void AddNative(Registry& registry) {
   if constexpr (IsBuilt<Op>()) {
-    registry.Add<Op>(Device::Type::kCpu, 0, "native", cpu::RunOnActiveIsa<ProblemOf<Op>>);
+    registry.Add<Op>(Device::Type::kCpu, 0, "native", RunNative<ProblemOf<Op>>);
   }
 }
 
@@ -17,8 +23,9 @@ void AddNative(Registry& registry) {
 
 void RegisterCpu(Registry& registry) {
   [&]<class... Ops>(TypeList<Ops...>) { (AddNative<Ops>(registry), ...); }(Operators{});
-  if constexpr (IsBuilt<Gemm>() || IsBuilt<Linear>())
+  if constexpr (IsBuilt<Gemm>() || IsBuilt<Linear>()) {
     registry.AddPacker(Device::Type::kCpu, cpu::PackWeight);
+  }
 }
 
 }  // namespace infini::ops

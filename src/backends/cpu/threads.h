@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "backends/cpu/grain.h"
+
 namespace infini::ops::cpu {
 
 /// How many threads a job is worth, given its size and the least that pays for one thread.

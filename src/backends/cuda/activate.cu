@@ -19,16 +19,13 @@ struct ActivationFunction {
 }  // namespace
 
 void cuda::Activate(Activation activation, const Tensor& input, const Tensor& out, void* stream) {
-  const auto map = [&](auto function) {
+  VisitActivation<Activation::kRelu, Activation::kSigmoid, Activation::kSilu, Activation::kGelu,
+                  Activation::kGeluTanh>(activation, [&](auto kind) {
+    const ActivationFunction<decltype(kind)::value> function;
     VisitType(FloatTypesOfDevice{}, out.dtype(), [&](auto element) {
       Map<decltype(element), decltype(element)>(function, stream, out, input);
     });
-  };
-  if (activation == Activation::kRelu) return map(ActivationFunction<Activation::kRelu>{});
-  if (activation == Activation::kSigmoid) return map(ActivationFunction<Activation::kSigmoid>{});
-  if (activation == Activation::kSilu) return map(ActivationFunction<Activation::kSilu>{});
-  if (activation == Activation::kGelu) return map(ActivationFunction<Activation::kGelu>{});
-  map(ActivationFunction<Activation::kGeluTanh>{});
+  });
 }
 
 void accelerator::Activate(Activation activation, const Tensor& input, const Tensor& out,

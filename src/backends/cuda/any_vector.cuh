@@ -19,7 +19,7 @@ struct AnyVector {
   /// The element, whose dtype is one of `types`, or `otherwise` if there is none.
   template <class Value, class Types>
   INFINI_OPS_KERNEL_INLINE Value ReadOr(Types types, std::int64_t index, Value otherwise) const {
-    return index < size ? elements.Read<Value>(types, index * stride) : otherwise;
+    return index >= 0 && index < size ? elements.Read<Value>(types, index * stride) : otherwise;
   }
 
   AnyElements elements;

@@ -41,10 +41,6 @@ __global__ void __launch_bounds__(kBlockThreads)
   }
 }
 
-bool IsModelDtype(DataType dtype) {
-  return dtype == DataType::kFloat32 || ReducedFloatTypes::Contains(dtype);
-}
-
 }  // namespace
 
 void Convert(Tensor from, Tensor to, void* stream) {
@@ -54,7 +50,7 @@ void Convert(Tensor from, Tensor to, void* stream) {
       Map<decltype(bits), decltype(bits)>(Identity{}, stream, to, from);
     });
   }
-  if (!IsModelDtype(from.dtype()) || !IsModelDtype(to.dtype())) {
+  if (!ModelTypes::Contains(from.dtype()) || !ModelTypes::Contains(to.dtype())) {
     const auto count = static_cast<std::int64_t>(to.numel());
     return Launch(ConvertKernel, DivideRoundingUp(count, kBlockThreads), stream, AnyElements(from),
                   AnyElements(to), count, StridedGeometry<2, 1>({&to, &from}));

@@ -3,6 +3,7 @@
 
 // Elements on the device: their storage types, their conversions, and the maths on them.
 
+#include <limits>
 #include <type_traits>
 
 #include "backends/cuda/runtime.h"
@@ -12,9 +13,14 @@
 
 namespace infini::ops::cuda {
 
-using FloatTypesOfDevice =
-    std::conditional_t<Vendor::kHasFloat64, AllFloatTypes,
-                       DataTypeList<DataType::kFloat16, DataType::kBFloat16, DataType::kFloat32>>;
+using FloatTypesOfDevice = std::conditional_t<Vendor::kHasFloat64, AllFloatTypes, ModelTypes>;
+
+template <class C>
+inline constexpr C kLargestFinite = std::numeric_limits<C>::max();
+template <class C>
+inline constexpr C kPositiveInfinity = std::numeric_limits<C>::infinity();
+template <class C>
+inline constexpr C kLog2OfE = static_cast<C>(1.4426950408889634);
 
 /// The vendor's own type for one of ours.
 template <class T>

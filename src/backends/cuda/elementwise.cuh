@@ -10,42 +10,10 @@
 #include <utility>
 
 #include "backends/cuda/geometry.cuh"
+#include "backends/cuda/launch.cuh"
+#include "backends/cuda/pack.cuh"
 
 namespace infini::ops::cuda {
-
-// A multiple of every warp size, and small enough to spread a small tensor over the device.
-inline constexpr int kBlockThreads = 128;
-// About as many threads as the largest devices run at once.
-inline constexpr std::int64_t kResidentThreads = std::int64_t{1} << 18;
-
-template <class... Parameters, class... Arguments>
-void Launch(void (*kernel)(Parameters...), std::int64_t blocks, void* stream,
-            const Arguments&... arguments) {
-  // Kernels loop over what a grid of this size leaves. HIP counts a grid's threads in 32 bits.
-  constexpr std::int64_t kMostBlocks = std::int64_t{1} << 23;
-  const auto grid = static_cast<unsigned>(std::min(blocks, kMostBlocks));
-  kernel<<<grid, kBlockThreads, 0, static_cast<Stream>(stream)>>>(arguments...);
-  CheckRuntime(INFINI_OPS_RUNTIME(GetLastError)(),
-               INFINI_OPS_QUOTE(INFINI_OPS_RUNTIME(LaunchKernel)));
-}
-
-/// A loop over items starts at `FirstItem()`, and goes on in steps of `GridThreads()`.
-INFINI_OPS_KERNEL_INLINE std::int64_t FirstItem() {
-  return std::int64_t{blockIdx.x} * kBlockThreads + threadIdx.x;
-}
-INFINI_OPS_KERNEL_INLINE std::int64_t GridThreads() {
-  return std::int64_t{gridDim.x} * kBlockThreads;
-}
-
-/// The elements of the widest load, which has 16 bytes.
-template <class T>
-inline constexpr int kPackWidth = 16 / sizeof(T);
-
-template <class T, int kWidth>
-struct alignas(sizeof(T) * kWidth) Pack {
-  using Type = T;
-  Native<T> lanes[kWidth];
-};
 
 /// For arrays, which can't be empty though a function may have no inputs.
 template <int kCount>
@@ -61,25 +29,6 @@ struct Pointers {
   Native<Out>* out;
   const Native<In>* inputs[kAtLeastOne<kInputs>];
 };
-
-template <class T, int kWidth>
-INFINI_OPS_KERNEL_INLINE Pack<T, kWidth> LoadPack(const Native<T>* from, bool repeats) {
-  if (!repeats) return *reinterpret_cast<const Pack<T, kWidth>*>(from);
-  Pack<T, kWidth> pack;
-  const Native<T> value = *from;
-  for (Native<T>& lane : pack.lanes) lane = value;
-  return pack;
-}
-
-template <class Out, int kWidth, class Function, class... Packs>
-INFINI_OPS_KERNEL_INLINE void StorePack(Native<Out>* to, const Function& function,
-                                        const Packs&... packs) {
-  Pack<Out, kWidth> result;
-  for (int lane = 0; lane < kWidth; ++lane) {
-    result.lanes[lane] = Narrow<Out>(function(Widen<typename Packs::Type>(packs.lanes[lane])...));
-  }
-  *reinterpret_cast<Pack<Out, kWidth>*>(to) = result;
-}
 
 /// Maps `packs` packs, and then the `tail` single elements that follow them in a flat geometry.
 template <class Out, class In, int kWidth, class Geometry, class Function, int... kInput>
@@ -109,21 +58,6 @@ __global__ void __launch_bounds__(kBlockThreads)
     const std::int64_t at = packs * kWidth + threadIdx.x;
     StorePack<Out, 1>(data.out + at, function, LoadPack<In, 1>(data.inputs[kInput] + at, false)...);
   }
-}
-
-/// Whether every pack of `width` elements along the last dimension is aligned, or one value.
-inline bool HasAlignedPacks(const Tensor& tensor, int width) {
-  if (tensor.stride(-1) == 0) return true;
-  const auto is_whole = [&](Tensor::Stride stride) { return stride % width == 0; };
-  return tensor.stride(-1) == 1 &&
-         reinterpret_cast<std::uintptr_t>(tensor.data()) % (width * tensor.element_size()) == 0 &&
-         std::all_of(tensor.strides().begin(), tensor.strides().end() - 1, is_whole);
-}
-
-/// Whether its rows are whole aligned packs, without repeats.
-inline bool ConsistsOfPacks(const Tensor& tensor, int width) {
-  return tensor.ndim() > 0 && tensor.stride(-1) == 1 && Extent(tensor, -1) % width == 0 &&
-         HasAlignedPacks(tensor, width);
 }
 
 template <class Out, class In, class Function, int... kInput>
@@ -166,13 +100,6 @@ void MapOperands(const Function& function, void* stream,
   }
   launch(std::integral_constant<int, 1>{}, StridedGeometry<1 + kInputs, 1>(tensors));
 }
-
-struct Identity {
-  template <class T>
-  __device__ T operator()(T value) const {
-    return value;
-  }
-};
 
 /// Queues `out = function(inputs...)` on the current device, for tensors with merged dimensions.
 /// The function takes and gives values in the compute type.

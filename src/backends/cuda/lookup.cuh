@@ -7,7 +7,9 @@
 #include <cstdint>
 
 #include "backends/cuda/any_dtype.cuh"
-#include "backends/cuda/elementwise.cuh"
+#include "backends/cuda/geometry.cuh"
+#include "backends/cuda/launch.cuh"
+#include "backends/cuda/pack.cuh"
 
 namespace infini::ops::cuda {
 

@@ -4,18 +4,10 @@
 // A thread's share of its team's row, in registers.
 
 #include <cstdint>
-#include <limits>
 
 #include "backends/cuda/rows.cuh"
 
 namespace infini::ops::cuda {
-
-template <class C>
-inline constexpr C kLargestFinite = std::numeric_limits<C>::max();
-template <class C>
-inline constexpr C kPositiveInfinity = std::numeric_limits<C>::infinity();
-template <class C>
-inline constexpr C kLog2OfE = static_cast<C>(1.4426950408889634);
 
 /// A team holds one tile of a row at a time. A row of one tile is read once, however many sweeps go
 /// over it. On a longer one each sweep turns back, to start with what is still held or cached.

@@ -8,7 +8,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "backends/cuda/elementwise.cuh"
+#include "backends/cuda/geometry.cuh"
+#include "backends/cuda/launch.cuh"
+#include "backends/cuda/pack.cuh"
 #include "backends/cuda/reduce.cuh"
 #include "backends/cuda/row_view.cuh"
 #include "core/rows.h"
@@ -45,14 +47,19 @@ unsigned TeamSizeFor(std::int64_t width, int held = kHeldPacks<T>) {
       std::max(DivideRoundingUp(packs, held), std::min(packs, kPacksInCacheLine)));
 }
 
-/// The same for the rows of `tensor`, which are read from their `AlignedStart`.
+/// The most columns from a row's `AlignedStart` to its end.
+template <class T>
+std::int64_t AlignedWidth(const Tensor& tensor) {
+  constexpr int kLanes = RawPack<T>::kLanes;
+  const bool starts_early = tensor.stride(-1) == 1 && !HasAlignedPacks(tensor, kLanes);
+  return Extent(tensor, -1) + (starts_early ? kLanes - 1 : 0);
+}
+
+/// A team for the rows of `tensor`, which are read from their `AlignedStart`.
 template <class T>
 unsigned TeamSizeFor(const Tensor& tensor) {
-  constexpr int kLanes = RawPack<T>::kLanes;
-  const std::int64_t width = Extent(tensor, -1);
-  if (tensor.stride(-1) == 1) {
-    return TeamSizeFor<T>(HasAlignedPacks(tensor, kLanes) ? width : width + kLanes - 1);
-  }
+  const std::int64_t width = AlignedWidth<T>(tensor);
+  if (tensor.stride(-1) == 1) return TeamSizeFor<T>(width);
   // Strided rows are mostly neighbours in memory, and the more of them a warp takes, the fewer
   // cache lines it reads. So they get only the threads that it takes to fill the device.
   const std::int64_t threads = DivideRoundingUp(kResidentThreads, RowCount(tensor));
@@ -87,15 +94,12 @@ void LaunchTeams(const Work& work, std::int64_t tasks, unsigned size, void* stre
   size = std::min<unsigned>(size, kMostThreads);
   const unsigned threads = std::max<unsigned>(size, kWidestWarp);
   const unsigned teams = threads / size;
-  // HIP counts a grid's threads in 32 bits. A loop in the kernel would cost it registers.
-  const std::int64_t in_one_grid = (std::int64_t{1} << 30) / size;
+  // A loop in the kernel would cost it registers.
+  const std::int64_t in_one_grid = kMostGridThreads / size;
   for (std::int64_t first = 0; first < tasks; first += in_one_grid) {
     const auto count = static_cast<unsigned>(std::min(tasks - first, in_one_grid));
-    const unsigned blocks = (count + teams - 1) / teams;
-    TeamKernel<Work, kMostThreads>
-        <<<blocks, threads, 0, static_cast<Stream>(stream)>>>(work, first, count, size, teams);
-    CheckRuntime(INFINI_OPS_RUNTIME(GetLastError)(),
-                 INFINI_OPS_QUOTE(INFINI_OPS_RUNTIME(LaunchKernel)));
+    LaunchGrid(TeamKernel<Work, kMostThreads>, (count + teams - 1) / teams, threads, stream, work,
+               first, count, size, teams);
   }
 }
 

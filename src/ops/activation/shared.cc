@@ -5,8 +5,7 @@
 namespace infini::ops {
 
 ActivationProblem CheckActivation(const Tensor& input, const Tensor& out, Activation activation) {
-  RequireSameDtype({"out", out}, {"input", input});
-  RequireShape({"out", out}, input.shape());
+  RequireLike({"out", out}, {"input", input});
 
   ActivationProblem problem{input, out, activation};
   MergeDimensions({&problem.out, &problem.input});

@@ -16,7 +16,7 @@ constexpr double kLargestFloat = std::numeric_limits<float>::max();
 }  // namespace
 
 void RequireDtypes(NamedTensor q, NamedTensor k, NamedTensor v, NamedTensor out) {
-  if (!AttentionTypes::Contains(q.tensor.dtype())) {
+  if (!ModelTypes::Contains(q.tensor.dtype())) {
     RefuseType(q.name, " is ", q.tensor.dtype(), "; expected float16, bfloat16 or float32");
   }
   for (const NamedTensor other : {k, v, out}) RequireSameDtype(other, q);

@@ -8,7 +8,7 @@ namespace infini::ops {
 namespace {
 
 std::int64_t LongestSequence(const char* name, std::int64_t claimed, std::int64_t room) {
-  if (claimed < 0) RefuseValue(name, " is ", claimed, "; expected 0 or more");
+  RequireNotNegative(name, claimed);
   return std::min(claimed, room);
 }
 

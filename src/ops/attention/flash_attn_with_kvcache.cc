@@ -1,6 +1,7 @@
 #include "core/dispatch.h"
 #include "core/layout.h"
 #include "ops/attention/arguments.h"
+#include "ops/attention/sequences.h"
 
 namespace infini::ops {
 namespace {
@@ -67,8 +68,9 @@ void SetKeyRange(SequenceLayout& layout, const Args& args) {
   const std::int64_t room = layout.most_keys - (args.k ? Extent(*args.k, 1) : 0);
   if (args.k && room < 0)
     RefuseValue("k is ", args.k->shape(), "; the cache has ", layout.most_keys, " slots");
-  if (args.cache_seqlens.tensor) {
-    layout.key_ends = IndexVector({"cache_seqlens", *args.cache_seqlens.tensor}, batch);
+  if (const auto& ends = args.cache_seqlens.tensor) {
+    layout.key_ends =
+        IndexVector({"cache_seqlens", ends->ndim() == 0 ? Repeated(*ends, batch) : *ends}, batch);
     return;
   }
   if (args.k && !args.cache_seqlens.scalar) {
@@ -88,7 +90,7 @@ AttentionProblem Check(const Args& args) {
   RequireRank({"k_cache", args.k_cache}, 4);
   RequireOperands({"q", args.q}, {"k_cache", args.k_cache}, {"v_cache", args.v_cache},
                   {"out", args.out});
-  if (args.num_splits < 0) RefuseValue("num_splits is ", args.num_splits, "; expected 0 or more");
+  RequireNotNegative("num_splits", args.num_splits);
 
   AttentionProblem problem;
   problem.q = args.q;
@@ -103,6 +105,8 @@ AttentionProblem Check(const Args& args) {
   SetAppended(problem, args);
   SetRows(problem, args);
   SetKeyRange(problem.layout, args);
+  if (!problem.layout.key_ends && !problem.empty())
+    RequirePositions(problem, problem.layout.key_end);
 
   RequireGivenIf("softmax_lse", args.softmax_lse.has_value(), "return_softmax_lse is true",
                  args.return_softmax_lse);

@@ -69,9 +69,7 @@ Tensor MaskOf(const Tensor& mask, DataType float_dtype, const Tensor::Shape& sco
   if (!hides && mask.dtype() != float_dtype && mask.dtype() != DataType::kFloat32) {
     RefuseType("attn_mask is ", mask.dtype(), "; expected bool, uint8, float32 or query's dtype");
   }
-  if (CommonShape(mask.shape(), scores) != scores) {
-    RefuseValue("attn_mask is ", mask.shape(), "; expected a shape that broadcasts to ", scores);
-  }
+  RequireBroadcastsTo({"attn_mask", mask}, "the scores'", scores);
   const Tensor view = BroadcastTo(mask, scores);
   return {view.data(), scores, hides ? DataType::kUInt8 : mask.dtype(), view.device(),
           view.strides()};

@@ -18,8 +18,7 @@ std::optional<Float8> ParseCacheDtype(std::string_view name) {
 
 Tensor CheckScale(NamedTensor scale) {
   RequireDtype(scale, DataType::kFloat32);
-  if (scale.tensor.numel() != 1)
-    RefuseValue(scale.name, " is ", scale.tensor.shape(), "; expected one element");
+  RequireOneElement(scale);
   return scale.tensor;
 }
 

@@ -1,5 +1,6 @@
 #include "core/errors.h"
 #include "ops/cache_write.h"
+#include "ops/host_values.h"
 
 namespace infini::ops {
 namespace {
@@ -71,6 +72,12 @@ CacheWriteProblem CheckCacheWrite(const CacheArguments& key, const CacheArgument
                 " has");
   }
   return problem;
+}
+
+void CheckValues(const CacheWriteProblem& problem) {
+  const Tensor& cache = problem.key.cache;
+  RequireIndicesBelow("slot_mapping", problem.slots, Extent(cache, 0) * Extent(cache, 1),
+                      "slots of the caches", NegativeIndex::kSkipped);
 }
 
 }  // namespace infini::ops

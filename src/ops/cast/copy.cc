@@ -6,10 +6,7 @@ namespace infini::ops {
 
 CastProblem Check(const Arguments<Copy>& args) {
   RequireSameDtype({"out", args.out}, {"src", args.src});
-  if (CommonShape(args.src.shape(), args.out.shape()) != args.out.shape()) {
-    RefuseValue("src is ", args.src.shape(), "; expected a shape that broadcasts to out's ",
-                args.out.shape());
-  }
+  RequireBroadcastsTo({"src", args.src}, "out's", args.out.shape());
 
   CastProblem problem{BroadcastTo(args.src, args.out.shape()), args.out};
   MergeDimensions({&problem.out, &problem.input});

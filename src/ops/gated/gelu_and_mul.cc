@@ -5,8 +5,7 @@
 namespace infini::ops {
 
 GatedProblem Check(const Arguments<GeluAndMul>& args) {
-  const bool exact = ParseGeluForm(args.approximate) == GeluForm::kExact;
-  return CheckGatedHalves(args.input, args.out, exact ? Activation::kGelu : Activation::kGeluTanh);
+  return CheckGatedHalves(args.input, args.out, ParseGeluForm(args.approximate));
 }
 
 template struct detail::Dispatcher<GeluAndMul>;

@@ -29,9 +29,7 @@ GemmProblem Check(const Arguments<Gemm>& args) {
   CheckProductDtypes({"a", args.a}, {"b", args.b}, {"y", y});
   if (args.c) RequireSameDtype({"c", *args.c}, {"y", y});
   RequireShape({"y", y}, ShapeOfProduct(a, b));
-  if (args.c && CommonShape(args.c->shape(), y.shape()) != y.shape()) {
-    RefuseValue("c is ", args.c->shape(), "; expected a shape that broadcasts to y's ", y.shape());
-  }
+  if (args.c) RequireBroadcastsTo({"c", *args.c}, "y's", y.shape());
   return NormaliseProduct(a, b, args.c ? &*args.c : nullptr, y, args.alpha.value_or(1),
                           args.beta.value_or(1), ParseActivation(args.activation));
 }

@@ -11,8 +11,14 @@ Tensor AsMatrix(NamedTensor operand, Tensor::Index unit_axis) {
 }
 
 Tensor::Shape ShapeOfMatmul(const Tensor& input, const Tensor& other) {
-  const Tensor::Shape product = ShapeOfProduct({"input", AsMatrix({"input", input}, -2)},
-                                               {"other", AsMatrix({"other", other}, -1)});
+  const Tensor a = AsMatrix({"input", input}, -2);
+  const Tensor b = AsMatrix({"other", other}, -1);
+  // Here, so that the message has a vector's own shape.
+  if (a.size(-1) != b.size(-2)) {
+    RefuseValue("input is ", input.shape(), " and other is ", other.shape(),
+                "; the inner sizes must match");
+  }
+  const Tensor::Shape product = ShapeOfProduct({"input", a}, {"other", b});
   Tensor::Shape shape(product.data(), product.size() - 2);
   if (input.ndim() > 1) shape.push_back(input.size(-2));
   if (other.ndim() > 1) shape.push_back(other.size(-1));

@@ -9,17 +9,13 @@ namespace infini::ops {
 
 void CheckAndMerge(NormProblem& problem, const char* eps_name) {
   const NamedTensor input{"input", problem.input};
-  const auto require_like_input = [&](NamedTensor argument) {
-    RequireSameDtype(argument, input);
-    RequireShape(argument, input.tensor.shape());
-  };
   const auto require_one_per_column = [&](NamedTensor argument) {
     RequireFloat(argument);
     RequireShape(argument, {input.tensor.size(-1)});
   };
   RequireFloat(input);
   RequireRankAtLeast(input, 1);
-  require_like_input({"out", problem.out});
+  RequireLike({"out", problem.out}, input);
   if (problem.weight) require_one_per_column({"weight", *problem.weight});
   if (problem.bias) require_one_per_column({"bias", *problem.bias});
   if (!std::isfinite(problem.eps) || problem.eps < 0) {
@@ -28,8 +24,8 @@ void CheckAndMerge(NormProblem& problem, const char* eps_name) {
   if (!problem.residual) return MergeDimensions({&problem.out, &problem.input}, 1);
 
   auto& [addend, sum] = *problem.residual;
-  require_like_input({"residual", addend});
-  require_like_input({"residual_out", sum});
+  RequireLike({"residual", addend}, input);
+  RequireLike({"residual_out", sum}, input);
   MergeDimensions({&problem.out, &problem.input, &addend, &sum}, 1);
 }
 

@@ -12,7 +12,7 @@ SamplingProblem Check(const Arguments<RandomSampleInfinilm>& args) {
   if (!IntTypes::Contains(args.out.dtype()) && !UIntTypes::Contains(args.out.dtype())) {
     RefuseType("out is ", args.out.dtype(), "; expected an integer dtype");
   }
-  if (args.out.numel() != 1) RefuseValue("out is ", args.out.shape(), "; expected one element");
+  RequireOneElement({"out", args.out});
   RequireVocabulary(args.logits, args.out);
   if (std::isnan(args.random_val) || args.random_val < 0 || args.random_val > 1) {
     RefuseValue("random_val is ", args.random_val, "; expected 0 to 1");

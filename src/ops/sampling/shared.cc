@@ -17,10 +17,6 @@ void RequireVocabulary(const Tensor& logits, const Tensor& out) {
   }
 }
 
-void RequireNotNegative(const char* name, double value) {
-  if (!(value >= 0)) RefuseValue(name, " is ", value, "; expected 0 or more");
-}
-
 SamplingProblem CheckBatch(const Tensor& logits, const std::optional<Tensor>& indices,
                            const Tensor& out) {
   RequireRank({"logits", logits}, 2);

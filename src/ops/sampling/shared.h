@@ -14,7 +14,6 @@ namespace infini::ops {
 
 /// The logits are floats, and `out` can hold any index into a row of them.
 void RequireVocabulary(const Tensor& logits, const Tensor& out);
-void RequireNotNegative(const char* name, double value);
 
 /// A draw from each row, with no filter and at temperature 1.
 SamplingProblem CheckBatch(const Tensor& logits, const std::optional<Tensor>& indices,

@@ -10,8 +10,7 @@ SoftmaxProblem Check(const Arguments<CausalSoftmax>& args) {
   if (args.input.size(-2) > args.input.size(-1)) {
     RefuseValue("input is ", args.input.shape(), "; expected no more rows than columns");
   }
-  RequireSameDtype({"out", args.out}, {"input", args.input});
-  RequireShape({"out", args.out}, args.input.shape());
+  RequireLike({"out", args.out}, {"input", args.input});
 
   SoftmaxProblem problem{args.input, args.out, /*causal=*/true};
   MergeDimensions({&problem.out, &problem.input}, 2);

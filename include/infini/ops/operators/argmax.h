@@ -41,8 +41,7 @@ class Argmax : public Operator<Argmax> {
   template <class Owner, class = detail::IfOwning<Owner>>
   static Owner MakeReturnValue(const Owner& input, std::optional<std::int64_t> dim, bool keepdim) {
     const Tensor::Shape shape = ShapeOfResult(input.shape(), dim, keepdim);
-    return Owner::Empty(typename Owner::Shape(shape.begin(), shape.end()), DataType::kInt64,
-                        input.device());
+    return detail::Empty<Owner>(shape, DataType::kInt64, input.device());
   }
 
   static Tensor::Shape ShapeOfResult(const Tensor::Shape& input, std::optional<std::int64_t> dim,

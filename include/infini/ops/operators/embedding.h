@@ -58,8 +58,7 @@ class Embedding : public Operator<Embedding> {
   static Owner MakeReturnValue(const Owner& input, const Tensor& weight) {
     Tensor::Shape shape = input.shape();
     if (weight.ndim() > 0) shape.push_back(weight.size(-1));
-    return Owner::Empty(typename Owner::Shape(shape.begin(), shape.end()), weight.dtype(),
-                        weight.device());
+    return detail::Empty<Owner>(shape, weight.dtype(), weight.device());
   }
 };
 

@@ -41,8 +41,7 @@ class Softmax : public Operator<Softmax> {
   static Owner MakeReturnValue(const Owner& input, std::int64_t /*dim*/,
                                std::optional<DataType> dtype) {
     const Tensor::Shape shape = input.shape();
-    return Owner::Empty(typename Owner::Shape(shape.begin(), shape.end()),
-                        dtype.value_or(input.dtype()), input.device());
+    return detail::Empty<Owner>(shape, dtype.value_or(input.dtype()), input.device());
   }
 };
 

@@ -1,18 +1,14 @@
 """Our kernel behind transformers' attention interface, in the place of its "sdpa"."""
 
-import inspect
-import sys
-from collections.abc import Iterator
 from typing import Any
 
 import torch
 from infini import ops
 from infini.ops.torch.memory import empty
-from infini.ops.torch.replacement import REFUSALS, can_run, can_trace, kernels
+from infini.ops.torch.replacement import REFUSALS, can_run, can_trace, supported_by
 from torch import Tensor, nn
 
-NAME = "infini_sdpa"
-KERNELS = kernels(["scaled_dot_product_attention"]) - {("cpu", torch.float64)}
+SUPPORTED = supported_by(["scaled_dot_product_attention"]) - {("cpu", torch.float64)}
 # The options that transformers' function acts on and ours lacks. It ignores the others.
 STOCK_OPTIONS = ("position_bias", "softcap", "cache")
 
@@ -59,7 +55,7 @@ def attend(
     """Takes [batch, heads, length, size] and returns [batch, length, heads, size]."""
     may_use, use = (can_trace, trace) if torch.compiler.is_compiling() else (can_run, run)
     out = None
-    if may_use(query, KERNELS) and query.ndim == 4 and not dropout and is_ordinary(options):
+    if may_use(query, SUPPORTED) and query.ndim == 4 and not dropout and is_ordinary(options):
         # A mask has causality in it, and a single query is the last one.
         causal = False
         if attention_mask is None and query.shape[2] > 1:
@@ -79,55 +75,3 @@ def is_ordinary(options: dict[str, Any]) -> bool:
         if options.get(name) is not None:
             return False
     return not options.get("output_attentions")
-
-
-def register() -> None:
-    """A program that has a model from transformers has imported it already."""
-    if "transformers.modeling_utils" in sys.modules:
-        from transformers import AttentionInterface, AttentionMaskInterface
-        from transformers.masking_utils import sdpa_mask
-
-        AttentionInterface.register(NAME, attend)
-        AttentionMaskInterface.register(NAME, sdpa_mask)
-
-
-def owners(model: nn.Module) -> Iterator[tuple[str, list[Any]]]:
-    """Transformers' models in `model`, grouped by configuration, under the outermost's name."""
-    groups: dict[int, tuple[str, list[Any]]] = {}
-    if library := sys.modules.get("transformers.modeling_utils"):
-        for name, module in model.named_modules():
-            if isinstance(module, library.PreTrainedModel):
-                groups.setdefault(id(module.config), (name, []))[1].append(module)
-    yield from groups.values()
-
-
-def names_sdpa(model: nn.Module) -> bool:
-    try:
-        return '"sdpa"' in inspect.getsource(sys.modules[type(model).__module__])
-    except (OSError, TypeError):
-        return False  # Typed at a prompt.
-
-
-def objection(models: list[Any]) -> str | None:
-    implementation = models[0].config._attn_implementation
-    if not KERNELS:
-        return "this build lacks scaled_dot_product_attention"
-    if implementation != "sdpa":
-        return f"it is set to {implementation!r} rather than 'sdpa'"
-    if not any(model._can_set_attn_implementation() for model in models):
-        return "the model does not use the attention interface"
-    if any(
-        names_sdpa(model) for model in models if type(model).__module__.startswith("transformers")
-    ):
-        return "the model's code treats 'sdpa' specially"
-    return None
-
-
-def is_chosen(config: Any) -> bool:
-    # Asked the usual way, it goes through three functions of Python, in every layer.
-    return bool(object.__getattribute__(config, "_attn_implementation_internal") == NAME)
-
-
-def choose(models: list[Any], implementation: str) -> None:
-    # The empty key is this configuration alone, without those nested in it.
-    models[0].config._attn_implementation = {"": implementation}

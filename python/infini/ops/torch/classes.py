@@ -7,7 +7,7 @@ saving, loading, tying, moving and copying need nothing from us.
 import functools
 from typing import Any
 
-from infini.ops.torch import attention, packs
+from infini.ops.torch import attention_setting, packs
 from infini.ops.torch.recognition import recognise
 from infini.ops.torch.replacement import REPLACEMENT_OF, can_run, can_trace
 from torch import nn
@@ -20,16 +20,16 @@ def accelerated_class(stock: Any) -> Any:
     replacement = recognise(stock)
     if replacement is None:
         return stock
-    run, kernels, refusals = replacement.run, replacement.kernels, replacement.refusals
+    run, supported, refusals = replacement.run, replacement.supported, replacement.refusals
 
     @functools.wraps(stock.forward)
     def accelerated_forward(self: nn.Module, *args: Any, **kwargs: Any) -> Any:
         x: Any = args[0] if args else kwargs.get("hidden_states")
         if is_compiling():
-            out = replacement.trace(self, x) if len(args) == 1 and can_trace(x, kernels) else None
+            out = replacement.trace(self, x) if len(args) == 1 and can_trace(x, supported) else None
             if out is not None:
                 return out
-        elif can_run(x, kernels):
+        elif can_run(x, supported):
             try:
                 return run(self, *args, **kwargs)
             except refusals:
@@ -60,5 +60,5 @@ def accelerated_class(stock: Any) -> Any:
 
 def new_module(stock: Any) -> Any:
     """Pickles name this function, and may be loaded in a process that has accelerated nothing."""
-    attention.register()
+    attention_setting.register()
     return stock.__new__(accelerated_class(stock))

@@ -8,24 +8,27 @@ import torch
 from infini import ops
 from infini.ops.declarations import DECLARATIONS, Declaration, Parameter
 from infini.ops.torch import outputs, schemas
+from infini.ops.torch.refusals import (
+    Arguments,
+    refuse_derivatives,
+    refuse_meta_among_others,
+    tensors_in,
+)
 
 LIBRARY = torch.library.Library("infini", "DEF")  # type: ignore[no-untyped-call]
 # Any strides work, so a compiler need not copy an input into the layout that it had when traced.
 TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout)
 DTYPE = Parameter("dtype", "attribute", "DType", False, None)
 
-Arguments = dict[str, Any]
 
-
-def refuse_gradients(operator: str, arguments: Arguments) -> None:
-    """As a real call does. Otherwise a compiled graph would lose the gradient."""
-    for name, value in arguments.items() if torch.is_grad_enabled() else ():
-        items = value if isinstance(value, list | tuple) else [value]
-        if any(getattr(item, "requires_grad", False) for item in items):
-            raise ValueError(
-                f"{operator}: {name}: it requires grad, and no gradient is recorded here; call "
-                "under torch.no_grad() or torch.inference_mode(), or pass tensor.detach()"
-            )
+def allocate(operator: str, arguments: Arguments) -> Any:
+    try:
+        return outputs.RULES[operator](**arguments)
+    except (IndexError, RuntimeError) as error:
+        given = (f"{name} {list(tensor.shape)}" for name, tensor in tensors_in(arguments))
+        # Callers may catch the type, and a compiler has its own.
+        error.args = (f"{operator}: no output shape follows from [{', '.join(given)}]: {error}",)
+        raise
 
 
 def define(
@@ -43,13 +46,15 @@ def define(
     parameters = [*parameters, DTYPE] if lends_dtype else parameters
     positional = [one.name for one in parameters if one.role != "output"]
 
+    def bind(values: Sequence[object], keywords: Arguments) -> Arguments:
+        # The dispatcher leaves out the last arguments where they equal their defaults.
+        return defaults | dict(zip(positional, values, strict=False)) | keywords
+
     def kernel(run: Callable[..., None]) -> Callable[..., Any]:
         def call(*values: object, **keywords: object) -> Any:
-            # The dispatcher leaves out the last arguments where they equal their defaults.
-            arguments = defaults | dict(zip(positional, values, strict=False)) | keywords
-            made = None
+            arguments, made = bind(values, keywords), None
             if results:
-                made = outputs.RULES[operator](*[arguments[key] for key in needed])
+                made = allocate(operator, {key: arguments[key] for key in needed})
                 arguments.update(
                     zip(results, made if isinstance(made, tuple) else [made], strict=True)
                 )
@@ -60,10 +65,17 @@ def define(
 
         return call
 
+    def autograd_kernel(keys: Any, /, *values: object, **keywords: object) -> Any:
+        refuse_derivatives(operator, bind(values, keywords))
+        with torch._C._AutoDispatchBelowAutograd():
+            return overload.redispatch(keys & torch._C._after_autograd_keyset, *values, **keywords)
+
     tags = (*TAGS, torch.Tag.nondeterministic_seeded) if operator in outputs.RANDOM else TAGS
     LIBRARY.define(schemas.schema(name, parameters, defaults, len(results)), tags=tags)  # type: ignore[no-untyped-call]
+    overload = getattr(getattr(torch.ops.infini, operator), "_".join(words) or "default")
     LIBRARY.impl(name, kernel(getattr(ops, operator)), "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
-    fake = kernel(lambda **arguments: refuse_gradients(operator, arguments))
+    LIBRARY.impl(name, autograd_kernel, "Autograd", with_keyset=True)  # type: ignore[no-untyped-call]
+    fake = kernel(lambda **arguments: refuse_meta_among_others(declaration, arguments))
     torch.library.register_fake(f"infini::{name}", fake, lib=LIBRARY)
 
 

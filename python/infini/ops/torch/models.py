@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from infini.ops.torch import attention, memory, packs
+from infini.ops.torch import attention_setting, memory, packs
 from infini.ops.torch.classes import accelerated_class
 from infini.ops.torch.layers import Projection
 from infini.ops.torch.recognition import recognise
@@ -22,10 +22,10 @@ def accelerate(model: Model, *, pack: bool = False) -> Model:
     if not isinstance(model, nn.Module):
         raise TypeError(f"accelerate: got {type(model).__name__}; expected a torch.nn.Module")
     memory.align_parameters(model)
-    attention.register()
-    for _, owners in attention.owners(model):
-        if not attention.objection(owners):
-            attention.choose(owners, attention.NAME)
+    attention_setting.register()
+    for _, owners in attention_setting.owners(model):
+        if not attention_setting.objection(owners):
+            attention_setting.choose(owners, attention_setting.NAME)
     for module in children_first(model, set()):
         if type(module) not in REPLACEMENT_OF and not objection(module):
             stock: type = type(module)
@@ -49,9 +49,9 @@ def refresh(model: Model) -> Model:
 
 def restore(model: Model) -> Model:
     """Undoes `accelerate`, and returns the model."""
-    for _, owners in attention.owners(model):
-        if attention.is_chosen(owners[0].config):
-            attention.choose(owners, "sdpa")
+    for _, owners in attention_setting.owners(model):
+        if attention_setting.is_chosen(owners[0].config):
+            attention_setting.choose(owners, "sdpa")
     for module in model.modules():
         module.__dict__.pop(packs.ATTRIBUTE, None)
         if type(module) in REPLACEMENT_OF:
@@ -76,7 +76,7 @@ def objection(module: nn.Module) -> str | None:
             if recognise(base):
                 return f"it is a subclass of {base.__name__}"
         return "it is not a kind that we replace"
-    if not replacement.kernels:
+    if not replacement.supported:
         return f"this build lacks {' or '.join(replacement.operators)}"
     if module._forward_hooks or module._forward_pre_hooks:
         return "it has a hook"

@@ -77,9 +77,9 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
 
 
 def attention(query: Tensor, key: Tensor, value: Tensor, enable_gqa: bool) -> Tensor:
-    batches = [
-        (*x.shape[:-3], 1) if enable_gqa and x.ndim > 2 else x.shape[:-2] for x in (key, value)
-    ]
+    # A single query head broadcasts, as it does without groups.
+    groups = enable_gqa and query.ndim > 2 and query.size(-3) != 1
+    batches = [(*x.shape[:-3], 1) if groups and x.ndim > 2 else x.shape[:-2] for x in (key, value)]
     batch = broadcast_shapes(query.shape[:-2], *batches)
     return query.new_empty((*batch, query.size(-2), value.size(-1)))
 

@@ -1,9 +1,12 @@
 """Packed copies of weights, each kept in its module."""
 
+import functools
+import weakref
 from typing import Any
 
 from infini import ops
 from torch import Tensor, nn
+from torch.optim.optimizer import Optimizer, register_optimizer_step_post_hook
 
 ATTRIBUTE = "_infini_pack"
 
@@ -25,6 +28,7 @@ class Pack:
 
     def clear(self) -> None:
         self.stamp: object = None
+        self.weight_id = 0
         self.source: Tensor | None = None
         self.packed: ops.PackedWeight | None = None
 
@@ -38,7 +42,24 @@ class Pack:
             source = weight.detach()
             packed = ops.PackedWeight(source, trans_b)
             self.packed, self.source, self.stamp = packed, source, now
+            self.weight_id = id(weight)
+            watched_packs().add(self)
         return packed
+
+
+@functools.cache
+def watched_packs() -> weakref.WeakSet[Pack]:
+    """Each is cleared by an optimizer's step on its weight: PyTorch does not count a fused one."""
+    packs = weakref.WeakSet[Pack]()
+
+    def clear_trained(optimizer: Optimizer, *_: object) -> None:
+        trained = {id(weight) for group in optimizer.param_groups for weight in group["params"]}
+        for pack in list(packs):
+            if pack.weight_id in trained:
+                pack.clear()
+
+    register_optimizer_step_post_hook(clear_trained)
+    return packs
 
 
 def pack_in(module: nn.Module) -> Pack | None:

@@ -25,7 +25,7 @@ class Declined(Exception):
 REFUSALS: tuple[type[Exception], ...] = (Declined, TypeError, ValueError, NotImplementedError)
 
 
-def kernels(operators: Collection[str]) -> frozenset[tuple[str, torch.dtype]]:
+def supported_by(operators: Collection[str]) -> frozenset[tuple[str, torch.dtype]]:
     """The types of device and the dtypes for which this build has all these operators."""
     if not DECLARATIONS.keys() >= set(operators):
         return frozenset()
@@ -79,7 +79,7 @@ class Replacement:
     """The errors from `run` after which the stock path runs."""
 
     def __init__(self) -> None:
-        self.kernels = kernels(self.operators)
+        self.supported = supported_by(self.operators)
 
     def objection(self, module: Any) -> str | None:
         """Why this module, though of the right class, should be left alone."""

@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 
-from infini.ops.torch import attention, models
+from infini.ops.torch import attention_setting, models
 from infini.ops.torch.recognition import recognise
 from infini.ops.torch.replacement import REPLACEMENT_OF
 from torch import nn
@@ -36,13 +36,13 @@ class Report:
 def report(model: nn.Module) -> Report:
     """What runs on our kernels, and what does not and why. Mere containers are left out."""
     result = Report()
-    for name, owners in attention.owners(model):
-        if attention.is_chosen(owners[0].config):
+    for name, owners in attention_setting.owners(model):
+        if attention_setting.is_chosen(owners[0].config):
             result.replaced[f"{name}:attention"] = Entry(
                 "attention", "scaled_dot_product_attention"
             )
         else:
-            reason = attention.objection(owners) or "it has not been accelerated"
+            reason = attention_setting.objection(owners) or "it has not been accelerated"
             result.left[f"{name}:attention"] = Entry("attention", reason)
     for name, module in model.named_modules():
         cls = type(module)

@@ -17,6 +17,14 @@ TYPES = {
 }
 
 
+def types_of(parameter: Parameter) -> list[str]:
+    return [name for name in parameter.annotation.split(" | ") if name in TYPES]
+
+
+def is_union(parameter: Parameter) -> bool:
+    return len(types_of(parameter)) > 1
+
+
 def variants(declaration: Declaration) -> dict[tuple[str, ...], list[Parameter]]:
     """The longest overload's parameters, under the words that make a schema's overload name.
 
@@ -26,13 +34,7 @@ def variants(declaration: Declaration) -> dict[tuple[str, ...], list[Parameter]]
     longest = max((overload.parameters for overload in declaration.overloads), key=len)
 
     def choosing(index: int) -> list[Parameter]:
-        choices = [
-            [name for name in one.annotation.split(" | ") if name in TYPES] for one in longest
-        ]
-        return [
-            one._replace(annotation=names[index])
-            for one, names in zip(longest, choices, strict=True)
-        ]
+        return [one._replace(annotation=types_of(one)[index]) for one in longest]
 
     tensors, numbers = choosing(0), choosing(-1)
     return {(): tensors} if numbers == tensors else {(): tensors, ("scalar",): numbers}

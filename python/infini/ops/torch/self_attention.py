@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 from infini import ops
-from infini.ops.torch import attention
+from infini.ops.torch import attention, attention_setting
 from infini.ops.torch.blocks import Block, call, normalise, project, skip_dropout
 from infini.ops.torch.replacement import REFUSALS, Declined
 from infini.ops.torch.rotary import Rotation
@@ -25,7 +25,11 @@ class SelfAttention(Block):
     refusals = (Declined,)
 
     def objection(self, module: Any) -> str | None:
-        return None if attention.is_chosen(module.config) else "the model's attention is not ours"
+        return (
+            None
+            if attention_setting.is_chosen(module.config)
+            else "the model's attention is not ours"
+        )
 
     def prepare(self, module: Any, x: Tensor, rotation: Any) -> list[Tensor]:
         """The query, key and value."""
@@ -45,7 +49,7 @@ class SelfAttention(Block):
         if (
             module.training
             or "past_key_values" in options
-            or not attention.is_chosen(module.config)
+            or not attention_setting.is_chosen(module.config)
         ):
             raise Declined
         if x.ndim != 3 or hasattr(cache, "self_attention_cache"):

@@ -5,7 +5,7 @@ namespace infini::ops::ascend {
 
 void Run(const GeluProblem& problem, const Handle& handle) {
   accelerator::Workspace workspace(problem.out.device(), handle);
-  accelerator::Activate(AsActivation(problem.form), problem.input, problem.out, workspace);
+  accelerator::Activate(problem.activation, problem.input, problem.out, workspace);
 }
 
 }  // namespace infini::ops::ascend

@@ -9,7 +9,7 @@ namespace infini::ops::aten {
 
 template <>
 void Run(const GeluProblem& problem, const Launch& launch) {
-  const char* approximate = problem.form == GeluForm::kTanh ? "tanh" : "none";
+  const char* approximate = problem.activation == Activation::kGeluTanh ? "tanh" : "none";
   RunOn(problem.out.device(), launch, [&] {
     const at::Tensor input = Read(problem.input);
     Update(problem.out, [&](at::Tensor& out) {

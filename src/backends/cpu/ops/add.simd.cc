@@ -6,23 +6,20 @@
 namespace infini::ops::cpu {
 namespace {
 
-// About two microseconds of work, the cost of starting the threads.
-constexpr std::int64_t kElementsPerThread = 16384;
-
 template <class T>
 void AddFloats(const AddProblem& problem) {
   using Math = BundleMath<ComputeType<T>>;
   const auto add = [alpha = problem.alpha](const auto& input, const auto& other) {
     return Math::Fma(Math::Splat(static_cast<ComputeType<T>>(alpha)), other, input);
   };
-  Map<T>(add, kElementsPerThread, problem.out, problem.input, problem.other);
+  Map<T>(add, grain::kArithmetic, problem.out, problem.input, problem.other);
 }
 
 template <class T>
 void AddIntegers(const AddProblem& problem) {
   const auto alpha = static_cast<T>(problem.integer_alpha);
   const auto map = [&](const auto& function) {
-    Map<T>(function, kElementsPerThread, problem.out, problem.input, problem.other);
+    Map<T>(function, grain::kArithmetic, problem.out, problem.input, problem.other);
   };
   // Vectors of 8-bit and 64-bit integers multiply slowly.
   if (alpha == 1) return map([](Bundle<T> input, Bundle<T> other) { return input + other; });

@@ -10,8 +10,6 @@
 namespace infini::ops::cpu {
 namespace {
 
-// About two microseconds of work, the cost of starting the threads.
-constexpr double kElementsPerThread = 16384;
 // Only the best span is searched element by element. A shorter one would spend longer on reducing
 // the lanes of all the others than it saves there.
 constexpr std::int64_t kSpan = 512;
@@ -80,7 +78,7 @@ void Run<kIsa>(const ArgmaxProblem& problem) {
       VisitType(AllTypes{}, problem.input.dtype(), []<class T>(T) { return Search<T>; });
   const auto results = static_cast<std::int64_t>(out.numel());
   const std::int64_t rows = RowCount(problem.input) / results;
-  const int threads = ThreadsFor(static_cast<double>(problem.input.numel()), kElementsPerThread);
+  const int threads = ThreadsFor(static_cast<double>(problem.input.numel()), grain::kArithmetic);
   ParallelFor(results, threads, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) {
       out.data_as<std::int64_t>()[OffsetOf(out, i, out.ndim())] =

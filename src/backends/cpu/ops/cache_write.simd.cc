@@ -3,15 +3,14 @@
 #include <algorithm>
 
 #include "backends/cpu/elementwise.h"
-#include "backends/cpu/lookup.h"
 #include "backends/cpu/scratch.h"
 #include "backends/cpu/simd/simd.h"
 #include "backends/cpu/threads.h"
+#include "ops/host_values.h"
 
 namespace infini::ops::cpu {
 namespace {
 
-using Float8Sources = DataTypeList<DataType::kFloat16, DataType::kBFloat16, DataType::kFloat32>;
 /// As many bytes as `Floats` has lanes.
 using Bytes = VectorOf<std::uint8_t, kLanes<float>>::Type;
 
@@ -21,7 +20,7 @@ void Quantize(const CacheSide& side, const char* head, char* to) {
   const std::int64_t width = Extent(side.source, 2);
   const std::int64_t stride = side.source.stride(2);
   const float scale = *side.scale.data_as<const float>();
-  VisitType(Float8Sources{}, side.source.dtype(), [&]<class T>(T) {
+  VisitType(ModelTypes{}, side.source.dtype(), [&]<class T>(T) {
     for (std::int64_t i = 0; i < width; i += kLanes<T>) {
       const T* from = reinterpret_cast<const T*>(head) + i * stride;
       const Floats values = stride == 1 ? Load(from, width - i) : Gather(from, width - i, stride);
@@ -77,15 +76,11 @@ template <>
 void Run<kIsa>(const CacheWriteProblem& problem) {
   const Tensor& keys = problem.key.source;
   const Tensor& values = problem.value.source;
-  const std::int64_t slot_count = Extent(problem.key.cache, 0) * Extent(problem.key.cache, 1);
-  RequireIndicesBelow("slot_mapping", problem.slots, slot_count, "slots of the caches",
-                      NegativeIndex::kSkipped);
-
   // Threads share out heads, not tokens, so that of two tokens with one slot the later always
   // stays.
   const std::int64_t key_heads = Extent(keys, 1);
   const auto bytes = static_cast<double>((keys.numel() + values.numel()) * keys.element_size());
-  ParallelFor(key_heads + Extent(values, 1), ThreadsFor(bytes, kMovedBytesPerThread),
+  ParallelFor(key_heads + Extent(values, 1), ThreadsFor(bytes, grain::kMovedBytes),
               [&](std::int64_t begin, std::int64_t end) {
                 WriteHeads(problem, problem.key, begin, std::min(end, key_heads));
                 WriteHeads(problem, problem.value, std::max(begin, key_heads) - key_heads,

@@ -5,16 +5,13 @@
 
 #include "backends/cpu/elementwise.h"
 #include "backends/cpu/every_isa.h"
-#include "backends/cpu/lookup.h"
 #include "backends/cpu/scratch.h"
 #include "backends/cpu/threads.h"
 #include "ops/convert.h"
+#include "ops/host_values.h"
 
 namespace infini::ops::cpu {
 namespace {
-
-// About two microseconds of work, the cost of starting the threads.
-constexpr double kNormElementsPerThread = 1024;
 
 template <class T>
 double Norm(const T* row, std::int64_t width, std::int64_t stride, double p) {
@@ -47,7 +44,7 @@ void LimitChosenRows(const EmbeddingProblem& problem, std::int64_t count, double
 
   const Tensor& weight = problem.weight;
   const std::int64_t width = Extent(weight, 1);
-  const int threads = ThreadsFor(static_cast<double>(distinct * width), kNormElementsPerThread);
+  const int threads = ThreadsFor(static_cast<double>(distinct * width), grain::kScalarPowers);
   ParallelFor(distinct, threads, [&](std::int64_t begin, std::int64_t end) {
     VisitType(AllFloatTypes{}, weight.dtype(), [&]<class T>(T) {
       for (std::int64_t i = begin; i < end; ++i) {
@@ -61,12 +58,11 @@ void LimitChosenRows(const EmbeddingProblem& problem, std::int64_t count, double
 void EmbedRows(const EmbeddingProblem& problem) {
   const Tensor& weight = problem.weight;
   const Tensor& out = problem.out;
-  RequireIndicesBelow("input", problem.indices, Extent(weight, 0), "rows of weight");
   const auto count = static_cast<std::int64_t>(problem.indices.numel());
   if (problem.max_norm) LimitChosenRows(problem, count, *problem.max_norm);
 
   const std::int64_t bytes = ElementBytes(out);
-  const int threads = ThreadsFor(static_cast<double>(out.numel() * bytes), kMovedBytesPerThread);
+  const int threads = ThreadsFor(static_cast<double>(out.numel() * bytes), grain::kMovedBytes);
   ParallelFor(count, threads, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) {
       const char* from =

@@ -23,8 +23,8 @@ void FillTensor(const FillProblem& problem) {
   const IeeeFloatMode mode;
   const std::uint64_t bytes = problem.ReadElement();
   VisitType(UIntTypes{}, UnsignedLike(problem.out.dtype()), [&]<class T>(T) {
-    ForEachSpan({FillSpan<T>, &bytes, kMovedBytesPerThread / ElementBytes(problem.out)},
-                problem.out, {});
+    ForEachSpan({FillSpan<T>, &bytes, grain::kMovedBytes / ElementBytes(problem.out)}, problem.out,
+                {});
   });
 }
 

@@ -9,9 +9,6 @@
 namespace infini::ops::cpu {
 namespace {
 
-// About two microseconds of work, the cost of starting the threads.
-constexpr double kElementsPerThread = 12288;
-
 /// The norms of one row. Passes after the first find it in the cache.
 template <class T, class C = ComputeType<T>>
 struct RowNorm {
@@ -54,7 +51,7 @@ struct RowNorm {
     const auto mean = static_cast<C>(total / static_cast<double>(width));
     const C scale = InverseRoot(SumOver<C>(width, [=](const B& sums, auto at, auto count) {
       PrefetchBundle(out, at);
-      const B centered = Padded(LoadBundle(x + at, count) - mean, count, C{0});
+      const B centered = FilledFrom(LoadBundle(x + at, count) - mean, count, C{0});
       return Math::Fma(centered, centered, sums);
     }));
     ForEachBundle<C>(width, [=, weight = weight, bias = bias](auto at, auto count) {
@@ -125,7 +122,7 @@ void NormRows(const NormProblem& problem, std::int64_t begin, std::int64_t end) 
 
 template <>
 void Run<kIsa>(const NormProblem& problem) {
-  const int threads = ThreadsFor(static_cast<double>(problem.out.numel()), kElementsPerThread);
+  const int threads = ThreadsFor(static_cast<double>(problem.out.numel()), grain::kNorms);
   ParallelFor(RowCount(problem.out), threads, [&](std::int64_t begin, std::int64_t end) {
     VisitType(AllFloatTypes{}, problem.out.dtype(),
               [&]<class T>(T) { NormRows<T>(problem, begin, end); });

@@ -3,24 +3,14 @@
 #include <utility>
 
 #include "backends/cpu/elementwise.h"
-#include "backends/cpu/lookup.h"
 #include "backends/cpu/scratch.h"
 #include "backends/cpu/simd/simd.h"
 #include "backends/cpu/threads.h"
 #include "ops/convert.h"
+#include "ops/host_values.h"
 
 namespace infini::ops::cpu {
 namespace {
-
-// About two microseconds of work, the cost of starting the threads.
-constexpr double kElementsPerThread = 8192;
-
-struct VectorMath {
-  template <class V>
-  INFINI_OPS_SIMD_INLINE static V Fma(V a, V b, V c) {
-    return INFINI_OPS_ISA::Fma(a, b, c);
-  }
-};
 
 /// One position's angles, which serve all its heads: the factors of `RotateElement` for each of
 /// the `width` elements that turn.
@@ -108,11 +98,9 @@ void TurnTokens(const RotaryProblem& problem, std::int64_t begin, std::int64_t e
 
 template <>
 void Run<kIsa>(const RotaryProblem& problem) {
-  RequireIndicesBelow("positions", problem.positions, Extent(problem.table, 0),
-                      "rows of cos_sin_cache");
   const auto tokens = static_cast<std::int64_t>(problem.positions.numel());
   const int threads = ThreadsFor(static_cast<double>(problem.query.numel() + problem.key.numel()),
-                                 kElementsPerThread);
+                                 grain::kRotations);
   VisitType(AllFloatTypes{}, problem.query.dtype(), [&]<class T>(T) {
     ParallelFor(tokens, threads,
                 [&](std::int64_t begin, std::int64_t end) { TurnTokens<T>(problem, begin, end); });

@@ -11,8 +11,6 @@
 namespace infini::ops::cpu {
 namespace {
 
-// About two microseconds of work, the cost of starting the threads.
-constexpr double kElementsPerThread = 4096;
 // Each pass over a row waits for the one before it. Short rows go through each pass in groups, so
 // that others can run meanwhile: up to this many, and no more than stay in L1.
 constexpr std::int64_t kMostGroupRows = 8;
@@ -93,7 +91,7 @@ void SoftmaxRows(const SoftmaxProblem& problem, std::int64_t begin, std::int64_t
 
 template <>
 void Run<kIsa>(const SoftmaxProblem& problem) {
-  const int threads = ThreadsFor(static_cast<double>(problem.out.numel()), kElementsPerThread);
+  const int threads = ThreadsFor(static_cast<double>(problem.out.numel()), grain::kExponentials);
   ParallelFor(RowCount(problem.out), threads, [&](std::int64_t begin, std::int64_t end) {
     VisitType(AllFloatTypes{}, problem.out.dtype(),
               [&]<class T>(T) { SoftmaxRows<T>(problem, begin, end); });

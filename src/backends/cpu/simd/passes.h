@@ -31,7 +31,7 @@ INFINI_OPS_SIMD_INLINE ComputeType<T> ValueOf(T element) {
 
 /// With `fill` in the lanes from `count` on.
 template <class C>
-INFINI_OPS_SIMD_INLINE Bundle<C> Padded(Bundle<C> bundle, std::int64_t count, C fill) {
+INFINI_OPS_SIMD_INLINE Bundle<C> FilledFrom(Bundle<C> bundle, std::int64_t count, C fill) {
   if (count == kBundleElements<C>) return bundle;
   Vector<C> lane{};
   INFINI_OPS_UNROLL for (int i = 0; i < kLanes<C>; ++i) lane[i] = static_cast<C>(i);
@@ -106,7 +106,7 @@ template <class T, class C = ComputeType<T>>
   Bundle<C> squares{};
   ForEachBundle<C>(width, [&](std::int64_t at, std::int64_t count) {
     const Bundle<C> x = LoadBundle(row + at, count);
-    maxima = MaxOfEach(maxima, Padded(x, count, -kInfinity<C>));
+    maxima = MaxOfEach(maxima, FilledFrom(x, count, -kInfinity<C>));
     squares = BundleMath<C>::Fma(x, x, squares);
   });
   return {MaxOfBundle(maxima), std::isnan(SumOfBundle(squares))};
@@ -123,7 +123,7 @@ double Exponentiate(const T* row, std::int64_t width, C max, double temperature,
   const C lowest = scale > 0 ? std::numeric_limits<C>::min_exponent / scale : -kInfinity<C>;
   return SumOver<C>(width, [=](const Bundle<C>& sums, std::int64_t at, std::int64_t count) {
     (PrefetchBundle(upcoming, at), ...);
-    const Bundle<C> gap = Padded(LoadBundle(row + at, count) - max, count, -kInfinity<C>);
+    const Bundle<C> gap = FilledFrom(LoadBundle(row + at, count) - max, count, -kInfinity<C>);
     const auto unless_tiny = [&](const Bundle<C>& values) {
       return Bundle<C>::Zip([=](V g, V value) { return g > lowest ? value : V{}; }, gap, values);
     };

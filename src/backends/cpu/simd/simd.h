@@ -96,6 +96,14 @@ template <class T>
   for (std::int64_t i = 0; i < count && i < kLanes<T>; ++i) to[i * stride] = lanes[i];
 }
 
+/// The `Math` of an element function in src/ops that needs only this, on single vectors.
+struct VectorMath {
+  template <class V>
+  INFINI_OPS_SIMD_INLINE static V Fma(V a, V b, V c) {
+    return INFINI_OPS_ISA::Fma(a, b, c);
+  }
+};
+
 /// Treats `upper` and `lower` as rows of 2×2 blocks of `kWidth` lanes, and transposes each block.
 template <int kWidth, class V>
 INFINI_OPS_SIMD_INLINE void TransposeBlocks(V& upper, V& lower) {

@@ -3,7 +3,6 @@
 #include "backends/cuda/copy.h"
 #include "backends/cuda/elementwise.cuh"
 #include "backends/cuda/operators.h"
-#include "core/overlap.h"
 #include "ops/activation.h"
 
 namespace infini::ops::cuda {
@@ -35,7 +34,7 @@ template <>
 void Run(const ActivationProblem& problem, const Handle& handle) {
   const Tensor& input = problem.input;
   const Tensor& out = problem.out;
-  if (problem.activation == Activation::kRelu && !AreSameView(input, out) && Overlap(input, out)) {
+  if (problem.NeedsCopyOfInput()) {
     accelerator::Workspace workspace(out.device(), handle);
     const Tensor copy = workspace.TakeTensor(input.shape(), input.dtype());
     accelerator::Copy(input, copy, workspace);

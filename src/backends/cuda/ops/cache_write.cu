@@ -6,8 +6,6 @@
 namespace infini::ops::cuda {
 namespace {
 
-using Float8Sources = DataTypeList<DataType::kFloat16, DataType::kBFloat16, DataType::kFloat32>;
-
 /// The rows of its lookup are the cache's slots.
 struct Side {
   Lookup lookup;
@@ -85,7 +83,7 @@ void Run(const CacheWriteProblem& problem, const Handle& handle) {
   const accelerator::DeviceScope scope(problem.slots.device().index());
   const DataType dtype = problem.key.source.dtype();
   if (problem.float8) {
-    return VisitType(Float8Sources{}, dtype, [&](auto element) {
+    return VisitType(ModelTypes{}, dtype, [&](auto element) {
       Scatter<std::uint8_t, decltype(element)>(problem, Quantize{*problem.float8}, handle.stream());
     });
   }

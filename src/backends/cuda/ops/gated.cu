@@ -25,15 +25,13 @@ bool NeedsFloat64(const GatedProblem& problem) {
 template <>
 void Run(const GatedProblem& problem, const Handle& handle) {
   const accelerator::DeviceScope scope(problem.out.device().index());
-  const auto map = [&](auto gate) {
+  problem.VisitActivation([&](auto kind) {
+    const Gate<decltype(kind)::value> gate;
     VisitType(FloatTypesOfDevice{}, problem.out.dtype(), [&](auto element) {
       using T = decltype(element);
       Map<T, T>(gate, handle.stream(), problem.out, problem.gate, problem.up);
     });
-  };
-  if (problem.activation == Activation::kSilu) return map(Gate<Activation::kSilu>{});
-  if (problem.activation == Activation::kGelu) return map(Gate<Activation::kGelu>{});
-  map(Gate<Activation::kGeluTanh>{});
+  });
 }
 
 }  // namespace infini::ops::cuda

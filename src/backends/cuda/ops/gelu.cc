@@ -14,7 +14,7 @@ bool NeedsFloat64(const GeluProblem& problem) {
 template <>
 void Run(const GeluProblem& problem, const Handle& handle) {
   const accelerator::DeviceScope scope(problem.out.device().index());
-  Activate(AsActivation(problem.form), problem.input, problem.out, handle.stream());
+  Activate(problem.activation, problem.input, problem.out, handle.stream());
 }
 
 }  // namespace infini::ops::cuda

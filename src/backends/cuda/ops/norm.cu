@@ -73,7 +73,8 @@ struct NormOfRow {
   INFINI_OPS_KERNEL_INLINE void operator()(const Team& team) const {
     const auto rows = operands.At(team.task, team);
     const Row again = rows.template Of<T, kInPacks>(kSum);
-    Share x(team, 0, rows.width);
+    const Row out = rows.template Of<T, kInPacks>(kOut);
+    Share x(team, kInPacks ? 0 : out.AlignedStart(), rows.width);
     const auto load = [&] {
       x.Load(rows.template Of<T, kInPacks>(kInput), x.packs);
       if (has_residual) AddResidual(x, rows.template Of<T, kInPacks>(kAddend), again);
@@ -103,8 +104,7 @@ struct NormOfRow {
 #pragma unroll
           for (int lane = 0; lane < Pack::kLanes; ++lane) values.lanes[lane] += biases.lanes[lane];
         }
-        rows.template Of<T, kInPacks>(kOut).Store(
-            column, Pack::Of([&](int lane) { return Pack::Round(values.lanes[lane]); }));
+        out.Store(column, Pack::Of([&](int lane) { return Pack::Round(values.lanes[lane]); }));
       });
     });
   }
@@ -128,7 +128,8 @@ struct NormOfRow {
         const int lanes = row.LanesFrom(column);
 #pragma unroll
         for (int lane = 0; lane < Pack::kLanes; ++lane) {
-          const C deviation = lane < lanes ? x.packs[i][lane] - mean : 0;
+          const bool is_in_row = lane < lanes && (kInPacks || column + lane >= 0);
+          const C deviation = is_in_row ? x.packs[i][lane] - mean : 0;
           of_tile = Math::Fma(deviation, deviation, of_tile);
         }
       });
@@ -158,7 +159,7 @@ void LaunchNorm(const NormProblem& problem, const RowOperands<4>::Tensors& rows,
                                     problem.residual.has_value(),
                                     problem.centered};
   LaunchTeams<kInPacks ? kLargestTeam : kRoomyTeam>(
-      work, RowCount(out), TeamSizeFor<T>(Extent(out, -1), work.kHeld), stream);
+      work, RowCount(out), TeamSizeFor<T>(AlignedWidth<T>(out), work.kHeld), stream);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "backends/cpu/ops/attention/block.h"
 
 #include <algorithm>
+#include "ops/host_values.h"
 
 namespace infini::ops::cpu::attention {
 
@@ -39,7 +40,8 @@ void KeyStore::Locate(std::int64_t first, std::int64_t count, char** keys, char*
   std::int64_t entry = first / page_size;
   std::int64_t slot = first % page_size;
   for (std::int64_t done = 0; done < count; ++entry, slot = 0) {
-    const std::int64_t page = IndexAt(table, sequence_ * table.stride(0) + entry * table.stride(1));
+    const std::int64_t page =
+        NumberAt<std::int64_t>(table, sequence_ * table.stride(0) + entry * table.stride(1));
     const std::int64_t length = std::min(count - done, page_size - slot);
     list(k.At(slot, 0) + page * k_page, k.token_stride, length, keys + done);
     list(v.At(slot, 0) + page * v_page, v.token_stride, length, values + done);

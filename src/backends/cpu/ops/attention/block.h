@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "backends/cpu/ops/attention/sequences.h"
 #include "core/layout.h"
+#include "ops/attention.h"
 
 namespace infini::ops::cpu::attention {
 

@@ -109,7 +109,7 @@ struct RowProducts {
 
 /// For up to `kStepRows` rows.
 inline RowProducts ProductsFor(DataType dtype, std::int64_t rows) {
-  return VisitType(AttentionTypes{}, dtype, [&]<class T>(T) {
+  return VisitType(ModelTypes{}, dtype, [&]<class T>(T) {
     return [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
       static constexpr RowProducts kProducts[] = {
           {MultiplyKeys<T, kIndex + 1>, MultiplyValues<T, kIndex + 1>}...};

@@ -12,15 +12,9 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
 
-struct VectorMath {
-  INFINI_OPS_SIMD_INLINE static Floats Fma(Floats a, Floats b, Floats c) {
-    return INFINI_OPS_ISA::Fma(a, b, c);
-  }
-};
-
 /// Up to a vector of a table's entries for one position.
 inline Floats ReadAngles(const Tensor& table, std::int64_t position, std::int64_t first_pair) {
-  return VisitType(AttentionTypes{}, table.dtype(), [&]<class T>(T) {
+  return VisitType(ModelTypes{}, table.dtype(), [&]<class T>(T) {
     const std::int64_t step = table.stride(1);
     const std::int64_t count = Extent(table, 1) - first_pair;
     const T* const from = table.data_as<T>() + position * table.stride(0) + first_pair * step;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "backends/cpu/threads.h"
+#include "ops/attention/sequences.h"
 
 namespace infini::ops::cpu::attention {
 namespace {
@@ -19,6 +20,15 @@ constexpr std::int64_t kMostSplits = 32;
 constexpr std::int64_t kMostSplitRows = 64;
 // With one, a thread that is held up delays the call; with more, blocks have fewer heads.
 constexpr int kTasksPerThread = 2;
+
+std::span<const Sequence> ReadSequences(const AttentionProblem& problem) {
+  thread_local std::vector<Sequence> sequences;
+  sequences.clear();
+  for (std::int64_t index = 0, batch = BatchSize(problem); index < batch; ++index) {
+    sequences.push_back(ReadSequence(problem, index));
+  }
+  return sequences;
+}
 
 }  // namespace
 
@@ -46,7 +56,8 @@ Plan::Division Plan::Measure(const Sequence& sequence) const {
   Division division;
   division.rows = sequence.queries * (Extent(problem_.q, -2) / key_heads_);
   if (division.rows == 0) return division;
-  const std::int64_t keys = sequence.visible.end - sequence.visible.begin;
+  const KeyRange visible = VisibleKeys(problem_.window, sequence);
+  const std::int64_t keys = visible.end - visible.begin;
   if (division.rows <= kMostSplitRows) {
     // A power of two shares out evenly on most machines.
     const std::uint64_t least = std::min(DivideRoundingUp(keys, kSplitKeys), kMostSplits);

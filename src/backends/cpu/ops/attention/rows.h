@@ -35,7 +35,7 @@ void ReadRows(char* const* rows, std::int64_t count, std::int64_t size, std::int
 
 inline void ReadRows(const Heads& like, char* const* rows, std::int64_t count, float* to,
                      std::int64_t pitch) {
-  VisitType(AttentionTypes{}, like.dtype,
+  VisitType(ModelTypes{}, like.dtype,
             [&]<class T>(T) { ReadRows<T>(rows, count, like.size, like.step, to, pitch); });
 }
 
@@ -43,7 +43,7 @@ inline void ReadRows(const Heads& like, char* const* rows, std::int64_t count, f
 inline void WriteRow(const Heads& like, char* row, const float* from, float factor) {
   const std::int64_t size = like.size;
   const std::int64_t step = like.step;
-  VisitType(AttentionTypes{}, like.dtype, [&]<class T>(T) {
+  VisitType(ModelTypes{}, like.dtype, [&]<class T>(T) {
     T* const to = reinterpret_cast<T*>(row);
     for (std::int64_t i = 0; i < size; i += kWidth) {
       const Floats values = Load(from + i) * factor;

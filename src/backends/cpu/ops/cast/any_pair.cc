@@ -8,8 +8,6 @@
 namespace infini::ops::cpu {
 namespace {
 
-// About two microseconds of work, the cost of starting the threads.
-constexpr std::int64_t kElementsPerThread = 4096;
 // Small enough to stay in L1 between the two loops.
 constexpr std::int64_t kChunk = 512;
 
@@ -37,7 +35,7 @@ void CastSpan(const void* out_tensor, void* out, const void* const* inputs, std:
 
 void CastAnyPair(const CastProblem& problem) {
   VisitType(EveryType{}, problem.input.dtype(), [&]<class From>(From) {
-    ForEachSpan({CastSpan<From>, &problem.out, kElementsPerThread}, problem.out, {&problem.input});
+    ForEachSpan({CastSpan<From>, &problem.out, grain::kScalarCasts}, problem.out, {&problem.input});
   });
 }
 

@@ -7,12 +7,6 @@
 namespace infini::ops::cpu {
 namespace {
 
-// About two microseconds of work, the cost of starting the threads.
-constexpr std::int64_t kElementsPerThread = 16384;
-
-/// The dtypes that models are held in, all of which load as vectors of float.
-using ModelTypes = DataTypeList<DataType::kFloat16, DataType::kBFloat16, DataType::kFloat32>;
-
 template <class From, class To>
 void CastSpan(const void* /*function*/, void* out, const void* const* inputs, std::int64_t count) {
   const auto* from = static_cast<const From*>(inputs[0]);
@@ -32,7 +26,7 @@ void Run<kIsa>(const CastProblem& problem) {
   if (!ModelTypes::Contains(from) || !ModelTypes::Contains(to)) return CastAnyPair(problem);
   VisitType(ModelTypes{}, from, [&]<class From>(From) {
     VisitType(ModelTypes{}, to, [&]<class To>(To) {
-      ForEachSpan({CastSpan<From, To>, nullptr, kElementsPerThread}, problem.out, {&problem.input});
+      ForEachSpan({CastSpan<From, To>, nullptr, grain::kArithmetic}, problem.out, {&problem.input});
     });
   });
 }

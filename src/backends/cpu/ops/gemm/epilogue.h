@@ -37,10 +37,8 @@ void ActivateSums(Sums<Sum> sums) {
 template <class Sum>
 [[gnu::noinline]] void Activate(Activation activation, const Sums<Sum>& sums) {
   using enum Activation;
-  if (activation == kRelu) ActivateSums<kRelu>(sums);
-  if (activation == kSilu) ActivateSums<kSilu>(sums);
-  if (activation == kGelu) ActivateSums<kGelu>(sums);
-  if (activation == kGeluTanh) ActivateSums<kGeluTanh>(sums);
+  VisitActivation<kRelu, kSilu, kGelu, kGeluTanh>(
+      activation, [&](auto kind) { ActivateSums<decltype(kind)::value>(sums); });
 }
 
 /// Calls `visit(row, column, count, sums)` for each vector; `count` is a constant for whole ones.

@@ -29,8 +29,9 @@ void PackPanels(const Tensor& b, detail::Pack& pack) {
   pack.bytes *= sizeof(T);
   pack.memory = AllocateAligned(static_cast<std::int64_t>(pack.bytes));
 
+  const auto matrix = MatrixOf<const T>(b);
   const auto pack_panel = [&](std::int64_t front, std::int64_t left) {
-    const Piece<F, T> piece{MatrixOf<const T>(b).From(front, left), std::min(slab, k - front),
+    const Piece<F, T> piece{matrix.From(front, left), std::min(slab, k - front),
                             std::min(kWidth, n - left)};
     auto* panel = static_cast<Packed<F, T>*>(pack.memory.get()) +
                   PanelOffset<F>(n, front, piece.steps(), left);

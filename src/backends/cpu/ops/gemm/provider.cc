@@ -16,7 +16,7 @@ void RunWithDot(Isa isa, const Problem& problem) {
 }  // namespace
 
 template <>
-void RunOnActiveIsa(const GemmProblem& problem, const Handle& /*handle*/) {
+void RunOnActiveIsa(const GemmProblem& problem) {
   RunWithDot(problem.layout_of_b ? static_cast<Isa>(*problem.layout_of_b) : ActiveIsa(), problem);
 }
 

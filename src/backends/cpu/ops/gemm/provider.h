@@ -16,7 +16,7 @@ struct PackProblem {
 };
 
 template <>
-void RunOnActiveIsa(const GemmProblem& problem, const Handle& handle);
+void RunOnActiveIsa(const GemmProblem& problem);
 
 detail::Pack PackWeight(const Tensor& b);
 

@@ -3,16 +3,29 @@
 #include <algorithm>
 
 #include "backends/cpu/ops/sampling/select.h"
-#include "backends/cpu/ops/sampling/settings.h"
 #include "backends/cpu/simd/rows.h"
 #include "backends/cpu/threads.h"
-#include "core/errors.h"
+#include "ops/sampling_math.h"
 
 namespace infini::ops::cpu {
 namespace {
 
-// About two microseconds of work, the cost of starting the threads.
-constexpr double kLogitsPerThread = 4096;
+/// What one row of the output is drawn with.
+struct RowSettings {
+  RowSettings(const SamplingProblem& problem, std::int64_t row)
+      : logits_row(problem.indices ? LookUp(*problem.indices, row) : row),
+        top_k(problem.top_k.OnHost(row)),
+        top_p(problem.top_p.OnHost(row)),
+        temperature(problem.temperature.OnHost(row)),
+        uniform(UniformDraw(problem.seed.OnHost(row),
+                            problem.offset.OnHost(row) + row * problem.offset_step)) {}
+
+  std::int64_t logits_row;
+  std::int64_t top_k;
+  double top_p;
+  double temperature;
+  double uniform;
+};
 
 /// Zeroes the weights of the logits that are not above `threshold`, and returns the mass left.
 template <class C>
@@ -60,12 +73,6 @@ class Sampler {
     weights_ = static_cast<C*>(parts[1]);
     tokens_ = static_cast<std::int32_t*>(parts[2]);
     spare_ = static_cast<std::int32_t*>(parts[3]);
-  }
-
-  void RefuseNan(std::int64_t row) const {
-    if (PeakOf(ReadAs(problem_.logits, row, logits_), vocabulary_).has_nan) {
-      RefuseValue("row ", row, " of logits has NaN; expected none, as check_nan is set");
-    }
   }
 
   std::int64_t Draw(const RowSettings& settings) const {
@@ -127,20 +134,17 @@ class Sampler {
 
 template <class C>
 void Sample(const SamplingProblem& problem) {
-  const std::int64_t rows = Extent(problem.out, 0);
-  const int threads = ThreadsFor(
-      static_cast<double>(rows) * static_cast<double>(problem.logits.size(1)), kLogitsPerThread);
-  // All refusals come before the first token is written.
-  ParallelFor(rows, problem.check_nan ? threads : 1, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t row = begin; row < end; ++row) {
-      const RowSettings settings = SettingsOf(problem, row);
-      if (problem.check_nan) Sampler<C>(problem).RefuseNan(settings.logits_row);
-    }
-  });
+  const Tensor& out = problem.out;
+  const std::int64_t rows = Extent(out, 0);
+  const int threads =
+      ThreadsFor(static_cast<double>(rows) * static_cast<double>(problem.logits.size(1)),
+                 grain::kExponentials);
   ParallelFor(rows, threads, [&](std::int64_t begin, std::int64_t end) {
     const Sampler<C> sampler(problem);
     for (std::int64_t row = begin; row < end; ++row) {
-      WriteToken(problem.out, row, sampler.Draw(SettingsOf(problem, row)));
+      const std::int64_t token = sampler.Draw({problem, row});
+      VisitType(UIntTypes{}, UnsignedLike(out.dtype()),
+                [&]<class T>(T) { out.data_as<T>()[row * out.stride(0)] = static_cast<T>(token); });
     }
   });
 }

@@ -12,8 +12,8 @@ namespace attention {
 namespace {
 
 void Attend(void (*kernel)(Plan, std::int64_t), const Plan& plan, void* stream) {
-  // A block takes one task, and `Launch` would cut a much larger grid short.
-  constexpr std::int64_t kBlocksAtOnce = std::int64_t{1} << 22;
+  // A block takes one task.
+  constexpr std::int64_t kBlocksAtOnce = kMostGridThreads / kBlockThreads;
   for (std::int64_t first = 0; first < plan.blocks(); first += kBlocksAtOnce) {
     Launch(kernel, std::min(plan.blocks() - first, kBlocksAtOnce), stream, plan, first);
   }
@@ -43,7 +43,7 @@ void Run(const AttentionProblem& problem, const Handle& handle) {
     return Attend(prefill::Kernel, plan, workspace.stream());
   }
   const Plan plan(problem, sequences, q, decode::kShape, workspace);
-  VisitType(AttentionTypes{}, problem.k.dtype(), [&](auto element) {
+  VisitType(ModelTypes{}, problem.k.dtype(), [&](auto element) {
     Attend(decode::Kernel<decltype(element)>, plan, workspace.stream());
   });
 }

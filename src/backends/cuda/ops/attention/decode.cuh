@@ -19,10 +19,11 @@ inline constexpr int kRows = 4;
 inline constexpr int kMostRows = 4 * kRows;
 // A step's loads, all in flight at once: 128 bytes of halves from each thread.
 inline constexpr int kKeysPerTeam = 8;
-inline constexpr int kLeastLanes = 4;
+// A lane for each of those keys, to end up with its scores.
+inline constexpr int kLeastLanes = kKeysPerTeam;
 inline constexpr int kColumns = kNarrowestWarp * kPieceWidth;
-// One step of the smallest teams.
-inline constexpr int kKeys = kBlockThreads / kLeastLanes * kKeysPerTeam;
+// Between two barriers: two steps of the smallest teams.
+inline constexpr int kKeys = 2 * kBlockThreads;
 // About four times what an H100 runs at once, so that the last, partial wave matters little.
 inline constexpr BlockShape kShape{kRows, kColumns, 2048};
 
@@ -54,8 +55,9 @@ struct Teams {
     for (; lanes * kPieceWidth < size; lanes *= 2, count /= 2) own /= 2;
   }
 
+  INFINI_OPS_KERNEL_INLINE int member() const { return threadIdx.x - own * lanes; }
   /// Where this thread's piece starts.
-  INFINI_OPS_KERNEL_INLINE int column() const { return (threadIdx.x - own * lanes) * kPieceWidth; }
+  INFINI_OPS_KERNEL_INLINE int column() const { return member() * kPieceWidth; }
   INFINI_OPS_KERNEL_INLINE int step() const { return count * kKeysPerTeam; }
   /// This team's key number `i` in the step from `first`.
   INFINI_OPS_KERNEL_INLINE int Key(int first, int i) const { return first + i * count + own; }
@@ -70,19 +72,35 @@ struct Teams {
   }
 };
 
-/// A team's dot products in one step. Reduced together, their shuffles overlap.
-struct Products {
-  Quad of_key[kKeysPerTeam];
+INFINI_OPS_KERNEL_INLINE Quad operator+(Quad a, const Quad& b) {
+#pragma unroll
+  for (int row = 0; row < kRows; ++row) a.at[row] += b.at[row];
+  return a;
+}
 
-  INFINI_OPS_KERNEL_INLINE Products operator+(Products other) const {
+/// Sums each key's products over a team, and gives member i those of key i. At each stage a lane
+/// hands half of its keys to its partner, which takes a quarter of the shuffles of summing them
+/// all.
+template <int kHalf = kKeysPerTeam / 2>
+INFINI_OPS_KERNEL_INLINE Quad SumOverTeam(Quad (&of_key)[kKeysPerTeam], int lanes) {
+  if constexpr (kHalf > 0) {
+    const bool keeps_upper = (threadIdx.x & kHalf) != 0;
 #pragma unroll
-    for (int i = 0; i < kKeysPerTeam; ++i) {
-#pragma unroll
-      for (int row = 0; row < kRows; ++row) other.of_key[i].at[row] += of_key[i].at[row];
+    for (int i = 0; i < kHalf; ++i) {
+      const Quad lower = of_key[i];
+      const Quad upper = of_key[kHalf + i];
+      of_key[i] = (keeps_upper ? upper : lower) + ShuffleXor(keeps_upper ? lower : upper, kHalf);
     }
-    return other;
+    return SumOverTeam<kHalf / 2>(of_key, lanes);
+  } else {
+    Quad sum = of_key[0];
+#pragma unroll
+    for (int bit = kLeastLanes; bit < kNarrowestWarp; bit *= 2) {
+      if (bit < lanes) sum = sum + ShuffleXor(sum, bit);
+    }
+    return sum;
   }
-};
+}
 
 template <class Visit>
 INFINI_OPS_KERNEL_INLINE void ForEachOfPiece(const Visit& visit) {
@@ -103,7 +121,7 @@ INFINI_OPS_KERNEL_INLINE void MultiplyKeys(const Operand& k, const BlockTask& ta
   for (int first = 0; first < count; first += teams.step()) {
     Piece<T> pieces[kKeysPerTeam];
     teams.Load(k, task.k_offsets, first, pieces);
-    Products products;
+    Quad products[kKeysPerTeam];
 #pragma unroll
     for (int i = 0; i < kKeysPerTeam; ++i) {
       float key[kPieceWidth];
@@ -113,13 +131,11 @@ INFINI_OPS_KERNEL_INLINE void MultiplyKeys(const Operand& k, const BlockTask& ta
         float sum = 0;
 #pragma unroll
         for (int j = 0; j < kPieceWidth; ++j) sum = fmaf(q[row][j], key[j], sum);
-        products.of_key[i].at[row] = sum;
+        products[i].at[row] = sum;
       }
     }
-    products = WarpReduce(products, Plus{}, teams.lanes);
-    if (teams.column() != 0) continue;
-#pragma unroll
-    for (int i = 0; i < kKeysPerTeam; ++i) scores[teams.Key(first, i)] = products.of_key[i];
+    const Quad sums = SumOverTeam(products, teams.lanes);
+    if (teams.member() < kKeysPerTeam) scores[teams.Key(first, teams.member())] = sums;
   }
 }
 

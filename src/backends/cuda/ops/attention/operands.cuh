@@ -7,7 +7,9 @@
 #include <cstring>
 
 #include "backends/cuda/any_dtype.cuh"
-#include "backends/cuda/elementwise.cuh"
+#include "backends/cuda/geometry.cuh"
+#include "backends/cuda/launch.cuh"
+#include "backends/cuda/pack.cuh"
 #include "ops/attention.h"
 
 namespace infini::ops::cuda::attention {
@@ -46,11 +48,11 @@ struct Elements : AnyElements {
   explicit Elements(const Tensor& tensor) : AnyElements(tensor) {}
 
   INFINI_OPS_KERNEL_INLINE float FloatAt(std::int64_t offset) const {
-    return Read<float>(AttentionTypes{}, offset);
+    return Read<float>(ModelTypes{}, offset);
   }
 
   INFINI_OPS_KERNEL_INLINE void Write(std::int64_t offset, float value) const {
-    VisitTypeOnDevice(AttentionTypes{}, dtype, [&](auto element) {
+    VisitTypeOnDevice(ModelTypes{}, dtype, [&](auto element) {
       using T = decltype(element);
       As<T>()[offset] = Narrow<T>(value);
     });

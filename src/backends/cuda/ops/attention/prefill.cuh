@@ -44,7 +44,7 @@ INFINI_OPS_KERNEL_INLINE void Stage(Tile& tile, const Operand& operand, const st
     }
     return;
   }
-  VisitTypeOnDevice(AttentionTypes{}, operand.dtype, [&](auto element) {
+  VisitTypeOnDevice(ModelTypes{}, operand.dtype, [&](auto element) {
     using T = decltype(element);
     constexpr int kPiecesInRow = kSide / kPieceWidth;
     constexpr int kRowsAtOnce = kBlockThreads / kPiecesInRow;

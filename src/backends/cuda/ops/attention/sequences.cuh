@@ -11,17 +11,6 @@
 
 namespace infini::ops::cuda::attention {
 
-/// With bad prefix sums for its queries it has none. With any other bad index it has no keys.
-struct Sequence {
-  std::int64_t index;
-  std::int64_t key_row;
-  std::int64_t first_query;
-  std::int64_t queries;
-  /// Appended keys included.
-  KeyRange keys;
-  std::int64_t first_position;
-};
-
 /// The offsets of a key and its value, which are `kAbsent` together.
 struct KeyPlace {
   std::int64_t k;
@@ -57,11 +46,11 @@ class Sequences {
     appended_ = Extent(problem.appended->k, 1);
     last_end_ -= appended_;
     if (const auto& rotary = problem.appended->rotary) {
-      const std::int64_t by_queries = rotary->query_step != 0 || tokens_ == 0 ? tokens_ : 1;
-      last_end_ = std::min(last_end_, Extent(rotary->cos, 0) - std::max(appended_, by_queries));
+      last_end_ = std::min(last_end_, Extent(rotary->cos, 0) - rotary->RowsFor(tokens_, appended_));
     }
   }
 
+  /// With bad prefix sums for its queries it has none. With any other bad index it has no keys.
   INFINI_OPS_KERNEL_INLINE Sequence operator[](std::int64_t index) const {
     const KeyRange queries = query_starts_.given
                                  ? RangeAt(query_starts_, index, tokens_, most_queries_)

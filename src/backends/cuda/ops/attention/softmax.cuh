@@ -4,20 +4,18 @@
 // From dot products to weights, a tile of keys at a time; and from splits to the result.
 
 #include <cstdint>
-#include <limits>
 
 #include "backends/cuda/ops/attention/plan.cuh"
 #include "backends/cuda/reduce.cuh"
 
 namespace infini::ops::cuda::attention {
 
-inline constexpr float kHidden = -std::numeric_limits<float>::infinity();
+inline constexpr float kHidden = -kPositiveInfinity<float>;
 /// The maximum of no scores. It is finite, so that a hidden score less it is -inf and not NaN.
-inline constexpr float kNoMaximum = std::numeric_limits<float>::lowest();
+inline constexpr float kNoMaximum = -kLargestFinite<float>;
 
 INFINI_OPS_KERNEL_INLINE float Weight(float score, float maximum) {
-  constexpr float kLog2OfE = 1.44269504F;
-  return DeviceMath<float>::Exp2((score - maximum) * kLog2OfE);
+  return DeviceMath<float>::Exp2((score - maximum) * kLog2OfE<float>);
 }
 
 /// A thread's part in the softmax of one of a task's `kRows` rows, which neighbouring lanes share.

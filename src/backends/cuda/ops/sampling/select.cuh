@@ -97,6 +97,7 @@ struct Selector {
     return static_cast<Amount>(DeviceMath<C>::Exp2(depth * steepness) * unit);
   }
 
+  /// A copy of the selector travels in registers; `this` would put it in local memory.
   INFINI_OPS_KERNEL_CALL static Tally CountPass(Selector self, Tokens tokens, Axis axis,
                                                 Measure measure) {
     constexpr int kLanes = RawPack<T>::kLanes;

@@ -10,8 +10,7 @@
 
 #include "backends/common/workspace.h"
 #include "backends/cuda/any_vector.cuh"
-#include "backends/cuda/elementwise.cuh"
-#include "ops/convert.h"
+#include "backends/cuda/launch.cuh"
 #include "ops/sampling.h"
 
 namespace infini::ops::cuda::sampling {
@@ -54,8 +53,8 @@ class Setting {
       : scalar_(ToSetting<Value>(given.scalar)), per_row_(given.tensor) {
     if (!given.tensor || !IsOnHost(*given.tensor)) return;
     const bool is_uniform = per_row_.stride == 0 || per_row_.size == 1;
-    scalar_ = ReadOnHost(*given.tensor, 0);
-    per_row_ = is_uniform ? AnyVector(std::nullopt) : AnyVector(Upload(*given.tensor, workspace));
+    scalar_ = ToSetting<Value>(given.OnHost(0));
+    per_row_ = is_uniform ? AnyVector(std::nullopt) : AnyVector(Upload(given, workspace));
   }
 
   INFINI_OPS_KERNEL_INLINE Value operator[](std::int64_t row) const {
@@ -69,21 +68,14 @@ class Setting {
                                      : sizeof(Value) == 8 ? DataType::kFloat64
                                                           : DataType::kFloat32;
 
-  static Value ReadOnHost(const Tensor& tensor, std::int64_t row) {
-    using Types = std::conditional_t<kIsInteger, IndexTypes, AllFloatTypes>;
-    return VisitType(Types{}, tensor.dtype(), [&](auto element) {
-      return ToSetting<Value>(
-          ReadExactly(tensor.data_as<decltype(element)>() + row * tensor.stride(0)));
-    });
-  }
-
-  static Tensor Upload(const Tensor& on_host, accelerator::Workspace& workspace) {
-    Tensor on_device = workspace.TakeTensor(on_host.shape(), kDtype);
-    const std::int64_t rows = Extent(on_host, 0);
+  template <class Scalar>
+  Tensor Upload(const PerRow<Scalar>& given, accelerator::Workspace& workspace) const {
+    const std::int64_t rows = per_row_.size;
+    Tensor on_device = workspace.TakeTensor({static_cast<Tensor::Size>(rows)}, kDtype);
     Parcel<Value> parcel = {};
     for (std::int64_t first = 0; first < rows; first += parcel.kCapacity) {
       const auto count = static_cast<int>(std::min<std::int64_t>(rows - first, parcel.kCapacity));
-      for (int i = 0; i < count; ++i) parcel.values[i] = ReadOnHost(on_host, first + i);
+      for (int i = 0; i < count; ++i) parcel.values[i] = ToSetting<Value>(given.OnHost(first + i));
       Launch(Unpack<Value>, 1, workspace.stream(), parcel, count,
              on_device.data_as<Value>() + first);
     }

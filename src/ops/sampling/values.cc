@@ -1,0 +1,40 @@
+#include <cmath>
+
+#include "core/errors.h"
+#include "ops/host_values.h"
+#include "ops/sampling.h"
+
+namespace infini::ops {
+namespace {
+
+bool RowHasNan(const Tensor& logits, std::int64_t row) {
+  return VisitType(AllFloatTypes{}, logits.dtype(), [&]<class T>(T) {
+    const T* start = logits.data_as<const T>() + row * logits.stride(0);
+    const std::int64_t width = Extent(logits, 1);
+    const std::int64_t stride = logits.stride(1);
+    // A count, with no early exit, so that the loop is vectorised.
+    std::int64_t count = 0;
+    for (std::int64_t i = 0; i < width; ++i) count += std::isnan(ReadExactly(start + i * stride));
+    return count > 0;
+  });
+}
+
+}  // namespace
+
+void CheckValues(const SamplingProblem& problem) {
+  for (std::int64_t row = 0; row < Extent(problem.out, 0); ++row) {
+    const std::int64_t source = problem.indices ? LookUp(*problem.indices, row) : row;
+    if (source < 0 || source >= Extent(problem.logits, 0)) {
+      RefuseValue("indices[", row, "] is ", source, "; expected one of the ",
+                  problem.logits.size(0), " rows of logits");
+    }
+    if (const double temperature = problem.temperature.OnHost(row); !(temperature >= 0)) {
+      RefuseValue("temperature[", row, "] is ", temperature, "; expected 0 or more");
+    }
+    if (problem.check_nan && RowHasNan(problem.logits, source)) {
+      RefuseValue("row ", source, " of logits has NaN; expected none, as check_nan is set");
+    }
+  }
+}
+
+}  // namespace infini::ops
