@@ -3,22 +3,26 @@
 PYTHON ?= python3
 PLATFORM ?= cpu
 STANDINS := nvidia iluvatar metax moore hygon cambricon ascend
+# One of each warp size is built with the CPU back end, to be compared with it.
+BESIDE_THE_CPU := nvidia metax moore
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 export CI ?= OFF
 
+# Ninja can't join the jobs of a make as old as 4.3, and would complain.
+ninja = MAKEFLAGS= cmake --build
 # $(call build,PRESET,FOLDER,OPTIONS). The base lets folders share the sources that CMake writes.
 build = cmake --preset $1 --log-level=WARNING -Wno-unused-cli \
           -DPython_EXECUTABLE="$$(command -v python3)" $3 >/dev/null \
-          && CCACHE_BASEDIR=$(CURDIR)/$2 cmake --build $2
+          && CCACHE_BASEDIR=$(CURDIR)/$2 $(ninja) $2
 upper = $(shell echo $1 | tr a-z A-Z)
 # $(call with,PROGRAM,STEPS): those steps, if the program is installed.
 with = $(if $(shell command -v $1),$2,$(info Without $1, leaving out $2.))
 sources = git ls-files -z '*.h' '*.cc' '*.cu' '*.cuh' '*.mlu' | xargs -0
 
 .PHONY: demo test check bench gpu format
-# Steps run in order, but for those that `check` hands to a second make.
+# Steps run in order, but for those that are handed to a second make.
 ifeq ($(MAKELEVEL),0)
 .NOTPARALLEL:
 endif
@@ -49,7 +53,8 @@ build-tests: .venv/build.installed
 	$(call build,cpu,build/cpu,-DINFINI_OPS_BUILD_TESTS=ON)
 
 # Two processes share the cores, so idle OpenMP threads must not spin.
-test-cpu: build-tests .venv/dev.installed
+test-cpu: .venv/build.installed
+	$(MAKE) --jobs=2 --no-print-directory build-tests .venv/dev.installed
 	OMP_WAIT_POLICY=PASSIVE python3 -m pytest -q -n 2 --devices cpu -m 'not builds'
 
 test-aten: .venv/build.installed .venv/dev.installed
@@ -58,9 +63,10 @@ test-aten: .venv/build.installed .venv/dev.installed
 
 $(STANDINS:%=test-%): test-%: .venv/build.installed .venv/dev.installed
 	cmake -S tests/standins -B build/standins/$* -G Ninja -DPLATFORM=$* >/dev/null
-	cmake --build build/standins/$*
+	$(ninja) build/standins/$*
 	ctest --test-dir build/standins/$* --output-on-failure --no-tests=error
-	export PLATFORM=$*; $(call build,standin,build/standins/$*/ops,-DWITH_$(call upper,$*)=ON)
+	export PLATFORM=$*; $(call build,standin,build/standins/$*/ops,-DWITH_$(call upper,$*)=ON \
+	  -DWITH_CPU=$(if $(filter $*,$(BESIDE_THE_CPU)),ON,OFF))
 	PYTHONPATH=build/standins/$*/ops/python python3 -m pytest -q --devices $*
 
 # The rest of CI. Each step also runs by its own name.
@@ -69,7 +75,7 @@ $(STANDINS:%=test-%): test-%: .venv/build.installed .venv/dev.installed
 check: export OMP_WAIT_POLICY := PASSIVE
 check: build-tests .venv/dev.installed .venv/lint.installed .venv/bench.installed
 	$(MAKE) --jobs=2 --output-sync --no-print-directory check-style check-types \
-	  check-sanitize check-clang check-neon check-old-cpu check-builds test-aten \
+	  check-sanitize check-neon check-old-cpu check-builds test-aten \
 	  $(addprefix test-,$(filter-out nvidia,$(STANDINS))) \
 	  $(call with,nvcc,test-nvidia check-nvcc check-tidy-cuda) \
 	  $(call with,micromamba,check-conda)
@@ -90,7 +96,7 @@ check-types: build-tests .venv/dev.installed .venv/bench.installed
 
 # Reads the builds that other steps have made.
 check-tidy: .venv/lint.installed
-	python3 tools/tidy.py $(wildcard build/cpu build/clang build/aten \
+	python3 tools/tidy.py $(wildcard build/cpu build/sanitize build/aten \
 	  $(STANDINS:%=build/standins/%) $(STANDINS:%=build/standins/%/ops))
 
 # Device code is in no compile database.
@@ -109,6 +115,7 @@ check-old-cpu: build-tests
 check-builds: build-tests .venv/dev.installed
 	python3 -m pytest -q --devices cpu -m builds
 
+check-nvcc: export NVCC_APPEND_FLAGS := -Xptxas=--warn-on-spills,--warning-as-error
 check-nvcc: .venv/build.installed .venv/dev.installed
 	$(call build,nvidia,build/nvidia,-DCMAKE_CUDA_ARCHITECTURES=90-real)
 	CUDA_VISIBLE_DEVICES= PYTHONPATH=build/nvidia/python python3 -m pytest -q tests/without_gpu.py
@@ -125,7 +132,7 @@ check-conda: build-tests
 
 ON_GPU := PYTHONPATH=build/nvidia/python
 
-gpu: gpu-test gpu-sanitize gpu-bench
+gpu: gpu-test gpu-sanitize gpu-racecheck gpu-synccheck gpu-bench
 
 gpu-build:
 	python3 -c 'import hypothesis, ml_dtypes, mpmath, nanobind, onnx, pytest, torch' 2>/dev/null \
@@ -140,6 +147,12 @@ gpu-sanitize: gpu-build
 	$(ON_GPU) PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --error-exitcode 1 \
 	  python3 -m pytest -q --devices nvidia --providers native cublas cublaslt -m 'not big and not builds' \
 	  --ignore-glob='tests/test_torch_*' --ignore=tests/test_nvidia.py --ignore=tests/test_package.py
+
+# What a stand-in can't show: races in shared memory, and barriers that only some threads reach.
+gpu-racecheck gpu-synccheck: gpu-%: gpu-build
+	$(ON_GPU) compute-sanitizer --tool $* --error-exitcode 1 python3 -m pytest -q \
+	  tests/test_attention_*.py tests/test_norm.py tests/test_sampling.py tests/test_softmax.py \
+	  --devices nvidia --providers native -m smoke
 
 gpu-bench: gpu-build
 	$(ON_GPU) python3 bench/gpu.py

@@ -16,6 +16,7 @@ CONTENDERS: dict[str, Callable[[Case], Calls]] = {
     "FMA": lambda case: limits.arithmetic(case.work()),
     "reading": lambda case: limits.reading(case.work()),
 }
+ON_OPENMP = ("InfiniOps", "PyTorch", "FMA", "reading")
 
 
 def describe(name: str) -> str:

@@ -30,8 +30,8 @@ def stock_tokens(model: Any) -> Iterator[int]:  # noqa: ANN401
     """A bare greedy loop, which is faster than its `generate`."""
     tokens, cache = torch.tensor([PROMPT]), None
     while True:
-        result = model(tokens, past_key_values=cache, logits_to_keep=1)
-        tokens, cache = result.logits.argmax(-1), result.past_key_values
+        result = model(tokens, cache=cache, logits_to_keep=1)
+        tokens, cache = result.logits.argmax(-1), result.cache
         yield int(tokens)
 
 

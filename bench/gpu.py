@@ -1,4 +1,4 @@
-"""Races PyTorch on an NVIDIA GPU, and prints the tables of docs/performance.md."""
+"""Races PyTorch on an NVIDIA GPU, and prints the tables of docs/performance/nvidia.md."""
 
 import argparse
 import importlib

@@ -41,6 +41,9 @@ def fastest_call(calls: Calls) -> float:
 
 def serve(name: str, connection: Connection) -> None:
     """Takes a case to prepare, or None for a turn at the last one."""
+    if name in contenders.ON_OPENMP:
+        # Woken together, two threads can land on one core and spin at each other for a whole turn.
+        os.environ.setdefault("OMP_PROC_BIND", "true")
     connection.send(contenders.describe(name))
     calls: Calls = []
     while True:

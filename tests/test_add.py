@@ -11,8 +11,8 @@ from hypothesis.extra import numpy as hnp
 
 def assert_sum(out, first, second, alpha=1):
     if out.dtype.name in INTEGERS:
-        exact = first.astype(object) + int(alpha) * second.astype(object)
-        wrapped = np.array(exact % 2**64, np.uint64).astype(out.dtype)
+        scaled = np.multiply(second.astype(np.uint64), np.uint64(int(alpha) % 2**64))
+        wrapped = np.add(first.astype(np.uint64), scaled).astype(out.dtype)
         np.testing.assert_array_equal(out, wrapped, strict=True)
         return
     scaled = alpha * second.astype(np.float64)

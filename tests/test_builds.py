@@ -62,7 +62,9 @@ def test_the_installed_cmake_package(tmp_path, shared):
 
 
 def test_add_subdirectory(tmp_path):
-    run_example(tmp_path, f'add_subdirectory("{ROOT}" infiniops)')
+    # In another folder ccache has little to offer, so only what the example calls is built.
+    chosen = 'set(INFINI_OPS_OPS gemm,gelu CACHE STRING "")'
+    run_example(tmp_path, f'{chosen}\nadd_subdirectory("{ROOT}" infiniops)')
 
 
 @pytest.mark.parametrize("name", ["gelu", "linear"])

@@ -228,6 +228,7 @@ def test_gelu_alone_installed_by_plain_cmake(tmp_path):
         *(f"-D{name}=ON" for name in ("WITH_CPU", "WITH_CAMBRICON", "GENERATE_PYTHON_BINDINGS")),
         *(f"-D{name}=OFF" for name in ("AUTO_DETECT_DEVICES", "WITH_TORCH", "WITH_LINKED")),
         "-DINFINI_OPS_OPS=gelu",
+        "-GNinja",
         programs.WARNINGS_AS_IN_PRESETS,
         f"-DPython_EXECUTABLE={sys.executable}",
         f"-DCMAKE_INSTALL_PREFIX={site / 'infini'}",

@@ -56,8 +56,8 @@ def parse_command(vendor: argparse.Namespace) -> argparse.Namespace:
 
 
 def compile_on_host(vendor: argparse.Namespace, command: argparse.Namespace) -> None:
-    # -O1 whatever was asked for: the suite's kernels take longer to compile than to run.
-    host = [vendor.host, "-std=c++17", "-O1", *command.host_flags, *vendor.host_flag]
+    # -Og whatever was asked for: the suite's kernels take longer to compile than to run.
+    host = [vendor.host, "-std=c++17", "-Og", *command.host_flags, *vendor.host_flag]
     preprocess = [*host, "-E", "-x", "c++", command.source]
     for flag in ("I", "isystem", "D"):
         preprocess += [f"-{flag}{value}" for value in getattr(command, flag)]

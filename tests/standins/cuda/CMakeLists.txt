@@ -35,6 +35,7 @@ standin_compiler(
     -include${RUNTIME_HEADER}
     -includecuda/device_code.h
     -fsanitize=kernel-address,alignment # Calls into executor/access_checks.cc.
+    -fno-sanitize-recover=alignment # A call that never returns is far quicker to compile.
     -fno-plt
     -Wno-unknown-pragmas
 )

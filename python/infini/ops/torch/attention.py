@@ -65,9 +65,10 @@ def attend(
         return out, None
     from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
-    return sdpa_attention_forward(
+    stock: tuple[Tensor, None] = sdpa_attention_forward(
         module, query, key, value, attention_mask, dropout, scaling, is_causal, **options
     )
+    return stock
 
 
 def is_ordinary(options: dict[str, Any]) -> bool:

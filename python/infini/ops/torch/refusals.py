@@ -26,7 +26,7 @@ def refuse_derivatives(operator: str, arguments: Arguments) -> None:
                 f"{operator}: {name}: it requires grad, and no gradient is recorded here; call "
                 "under torch.no_grad() or torch.inference_mode(), or pass tensor.detach()"
             )
-        if forward_ad.unpack_dual(tensor).tangent is not None:
+        if forward_ad.unpack_dual(tensor).tangent is not None:  # type: ignore[no-untyped-call]
             raise ValueError(f"{operator}: {name}: it has a tangent, which would be lost")
 
 

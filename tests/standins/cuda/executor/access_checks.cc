@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
+#include <utility>
 
 #include "common/call.h"
 #include "common/memory.h"
@@ -86,10 +88,9 @@ void __asan_handle_no_return() {}
 void __asan_before_dynamic_init(const char* /*file*/) {}
 void __asan_after_dynamic_init() {}
 
-void __ubsan_handle_type_mismatch_v1(void* /*source_location*/, void* /*data*/) {
-  if (!checking) return;
-  checking = false;
-  Trap("an access is not aligned to its type");
+void __ubsan_handle_type_mismatch_v1_abort(void* /*source_location*/, void* /*data*/) {
+  if (std::exchange(checking, false)) Trap("an access is not aligned to its type");
+  std::abort();  // It was on the host.
 }
 
 }  // extern "C"
