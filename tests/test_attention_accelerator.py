@@ -20,6 +20,21 @@ def ours(runner):
     return runner
 
 
+@BOTH_KERNELS
+@pytest.mark.smoke
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
+@pytest.mark.parametrize(
+    ("size", "group"), [(8, 2), (64, 3), (72, 2), (128, 4), (136, 2), (256, 7), (512, 2)]
+)
+def test_heads_of_every_size(flash_attn_with_kvcache, length, dtype, size, group):
+    """The size decides how many lanes share a key, or how many tiles it takes."""
+    q = random((1, length, group, size), dtype)
+    k, v = (random((1, 70, 1, size), dtype, seed) for seed in (1, 2))
+    out = output(q.shape, dtype)
+    kvcache(flash_attn_with_kvcache, q, k, v, out, CAUSAL)
+    attend(q[0], k[0], v[0], CAUSAL).check(take_result(out)[0])
+
+
 WINDOW = Options(window_size=(400, 2), softcap=3.0)
 
 
