@@ -83,13 +83,11 @@ def test_head_sizes(flash_attn_varlen_func, size):
     check_varlen(flash_attn_varlen_func, [(1, 70), (19, 21)], (2, 1), (size, size), "float16")
 
 
-@pytest.mark.big
 def test_every_number_of_rows(flash_attn_varlen_func):
     counts = [*range(1, 51), 64, 65, 191, 192, 193, 400]
     check_varlen(flash_attn_varlen_func, [(n, n + n % 9) for n in counts], (1, 1), (16, 16))
 
 
-@pytest.mark.big
 @pytest.mark.parametrize(
     "options", [CAUSAL, Options(window_size=(700, 2), softcap=3.0)], ids=["causal", "window"]
 )

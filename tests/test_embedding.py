@@ -67,7 +67,6 @@ def test_max_norm_of_wide_and_extreme_rows(embedding, p):
     assert_same_bits(weight[1:], original[1:])
 
 
-@pytest.mark.big
 def test_a_row_is_scaled_once_however_often_it_is_chosen(embedding):
     """The rows are so large that the 1e-7 is lost, and rounding leaves half of them over 1."""
 
