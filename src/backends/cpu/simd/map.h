@@ -40,10 +40,7 @@ template <class T>
 INFINI_OPS_SIMD_INLINE void PrefetchAhead(const T* current) {
   // About what a core has in flight from memory; 1 to 4 KiB do equally well.
   constexpr std::int64_t kAheadBytes = 2048;
-  INFINI_OPS_UNROLL for (std::int64_t at = 0; at < kBundleElements<T> * kBytes<T>;
-                         at += kCacheLineBytes) {
-    Prefetch<1>(current, kAheadBytes + at);
-  }
+  PrefetchElements<1, kBundleElements<T>>(current, kAheadBytes / kBytes<T>);
 }
 
 template <class Function>

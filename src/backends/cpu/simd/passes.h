@@ -63,10 +63,7 @@ INFINI_OPS_SIMD_INLINE C MaxOfBundle(const Bundle<C>& bundle) {
 /// prefetcher follows only the row in hand, and would leave memory idle in the other passes.
 template <class T>
 INFINI_OPS_SIMD_INLINE void PrefetchBundle(const T* row, std::int64_t at) {
-  INFINI_OPS_UNROLL
-  for (std::int64_t line = 0; line < kBundleElements<T> * kBytes<T>; line += kCacheLineBytes) {
-    Prefetch<2>(row, at * kBytes<T> + line);
-  }
+  PrefetchElements<2, kBundleElements<T>>(row, at);
 }
 
 template <class C, class Body>

@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "backends/cpu/scratch.h"
 #include "core/dtypes.h"
 #include "core/half_bits.h"
 
@@ -147,6 +148,14 @@ INFINI_OPS_SIMD_INLINE void Prefetch(const void* base, std::int64_t bytes = 0) {
   // As an integer, since the address may lie outside every object.
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(base) + bytes;
   __builtin_prefetch(BitCast<const void*>(address), 0, 4 - kLevel);
+}
+
+/// The same for `kCount` elements, from `offset` elements past `base`.
+template <int kLevel, std::int64_t kCount, class T>
+INFINI_OPS_SIMD_INLINE void PrefetchElements(const T* base, std::int64_t offset = 0) {
+  INFINI_OPS_UNROLL for (std::int64_t at = 0; at < kCount * kBytes<T>; at += kCacheLineBytes) {
+    Prefetch<kLevel>(base, offset * kBytes<T> + at);
+  }
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -70,6 +70,9 @@ class BlockedProduct {
     const bool is_last = stripe.front + stripe.depth == block_.k;
     const std::int64_t turns = stripe.steps / kStepsPerTurn;
     const Matrix<Sum>* const output = is_last ? block_.PlainOutput() : nullptr;
+    // A tile reads and writes them at its end, so it asks for them at its start.
+    const bool sums_are_cold =
+        fetch_ == Fetch::kTrickle && block_.m * block_.n * kBytes<Sum> > L2CacheBytes() / 4;
     alignas(kCacheLineBytes) Sum final_sums[kTileRows * kWidth];
 
     Dealer next_b;
@@ -89,6 +92,10 @@ class BlockedProduct {
         const std::int64_t padded = fetch_ == Fetch::kStream ? kWidth : RoundUp(columns, kLanes<F>);
         const bool is_direct = output && columns == padded;
         Sum* const sums = is_direct ? output->At(top, column) : is_last ? final_sums : waiting;
+        for (std::int64_t i = 0; sums_are_cold && i < rows; ++i) {
+          if (!is_first || !is_last) PrefetchElements<2, kWidth>(waiting, i * kWidth);
+          if (is_direct) PrefetchElements<2, kWidth>(sums, i * output->row_stride);
+        }
         Lookahead lookahead = Lookahead::Idle(final_sums, turns);
         if (!next_b.Deal(lookahead)) next_a.Deal(lookahead);
         stripes_.VisitPanel(stripe, column, copy_of_b_, [&]<class B>(const B* b) {

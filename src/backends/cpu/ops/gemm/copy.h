@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <type_traits>
 
 #include "backends/cpu/ops/gemm/matrix.h"
@@ -34,6 +35,19 @@ struct Piece {
   INFINI_OPS_SIMD_INLINE Wide<F> Down(std::int64_t step, std::int64_t x) const {
     const std::int64_t k = step * kDepthOf<F>;
     return LoadFactors<F>(matrix.data + k + x * matrix.column_stride, depth - k);
+  }
+
+  /// Whether its rows span more memory than L2 is likely to hold. Prefetching less only costs.
+  bool IsSpreadOut() const {
+    return std::abs(matrix.row_stride) * depth > L2CacheBytes() / 2 / kBytes<T>;
+  }
+
+  /// Asks for `kCount` columns of a step. Rows far apart defeat the processor's own prefetcher.
+  template <std::int64_t kCount>
+  INFINI_OPS_SIMD_INLINE void PrefetchAcross(std::int64_t step, std::int64_t x) const {
+    for (std::int64_t k = step * kDepthOf<F>; k < (step + 1) * kDepthOf<F>; ++k) {
+      PrefetchElements<2, kCount>(matrix.data, k * matrix.row_stride + x);
+    }
   }
 
   bool IsContiguousDown() const { return matrix.row_stride == 1; }
@@ -91,9 +105,17 @@ template <std::int64_t kWidth, class To, class F, class T>
     }
     return;
   }
+  // In steps: about the latency of memory for B, and of L2 for the panels.
+  constexpr std::int64_t kReadAhead = 16;
+  constexpr std::int64_t kWriteAhead = 4;
+  const std::int64_t prefetching_steps = b.IsSpreadOut() ? steps - kReadAhead : 0;
   for (std::int64_t step = 0; step < steps; ++step) {
     for (std::int64_t left = 0; left < b.width; left += kWidth) {
       To* const row = to + left * steps + step * kWidth;
+      if (step < prefetching_steps) {
+        b.template PrefetchAcross<kWidth>(step + kReadAhead, left);
+        PrefetchElements<1, kWidth>(row, kWriteAhead * kWidth);
+      }
       INFINI_OPS_UNROLL for (std::int64_t x = 0; x < kWidth; x += kSide) {
         if (left + x < b.width) Store(row + x, b.Across(step, left + x));
       }
@@ -115,8 +137,14 @@ template <class F, class T>
     }
     return;
   }
+  const std::int64_t prefetching_steps = piece.IsSpreadOut() ? steps : 0;
   for (std::int64_t step = 0; step < steps; step += kLanes<F>) {
     for (std::int64_t i = 0; i < rows; i += kLanes<F>) {
+      // Each square reads and writes a line in each of many rows: ask for those of later ones.
+      for (int j = 0; j < kLanes<F> && step + j < prefetching_steps; ++j) {
+        piece.template PrefetchAcross<1>(step + j, i + 4 * kLanes<F>);
+        PrefetchElements<2, 1>(to, (i + 2 * kLanes<F> + j) * pitch + step);
+      }
       StoreTransposed([&](int j) { return piece.Across(step + j, i); }, steps - step,
                       to + i * pitch + step, pitch, rows - i);
     }
