@@ -75,10 +75,10 @@ $(STANDINS:%=test-%): test-%: .venv/build.installed .venv/dev.installed
 check: export OMP_WAIT_POLICY := PASSIVE
 check: build-tests .venv/dev.installed .venv/lint.installed .venv/bench.installed
 	$(MAKE) --jobs=2 --output-sync --no-print-directory check-style check-types \
-	  check-sanitize check-neon check-old-cpu check-builds test-aten \
-	  $(addprefix test-,$(filter-out nvidia,$(STANDINS))) \
+	  check-sanitize check-neon test-aten check-builds \
 	  $(call with,nvcc,test-nvidia check-nvcc check-tidy-cuda) \
-	  $(call with,micromamba,check-conda)
+	  $(addprefix test-,$(filter-out nvidia,$(STANDINS))) \
+	  check-old-cpu $(call with,micromamba,check-conda)
 	$(MAKE) --no-print-directory check-tidy
 
 format: .venv/lint.installed
