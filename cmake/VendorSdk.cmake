@@ -40,7 +40,8 @@ endfunction()
 # of the library. A custom command serves every vendor; CMake's CUDA language suits only some.
 function(infini_ops_compile_device_code name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;SOURCES")
-  list(GET arg_COMMAND 0 compiler)
+  set(programs ${arg_COMMAND})
+  list(FILTER programs INCLUDE REGEX "^/")
   set(objects "")
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(ABSOLUTE_PATH source)
@@ -52,7 +53,7 @@ function(infini_ops_compile_device_code name)
       COMMAND ${arg_COMMAND} -std=c++17 -O3
               "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/src"
               -MD -MF "${object}.d" -c "${source}" -o "${object}"
-      DEPENDS "${source}" "${compiler}"
+      DEPENDS "${source}" ${programs}
       DEPFILE "${object}.d"
       COMMENT "Building device code ${label}"
       VERBATIM)

@@ -93,18 +93,12 @@ def test_a_number_or_a_tensor(one):
     assert (out == 1).all()
 
 
-@pytest.mark.parametrize(
-    ("dtype", "value"),
-    [
-        ("int64", 2**63 - 1),
-        ("int64", -(2**53) - 1),
-        ("uint64", 2**64 - 1),
-        ("uint64", np.uint64(2**63 + 1)),
-    ],
-)
-def test_filling_with_an_int_that_no_double_holds(dtype, value):
-    ops.fill(out := np.zeros(3, dtype), value, out)
-    assert out.tolist() == [value] * 3
+def test_an_int_that_no_double_holds_fills_only_as_a_tensor():
+    out = np.zeros(3, "int64")
+    with pytest.raises(ValueError, match="expected a number that a float holds exactly"):
+        ops.fill(out, 2**63 - 1, out)
+    ops.fill(out, np.array(2**63 - 1), out)
+    assert out.tolist() == [2**63 - 1] * 3
 
 
 def test_a_seed_that_may_be_a_tensor_has_64_bits_too():

@@ -237,6 +237,22 @@ def test_bad_contents(top_k_top_p_sampling_from_logits, arguments, error, messag
         assert take_result(out)[1] == -1
 
 
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
+@pytest.mark.parametrize("step", [1, -2])
+def test_check_nan_tells_nan_from_infinity(top_k_top_p_sampling_from_logits, dtype, step):
+    sampler, out = top_k_top_p_sampling_from_logits, output(2, "int32")
+    logits = np.zeros((2, 150), dtype)[:, ::step]
+    logits[:, 3], logits[:, 70] = -np.inf, np.inf
+    sampler(*call(logits)[:-1], out)
+    assert take_result(out).tolist() == [70, 70]
+    logits[1, 74] = -np.nan
+    if sampler.refuses_bad_indices:
+        rows.assert_refused(sampler, call(logits), ValueError, "row 1 of logits has NaN")
+    else:
+        sampler(*call(logits)[:-1], out)
+        assert take_result(out).tolist() == [70, -1]
+
+
 def test_a_negative_temperature_in_a_tensor(top_k_top_p_sampling_from_logits, sample):
     sampler, heat = top_k_top_p_sampling_from_logits, np.float32([1, -1])
     if sampler.refuses_bad_indices:

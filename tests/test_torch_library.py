@@ -214,17 +214,20 @@ def test_no_derivative_is_lost_under_a_transform():
     with pytest.raises(ValueError, match="silu: input: it has a tangent"):
         torch.func.jvp(infini.silu, (x,), (x,))
     torch.testing.assert_close(torch.vmap(infini.relu)(x), x.relu())
+    gradient = torch.func.grad(lambda z: (z * infini.argmax(z, 1, True)).sum())(x)
+    assert torch.equal(gradient, x.argmax(1, True).expand_as(x).float())
 
 
 def test_a_meta_tensor_among_others():
     x, meta = r(3), r(3).to("meta")
-    with pytest.raises(ValueError, match="rms_norm: weight is on meta, but input is on cpu"):
+    with pytest.raises(ValueError, match="rms_norm: weight is on meta, but out is on cpu"):
         infini.rms_norm(x, meta)
     with pytest.raises(ValueError, match="add: input is on meta, but out is on cpu"):
         infini.add(meta, meta, out=x)
-    with pytest.raises(ValueError, match="fill: value is on meta, but input is on cpu"):
+    with pytest.raises(ValueError, match="fill: value is on meta, but out is on cpu"):
         infini.fill(x, meta[0])
     assert infini.fill(meta, x[0]).is_meta
+    assert infini.embedding(slots(), r(6, 4).to("meta")).is_meta
 
 
 def test_one_query_head_broadcasts_with_enable_gqa():

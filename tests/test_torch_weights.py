@@ -70,6 +70,16 @@ def test_a_write_that_pytorch_does_not_count(pack):
     assert_ours(model, stock)
 
 
+def test_a_pack_follows_the_training_of_a_parameter_that_was_wrapped_again():
+    stock, model = pair(pack=True)
+    model(X)
+    model[0].weight = nn.Parameter(model[0].weight.detach())
+    model(X)
+    for one in (stock, model):
+        train_with_a_fused_optimizer(one)
+    assert_ours(model, stock)
+
+
 def test_a_pack_follows_another_view_of_the_same_memory():
     stock, model = pair(nn.Linear(8, 8), pack=True)
     model(X)

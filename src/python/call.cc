@@ -70,15 +70,6 @@ nb::handle Call::HoldItems(nb::handle object) {
   return held_.emplace_back(Checked(PyList_AsTuple(object.ptr())));
 }
 
-std::optional<Tensor> Call::ViewOfInteger(nb::handle object) {
-  if (!PyIndex_Check(object.ptr())) return std::nullopt;
-  const std::uint64_t bits = ReadInteger(object, INT64_MIN, UINT64_MAX);
-  const nb::bytes bytes(&bits, sizeof(bits));
-  held_.push_back(bytes);
-  return Tensor(bytes.data(), Tensor::Shape{},
-                object < nb::int_(0) ? DataType::kInt64 : DataType::kUInt64);
-}
-
 std::optional<Tensor> Call::ViewByDlpack(nb::handle object) {
   auto exported = ExportDlpack(object, handle_.stream());
   if (!exported) return std::nullopt;

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -59,12 +60,11 @@ class Call {
     if (object.is_none()) return;
     value = {};
     if (!IsScalar(object)) return Read(object, value.tensor);
-    try {
+    if constexpr (std::integral<Scalar>) {
+      // Modulo 2^64, as a tensor's are: half of all seeds are past the range of int64.
+      value.scalar = static_cast<Scalar>(ReadInteger(object, INT64_MIN, UINT64_MAX));
+    } else {
       Read(object, value.scalar);
-    } catch (const Error&) {
-      // Such as a seed past 2^63, or the largest int64 to fill with.
-      value = ViewOfInteger(object);
-      if (!value.tensor) throw;
     }
   }
 
@@ -84,8 +84,6 @@ class Call {
 
   /// A list or tuple as a tuple, which no other thread can empty while the GIL is released.
   nb::handle HoldItems(nb::handle object);
-  /// As an int64 or a uint64 of no dimensions, if it is an integer.
-  std::optional<Tensor> ViewOfInteger(nb::handle object);
   Tensor View(nb::handle object);
   std::optional<Tensor> ViewByDlpack(nb::handle object);
 

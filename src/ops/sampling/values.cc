@@ -1,4 +1,7 @@
+#include <bit>
 #include <cmath>
+#include <cstring>
+#include <type_traits>
 
 #include "core/errors.h"
 #include "ops/host_values.h"
@@ -7,15 +10,22 @@
 namespace infini::ops {
 namespace {
 
+/// By its bits, which takes no conversion, and with no early exit: so the loop is vectorised.
 bool RowHasNan(const Tensor& logits, std::int64_t row) {
   return VisitType(AllFloatTypes{}, logits.dtype(), [&]<class T>(T) {
+    using Bits = std::conditional_t<kIsHalf<T>, std::int16_t,
+                                    std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>>;
+    const auto infinity = std::bit_cast<Bits>(ConvertTo<T>(HUGE_VAL));
     const T* start = logits.data_as<const T>() + row * logits.stride(0);
     const std::int64_t width = Extent(logits, 1);
     const std::int64_t stride = logits.stride(1);
-    // A count, with no early exit, so that the loop is vectorised.
-    std::int64_t count = 0;
-    for (std::int64_t i = 0; i < width; ++i) count += std::isnan(ReadExactly(start + i * stride));
-    return count > 0;
+    Bits found = 0;
+    for (std::int64_t i = 0; i < width; ++i) {
+      Bits bits = 0;
+      std::memcpy(&bits, start + i * stride, sizeof(bits));
+      found |= static_cast<Bits>(static_cast<Bits>(bits & kHighestInteger<Bits>) > infinity);
+    }
+    return found != 0;
   });
 }
 

@@ -11,7 +11,7 @@ from infini.ops.torch import outputs, schemas
 from infini.ops.torch.refusals import (
     Arguments,
     refuse_derivatives,
-    refuse_meta_among_others,
+    refuse_results_from_meta,
     tensors_in,
 )
 
@@ -74,8 +74,9 @@ def define(
     LIBRARY.define(schemas.schema(name, parameters, defaults, len(results)), tags=tags)  # type: ignore[no-untyped-call]
     overload = getattr(getattr(torch.ops.infini, operator), "_".join(words) or "default")
     LIBRARY.impl(name, kernel(getattr(ops, operator)), "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
-    LIBRARY.impl(name, autograd_kernel, "Autograd", with_keyset=True)  # type: ignore[no-untyped-call]
-    fake = kernel(lambda **arguments: refuse_meta_among_others(declaration, arguments))
+    if operator not in outputs.INDICES:
+        LIBRARY.impl(name, autograd_kernel, "Autograd", with_keyset=True)  # type: ignore[no-untyped-call]
+    fake = kernel(lambda **arguments: refuse_results_from_meta(declaration, arguments))
     torch.library.register_fake(f"infini::{name}", fake, lib=LIBRARY)
 
 

@@ -125,3 +125,5 @@ RULES: dict[str, Rule] = {
 
 # The same arguments may give another result, so a compiler must not merge two calls.
 RANDOM = {"top_k_top_p_sampler", "top_k_top_p_sampling_from_logits"}
+# Their results are indices, which have no derivative to lose.
+INDICES = {"argmax", "random_sample_infinilm", "top_k_top_p_sample_infinilm", *RANDOM}

@@ -36,13 +36,13 @@ class Pack:
         """The weight itself, on a device that has no packed form."""
         if not weight.is_cpu:
             return weight
+        self.weight_id = id(weight)
         packed, now = self.packed, stamp(weight)
         if packed is None or self.stamp != now:
             # While its memory is held, no other weight can come to have the same address.
             source = weight.detach()
             packed = ops.PackedWeight(source, trans_b)
             self.packed, self.source, self.stamp = packed, source, now
-            self.weight_id = id(weight)
             watched_packs().add(self)
         return packed
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from infini.ops.declarations import Declaration
-from infini.ops.torch import schemas
 from torch.autograd import forward_ad
 
 Arguments = dict[str, Any]
@@ -30,15 +29,14 @@ def refuse_derivatives(operator: str, arguments: Arguments) -> None:
             raise ValueError(f"{operator}: {name}: it has a tangent, which would be lost")
 
 
-def refuse_meta_among_others(declaration: Declaration, arguments: Arguments) -> None:
+def refuse_results_from_meta(declaration: Declaration, arguments: Arguments) -> None:
     """One meta tensor sends the whole call to the kernel that computes nothing."""
-    overloads = declaration.overloads
-    # What may be a number may be on the host too.
-    free = {one.name for each in overloads for one in each.parameters if schemas.is_union(one)}
+    parameters = (one for overload in declaration.overloads for one in overload.parameters)
+    written = {one.name for one in parameters if one.role in ("output", "inout")}
     tensors = list(tensors_in(arguments))
     meta = next((name for name, tensor in tensors if tensor.is_meta), None)
     for name, tensor in tensors if meta else ():
-        if not tensor.is_meta and name not in free:
+        if name in written and not tensor.is_meta:
             raise ValueError(
                 f"{declaration.name}: {meta} is on meta, but {name} is on {tensor.device}"
             )

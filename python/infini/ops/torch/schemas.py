@@ -21,10 +21,6 @@ def types_of(parameter: Parameter) -> list[str]:
     return [name for name in parameter.annotation.split(" | ") if name in TYPES]
 
 
-def is_union(parameter: Parameter) -> bool:
-    return len(types_of(parameter)) > 1
-
-
 def variants(declaration: Declaration) -> dict[tuple[str, ...], list[Parameter]]:
     """The longest overload's parameters, under the words that make a schema's overload name.
 

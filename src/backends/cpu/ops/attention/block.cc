@@ -1,6 +1,7 @@
 #include "backends/cpu/ops/attention/block.h"
 
 #include <algorithm>
+
 #include "ops/host_values.h"
 
 namespace infini::ops::cpu::attention {
