@@ -206,7 +206,7 @@ def test_no_gradient_is_lost_silently():
         torch.compile(lambda x: infini.silu(x), backend="aot_eager", fullgraph=True)(x)
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:.*batching rule")
+@pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:.*batching rule")
 def test_no_derivative_is_lost_under_a_transform():
     x = r(2, 3)
     with pytest.raises(ValueError, match="silu: input: it requires grad"):
