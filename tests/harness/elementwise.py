@@ -63,6 +63,8 @@ def only_on_the_cpu(runner):
 
 def on_any_number_of_threads(call):
     """The array that `call` returns, which must have the same bits however many threads run."""
+    if not hasattr(ops, "set_num_threads"):  # A build without the CPU back end.
+        return call()
     results = []
     try:
         for count in (1, 2, 7):

@@ -27,6 +27,9 @@ def assert_refused(runner, arguments, error, message):
 
 
 def assert_same_on_any_threads(runner, *arguments, out):
+    if not hasattr(ops, "set_num_threads"):  # A build without the CPU back end.
+        runner(*arguments, out)
+        return
     results = set()
     try:
         for count in (1, 2, 7):
