@@ -1,6 +1,6 @@
 """Streams text from a Llama or GPT-2 model, with all of its arithmetic in infini.ops.
 
-pip install huggingface_hub ml_dtypes numpy safetensors tokenizers
+pip install huggingface_hub ml_dtypes numpy safetensors 'tokenizers>=0.23,<1'
 python examples/generate.py "Once upon a time" --model openai-community/gpt2
 """
 
