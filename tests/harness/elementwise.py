@@ -61,10 +61,10 @@ def only_on_the_cpu(runner):
         pytest.skip("only our CPU kernels promise this")
 
 
-def on_any_number_of_threads(call):
-    """The array that `call` returns, which must have the same bits however many threads run."""
+def on_each_number_of_threads(call):
+    """What `call` returns with each."""
     if not hasattr(ops, "set_num_threads"):  # A build without the CPU back end.
-        return call()
+        return [call()]
     results = []
     try:
         for count in (1, 2, 7):
@@ -72,6 +72,12 @@ def on_any_number_of_threads(call):
             results.append(call())
     finally:
         ops.set_num_threads(0)
+    return results
+
+
+def on_any_number_of_threads(call):
+    """The array that `call` returns, which must have the same bits however many threads run."""
+    results = on_each_number_of_threads(call)
     for result in results[1:]:
         assert_same_bits(result, results[0])
     return results[0]

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from infini import ops
 
-from harness import arrays
+from harness import arrays, elementwise
 
 # Each side of a vector, a bundle and a block of sums, on every instruction set.
 WIDTHS = [1, 2, 3, 7, 15, 16, 17, 31, 33, 63, 64, 65, 127, 200, 513, 2049, 4100]
@@ -27,17 +26,11 @@ def assert_refused(runner, arguments, error, message):
 
 
 def assert_same_on_any_threads(runner, *arguments, out):
-    if not hasattr(ops, "set_num_threads"):  # A build without the CPU back end.
-        runner(*arguments, out)
-        return
-    results = set()
-    try:
-        for count in (1, 2, 7):
-            ops.set_num_threads(count)
-            fresh = arrays.blank(out.shape, out.dtype)
-            runner(*arguments, fresh)
-            results.add(fresh.tobytes())
-    finally:
-        ops.set_num_threads(0)
-    assert len(results) == 1 or runner.provider != "native"
-    out[...] = fresh
+    def call():
+        fresh = arrays.blank(out.shape, out.dtype)
+        runner(*arguments, fresh)
+        return fresh
+
+    results = elementwise.on_each_number_of_threads(call)
+    assert len({result.tobytes() for result in results}) == 1 or runner.provider != "native"
+    out[...] = results[-1]

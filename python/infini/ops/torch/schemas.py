@@ -17,10 +17,6 @@ TYPES = {
 }
 
 
-def types_of(parameter: Parameter) -> list[str]:
-    return [name for name in parameter.annotation.split(" | ") if name in TYPES]
-
-
 def variants(declaration: Declaration) -> dict[tuple[str, ...], list[Parameter]]:
     """The longest overload's parameters, under the words that make a schema's overload name.
 
@@ -30,7 +26,13 @@ def variants(declaration: Declaration) -> dict[tuple[str, ...], list[Parameter]]
     longest = max((overload.parameters for overload in declaration.overloads), key=len)
 
     def choosing(index: int) -> list[Parameter]:
-        return [one._replace(annotation=types_of(one)[index]) for one in longest]
+        choices = [
+            [name for name in one.annotation.split(" | ") if name in TYPES] for one in longest
+        ]
+        return [
+            one._replace(annotation=names[index])
+            for one, names in zip(longest, choices, strict=True)
+        ]
 
     tensors, numbers = choosing(0), choosing(-1)
     return {(): tensors} if numbers == tensors else {(): tensors, ("scalar",): numbers}
