@@ -40,6 +40,21 @@ def test_transposes_with_bias(gemm, dtype, m, n, k):
         references.assert_gemm(take_result(y), a, b, c, 0.5, -2.0)
 
 
+@pytest.mark.parametrize("batch", [(), (3,), (2, 1)])
+@pytest.mark.parametrize("trans_a", [False, True])
+def test_a_vector_is_one_row(gemm, batch, trans_a):
+    a, b = random(5, "float32", 1), random((*batch, 7, 5), "float32", 2)
+    for c in (
+        None,
+        random((), "float32", 3),
+        random(7, "float32", 4),
+        random((*batch, 7), "f4", 5),
+    ):
+        y = output((*batch, 7), "float32")
+        gemm(place(a), place(b), c, 0.5, -2.0, trans_a, True, y)
+        references.assert_gemm(take_result(y), a, b.swapaxes(-1, -2), c, 0.5, -2.0)
+
+
 @st.composite
 def broadcastable_to(draw, shape):
     kept = shape[draw(st.integers(0, len(shape))) :] if draw(st.booleans()) else shape

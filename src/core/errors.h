@@ -3,7 +3,9 @@
 
 // How the library words and throws its errors.
 
+#include <new>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -64,6 +66,19 @@ template <class... Parts>
   Fail(Error::Kind::kType, parts...);
 }
 
+/// A `std::bad_alloc` with a message.
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(std::string_view subject)
+      : message_(Concatenate(subject, ": out of memory")) {}
+
+  const char* what() const noexcept override { return message_.what(); }
+
+ private:
+  // Unlike a string, it is copied without throwing.
+  std::runtime_error message_;
+};
+
 /// Runs `body`, and puts `subject` in front of any error from it.
 template <class Body>
 decltype(auto) Concerning(std::string_view subject, const Body& body) {
@@ -71,6 +86,8 @@ decltype(auto) Concerning(std::string_view subject, const Body& body) {
     return body();
   } catch (const Error& error) {
     Fail(error.kind(), subject, ": ", error.what());
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory(subject);
   }
 }
 

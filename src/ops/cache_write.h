@@ -8,6 +8,7 @@
 #include "infini/ops/operators/reshape_and_cache.h"
 #include "infini/ops/operators/reshape_and_cache_flash.h"
 #include "ops/float8_math.h"
+#include "ops/host_values.h"
 
 namespace infini::ops {
 
@@ -38,6 +39,7 @@ struct CacheWriteProblem {
 CacheWriteProblem Check(const Arguments<PagedCachingInfinilm>& args);
 CacheWriteProblem Check(const Arguments<ReshapeAndCache>& args);
 CacheWriteProblem Check(const Arguments<ReshapeAndCacheFlash>& args);
+HostIndices IndicesOf(const CacheWriteProblem& problem);
 void CheckValues(const CacheWriteProblem& problem);
 
 /// Which dimensions of a cache hold what. The first is always the block, and the rest of them hold

@@ -4,7 +4,6 @@
 
 #include "core/dispatch.h"
 #include "core/layout.h"
-#include "ops/host_values.h"
 
 namespace infini::ops {
 namespace {
@@ -40,9 +39,11 @@ EmbeddingProblem Check(const Arguments<Embedding>& args) {
   return problem;
 }
 
-void CheckValues(const EmbeddingProblem& problem) {
-  RequireIndicesBelow("input", problem.indices, Extent(problem.weight, 0), "rows of weight");
+HostIndices IndicesOf(const EmbeddingProblem& problem) {
+  return {"input", problem.indices, Extent(problem.weight, 0), "rows of weight"};
 }
+
+void CheckValues(const EmbeddingProblem& problem) { IndicesOf(problem).CheckAll(); }
 
 template struct detail::Dispatcher<Embedding>;
 

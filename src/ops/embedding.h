@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "infini/ops/operators/embedding.h"
+#include "ops/host_values.h"
 
 namespace infini::ops {
 
@@ -28,6 +29,7 @@ struct EmbeddingProblem {
 };
 
 EmbeddingProblem Check(const Arguments<Embedding>& args);
+HostIndices IndicesOf(const EmbeddingProblem& problem);
 void CheckValues(const EmbeddingProblem& problem);
 
 }  // namespace infini::ops

@@ -5,18 +5,32 @@
 #include "core/errors.h"
 
 namespace infini::ops {
+namespace {
 
-void RequireIndicesBelow(const char* name, const Tensor& indices, std::int64_t limit,
-                         const char* counted, NegativeIndex negative) {
-  const auto count = static_cast<std::int64_t>(indices.numel());
-  VisitType(IndexTypes{}, indices.dtype(), [&]<class T>(T) {
-    for (std::int64_t at = 0; at < count; ++at) {
-      const T index = indices.data_as<const T>()[OffsetOf(indices, at, indices.ndim())];
-      if (std::cmp_less(index, 0) ? negative == NegativeIndex::kRefused
-                                  : std::cmp_greater_equal(index, limit)) {
-        RefuseValue(name, " holds ", index, "; expected one of the ", limit, " ", counted);
-      }
-    }
+template <class T>
+std::int64_t ReadInRange(const HostIndices& indices, std::int64_t at) {
+  const Tensor& tensor = indices.tensor;
+  // Volatile, so that what is checked is what is returned.
+  const T index = tensor.data_as<const volatile T>()[OffsetOf(tensor, at, tensor.ndim())];
+  if (std::cmp_less(index, 0) ? indices.negative == NegativeIndex::kRefused
+                              : std::cmp_greater_equal(index, indices.limit)) {
+    RefuseValue(indices.name, " holds ", index, "; expected one of the ", indices.limit, " ",
+                indices.counted);
+  }
+  return static_cast<std::int64_t>(index);
+}
+
+}  // namespace
+
+std::int64_t HostIndices::operator[](std::int64_t at) const {
+  return VisitType(IndexTypes{}, tensor.dtype(),
+                   [&]<class T>(T) { return ReadInRange<T>(*this, at); });
+}
+
+void HostIndices::CheckAll() const {
+  const auto count = static_cast<std::int64_t>(tensor.numel());
+  VisitType(IndexTypes{}, tensor.dtype(), [&]<class T>(T) {
+    for (std::int64_t at = 0; at < count; ++at) ReadInRange<T>(*this, at);
   });
 }
 

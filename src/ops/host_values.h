@@ -27,9 +27,20 @@ inline std::int64_t LookUp(const Tensor& indices, std::int64_t at) {
 
 enum class NegativeIndex { kRefused, kSkipped };
 
-/// `counted` says what there are `limit` of.
-void RequireIndicesBelow(const char* name, const Tensor& indices, std::int64_t limit,
-                         const char* counted, NegativeIndex negative = NegativeIndex::kRefused);
+/// Indices that are checked as they are read, since another thread may be changing them.
+struct HostIndices {
+  const char* name;
+  const Tensor& tensor;
+  std::int64_t limit;
+  /// What there are `limit` of.
+  const char* counted;
+  NegativeIndex negative = NegativeIndex::kRefused;
+
+  /// Element `at`, counted row-major. Refuses one that is out of range.
+  std::int64_t operator[](std::int64_t at) const;
+  /// So that a bad one is refused before anything is written.
+  void CheckAll() const;
+};
 
 }  // namespace infini::ops
 

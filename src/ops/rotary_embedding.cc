@@ -4,7 +4,6 @@
 
 #include "core/dispatch.h"
 #include "core/layout.h"
-#include "ops/host_values.h"
 
 namespace infini::ops {
 namespace {
@@ -68,10 +67,11 @@ RotaryProblem Check(const Arguments<RotaryEmbedding>& args) {
           args.inverse.value_or(false)};
 }
 
-void CheckValues(const RotaryProblem& problem) {
-  RequireIndicesBelow("positions", problem.positions, Extent(problem.table, 0),
-                      "rows of cos_sin_cache");
+HostIndices IndicesOf(const RotaryProblem& problem) {
+  return {"positions", problem.positions, Extent(problem.table, 0), "rows of cos_sin_cache"};
 }
+
+void CheckValues(const RotaryProblem& problem) { IndicesOf(problem).CheckAll(); }
 
 template struct detail::Dispatcher<RotaryEmbedding>;
 

@@ -2,6 +2,7 @@
 #define INFINI_OPS_OPS_ROTARY_EMBEDDING_H_
 
 #include "infini/ops/operators/rotary_embedding.h"
+#include "ops/host_values.h"
 #include "ops/rotary_math.h"
 
 namespace infini::ops {
@@ -25,6 +26,7 @@ struct RotaryProblem {
 };
 
 RotaryProblem Check(const Arguments<RotaryEmbedding>& args);
+HostIndices IndicesOf(const RotaryProblem& problem);
 void CheckValues(const RotaryProblem& problem);
 
 }  // namespace infini::ops

@@ -81,6 +81,8 @@ SamplingProblem Check(const Arguments<TopKTopPSamplingFromLogits>& args);
 SamplingProblem Check(const Arguments<TopKTopPSampleInfinilm>& args);
 SamplingProblem Check(const Arguments<TopKTopPSampler>& args);
 SamplingProblem Check(const Arguments<RandomSampleInfinilm>& args);
+/// The row of `logits` for this row of `out`, from indices on the host. Refuses one out of range.
+std::int64_t RowOfLogits(const SamplingProblem& problem, std::int64_t row);
 void CheckValues(const SamplingProblem& problem);
 
 }  // namespace infini::ops

@@ -41,8 +41,8 @@ PyObject* Function(PyObject* holder, PyObject* const* objects, Py_ssize_t count,
     Raise(error);
   } catch (nb::python_error& error) {
     error.restore();
-  } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
+  } catch (const std::bad_alloc& error) {
+    PyErr_SetString(PyExc_MemoryError, error.what());
   } catch (const std::exception& error) {
     PyErr_SetString(PyExc_RuntimeError, error.what());
   }
@@ -97,7 +97,7 @@ nb::object BindBaseClass(nb::module_& module) {
       .def("__init__", construct)
       .def("__call__", call)
       .def_static("clear_cache", detail::ClearCaches, nb::call_guard<WithoutGil>(),
-                  "Drops all vendor plans, and the device scratch that no graph refers to.");
+                  "Drops all vendor plans, and the scratch memory that no graph refers to.");
 }
 
 void BindClass(nb::module_& module, nb::handle base, std::size_t index) {

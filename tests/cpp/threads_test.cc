@@ -4,10 +4,13 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cfenv>
 #include <filesystem>
 #include <fstream>
 #include <new>
+#include <thread>
 
 #include "backends/cpu/ops/gemm/partition.h"
 #include "backends/cpu/process.h"
@@ -52,6 +55,35 @@ TEST_F(Threads, AFailureOnOneReachesTheCaller) {
     if (begin == 1) throw std::bad_alloc();
   };
   EXPECT_THROW(cpu::ParallelFor(2, 2, fail_second), std::bad_alloc);
+}
+
+TEST_F(Threads, OthersTakeTheTasksOfOneThatIsHeldUp) {
+  SetNumThreads(3);
+  constexpr int kTasks = 50;
+  std::atomic<int> runs[kTasks] = {};
+  std::atomic<int> done = 0;
+  const cpu::Scratch scratch(sizeof(std::int64_t), 3);
+  cpu::ParallelTasks(kTasks, scratch, [&](std::int64_t task, void* memory) {
+    auto* const own = static_cast<volatile std::int64_t*>(memory);
+    *own = task;
+    while (task == 0 && done < kTasks - 1) std::this_thread::yield();
+    EXPECT_EQ(*own, task);
+    ++runs[task];
+    ++done;
+  });
+  for (const auto& count : runs) EXPECT_EQ(count, 1);
+}
+
+TEST(Scratch, SurvivesInnerRequestsAndClearing) {
+  const cpu::Scratch outer(100);
+  std::fill_n(outer.Of<char>(), 100, 'o');
+  for (const std::int64_t bytes : {100, 1 << 20}) {
+    const cpu::Scratch inner(bytes, 2);
+    Gemm::clear_cache();
+    for (const int worker : {0, 1}) std::fill_n(inner.Of<char>(worker), bytes, 'i');
+  }
+  EXPECT_THROW(cpu::Scratch(-1), std::bad_alloc);
+  EXPECT_EQ(std::count(outer.Of<char>(), outer.Of<char>() + 100, 'o'), 100);
 }
 
 TEST(Partition, KeepsManyThreadsBusy) {

@@ -148,7 +148,7 @@ class Operator : public detail::Overloads<Op> {
     return detail::ImplementationIndices(Arguments<Op>::kName, device);
   }
 
-  /// Drops the vendor plans of all operators, and the device scratch that no graph refers to.
+  /// Drops the vendor plans of all operators, and the scratch memory that no graph refers to.
   static void clear_cache() { detail::ClearCaches(); }
 
   const Arguments<Op>& attributes() const { return attributes_; }

@@ -2,12 +2,18 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 #include <string_view>
+#include <vector>
 
 namespace infini::ops::cpu {
 namespace {
@@ -34,6 +40,36 @@ bool ForkedWithoutExec() {
   fields >> flags;
   constexpr unsigned kForkNoExec = 0x40;
   return (flags & kForkNoExec) != 0;
+}
+
+/// As libgomp reads it: a number of KiB, or of the unit that follows. 0 if it is not set.
+std::size_t OpenMpStackBytes() {
+  const char* text = std::getenv("OMP_STACKSIZE");
+  if (!text) text = std::getenv("GOMP_STACKSIZE");
+  if (!text) return 0;
+  std::size_t size = 0;
+  char unit = 'k';
+  std::istringstream(text) >> size >> unit;
+  const std::size_t power = std::string_view("bkmg").find(static_cast<char>(std::tolower(unit)));
+  return power == std::string_view::npos ? 0 : size << (10 * power);
+}
+
+/// Starts up to `count` threads that all live at once, and ends them.
+int CountStartedThreads(int count, const pthread_attr_t& attributes) {
+  const auto wait = [](void* gate) -> void* {
+    const std::lock_guard passed(*static_cast<std::mutex*>(gate));
+    return nullptr;
+  };
+  std::vector<pthread_t> threads(count);
+  std::mutex gate;
+  int started = 0;
+  gate.lock();
+  while (started < count && pthread_create(&threads[started], &attributes, wait, &gate) == 0) {
+    ++started;
+  }
+  gate.unlock();
+  for (int i = 0; i < started; ++i) pthread_join(threads[i], nullptr);
+  return started;
 }
 
 }  // namespace
@@ -69,6 +105,21 @@ bool InheritedOpenMpThroughFork() noexcept {
     }
   }
   return false;
+}
+
+int RoomForOpenMpThreads(int count) {
+  // For what libgomp and the new threads allocate, which they can't do without either.
+  constexpr std::size_t kMarginBytes = std::size_t{2} << 20U;
+  void* margin = mmap(nullptr, kMarginBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (margin == MAP_FAILED) return 0;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  // A size that is too small, as 0 is, leaves the default.
+  pthread_attr_setstacksize(&attributes, OpenMpStackBytes());
+  const int started = CountStartedThreads(count, attributes);
+  pthread_attr_destroy(&attributes);
+  munmap(margin, kMarginBytes);
+  return started;
 }
 
 }  // namespace infini::ops::cpu

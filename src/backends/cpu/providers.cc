@@ -1,6 +1,7 @@
 #include "backends/backends.h"
 #include "backends/cpu/isa.h"
 #include "backends/cpu/ops/gemm/provider.h"
+#include "backends/cpu/scratch.h"
 #include "ops/problems.h"
 
 namespace infini::ops {
@@ -23,6 +24,7 @@ void AddNative(Registry& registry) {
 
 void RegisterCpu(Registry& registry) {
   [&]<class... Ops>(TypeList<Ops...>) { (AddNative<Ops>(registry), ...); }(Operators{});
+  registry.AddCache(cpu::Scratch::FreeAll);
   if constexpr (IsBuilt<Gemm>() || IsBuilt<Linear>()) {
     registry.AddPacker(Device::Type::kCpu, cpu::PackWeight);
   }

@@ -17,7 +17,7 @@
 namespace infini::ops {
 namespace {
 
-// Far above any machine; libgomp ends the process when it can't start a thread.
+// Far above any machine.
 constexpr int kMostThreads = 1024;
 
 std::atomic<int> fixed_thread_count = 0;
@@ -26,12 +26,18 @@ std::atomic<int> fixed_thread_count = 0;
 // The hooks below come too late if the fork was before this library was loaded.
 bool pool_may_be_stale = cpu::InheritedOpenMpThroughFork();
 
+// The threads that libgomp keeps for this one's next team, itself included.
+thread_local int pool_size = 1;
+
 // Not linked: the libgomp that PyTorch 2.5 brings lacks it, and this library would fail to load.
 const auto pause_openmp = reinterpret_cast<decltype(&omp_pause_resource_all)>(
     dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
 
 /// With the pool dissolved before a fork, parent and child each start a new one.
-void DissolvePool() { pause_openmp(omp_pause_soft); }
+void DissolvePool() {
+  pause_openmp(omp_pause_soft);
+  pool_size = 1;
+}
 
 void AvoidPool() { pool_may_be_stale = true; }
 
@@ -42,6 +48,37 @@ int DefaultThreadCount() {
   static const int quota =
       std::getenv("OMP_NUM_THREADS") ? kMostThreads : cpu::CgroupCpuQuota().value_or(kMostThreads);
   return std::min(omp_get_max_threads(), quota);
+}
+
+/// Always all the threads, since libgomp ends those that a smaller team leaves out; but only as
+/// many as there is room for, since it ends the process when it can't start one.
+int TeamSize() {
+  const int wanted = NumThreads();
+  pool_size =
+      wanted <= pool_size ? wanted : pool_size + cpu::RoomForOpenMpThreads(wanted - pool_size);
+  return pool_size;
+}
+
+/// Calls `body(worker, workers)` on each of up to `threads` threads.
+template <class Body>
+void ForkAndJoin(int threads, const Body& body) {
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(TeamSize())
+  {
+    const int workers = std::min(threads, omp_get_num_threads());
+    try {
+      const cpu::IeeeFloatMode mode;
+      if (const int worker = omp_get_thread_num(); worker < workers) body(worker, workers);
+    } catch (...) {
+#pragma omp critical
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+std::int64_t StartOfShare(std::int64_t count, std::int64_t share, std::int64_t shares) {
+  return count / shares * share + std::min(share, count % shares);
 }
 
 }  // namespace
@@ -59,37 +96,47 @@ void SetNumThreads(int count) {
   fixed_thread_count = count;
 }
 
-int cpu::ThreadsFor(double work, double work_per_thread) {
-  if (work < 2 * work_per_thread || omp_in_parallel()) return 1;
-  return static_cast<int>(std::min<double>(work / work_per_thread, NumThreads()));
+int cpu::ThreadsFor(double work, double work_per_thread, std::int64_t parts) {
+  if (work < 2 * work_per_thread || parts <= 1 || omp_in_parallel()) return 1;
+  const std::int64_t most = std::min<std::int64_t>(NumThreads(), parts);
+  return static_cast<int>(std::min(work / work_per_thread, static_cast<double>(most)));
 }
 
-void cpu::ParallelFor(std::int64_t count, int threads,
-                      void (*body)(const void*, std::int64_t, std::int64_t), const void* context) {
+void cpu::Job::RunInEvenShares(std::int64_t count, int threads) const {
   if (threads == 1 || count == 1) {
     const IeeeFloatMode mode;
-    body(context, 0, count);
-    return;
+    return call_(body_, 0, count, 0);
   }
-  std::exception_ptr failure;
-  // Always the whole team: libgomp ends the threads that a smaller one leaves out.
-#pragma omp parallel num_threads(NumThreads())
-  {
-    const std::int64_t workers = std::min(threads, omp_get_num_threads());
-    const auto start_of = [&](std::int64_t worker) {
-      return std::min(count, count / workers * worker + std::min(worker, count % workers));
-    };
-    const std::int64_t begin = start_of(omp_get_thread_num());
-    const std::int64_t end = start_of(omp_get_thread_num() + 1);
-    try {
-      const IeeeFloatMode mode;
-      if (begin < end) body(context, begin, end);
-    } catch (...) {
-#pragma omp critical
-      failure = std::current_exception();
+  ForkAndJoin(threads, [&](int worker, int workers) {
+    const std::int64_t begin = StartOfShare(count, worker, workers);
+    const std::int64_t end = StartOfShare(count, worker + 1, workers);
+    if (begin < end) call_(body_, begin, end, worker);
+  });
+}
+
+void cpu::Job::RunOneByOne(std::int64_t count, int threads) const {
+  if (threads == 1 || count <= threads) return RunInEvenShares(count, threads);
+  // With more threads, some share a queue: nothing is allocated, so nothing can fail.
+  constexpr int kMostQueues = 128;
+  struct alignas(kCacheLineBytes) Queue {
+    std::int64_t next;
+    std::int64_t end;
+  } queues[kMostQueues];
+  const int shares = std::min(threads, kMostQueues);
+  for (int i = 0; i < shares; ++i) {
+    queues[i] = {StartOfShare(count, i, shares), StartOfShare(count, i + 1, shares)};
+  }
+  ForkAndJoin(threads, [&](int worker, int /*workers*/) {
+    for (int turn = 0; turn < shares; ++turn) {
+      Queue& queue = queues[(worker + turn) % shares];
+      const std::atomic_ref next(queue.next);
+      // Looking first leaves the line of an empty queue shared.
+      while (next < queue.end) {
+        if (const std::int64_t task = next++; task < queue.end)
+          call_(body_, task, task + 1, worker);
+      }
     }
-  }
-  if (failure) std::rethrow_exception(failure);
+  });
 }
 
 }  // namespace infini::ops

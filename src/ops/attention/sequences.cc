@@ -44,12 +44,7 @@ void CheckPages(const NamedIndices& table, const Tensor& pages, std::int64_t ind
   if (keys.begin == keys.end) return;
   const std::int64_t last = (keys.end - 1) / Extent(pages, 1);
   for (std::int64_t at = keys.begin / Extent(pages, 1); at <= last; ++at) {
-    const std::int64_t page = NumberAt<std::int64_t>(
-        table.tensor, index * table.tensor.stride(0) + at * table.tensor.stride(1));
-    if (page < 0 || page >= Extent(pages, 0)) {
-      RefuseValue(table.name, '[', index, ", ", at, "] is ", page, "; expected 0 to ",
-                  Extent(pages, 0) - 1);
-    }
+    ReadPage(table, pages, index, at);
   }
 }
 
@@ -72,10 +67,22 @@ Sequence ReadSequence(const AttentionProblem& problem, std::int64_t index) {
   }
   const std::int64_t count = queries.end - queries.begin;
   const KeyRange keys = ReadKeys(problem, index, appended);
+  RequirePositions(problem, keys.end - appended);
   const std::int64_t row =
       layout.key_rows ? ReadIndex(*layout.key_rows, index, 0, Extent(problem.k, 0) - 1) : index;
   return {index, row,  queries.begin,
           count, keys, problem.aligns_first_query ? 0 : keys.end - count};
+}
+
+std::int64_t ReadPage(const NamedIndices& table, const Tensor& pages, std::int64_t index,
+                      std::int64_t at) {
+  const auto page = NumberAt<std::int64_t>(
+      table.tensor, index * table.tensor.stride(0) + at * table.tensor.stride(1));
+  if (page < 0 || page >= Extent(pages, 0)) {
+    RefuseValue(table.name, '[', index, ", ", at, "] is ", page, "; expected 0 to ",
+                Extent(pages, 0) - 1);
+  }
+  return page;
 }
 
 KeyRange VisibleKeys(KeyWindow window, const Sequence& sequence) {
@@ -102,7 +109,6 @@ void CheckValues(const AttentionProblem& problem) {
       CheckPages(*table, problem.k, index, VisibleKeys(problem.window, sequence));
       CheckPages(*table, problem.k, index, {sequence.keys.end - appended, sequence.keys.end});
     }
-    RequirePositions(problem, sequence.keys.end - appended);
   }
 }
 

@@ -11,8 +11,12 @@ namespace infini::ops {
 
 std::int64_t BatchSize(const AttentionProblem& problem);
 
-/// Refuses a length, a prefix sum or a row that is out of range.
+/// Refuses a length, a prefix sum, a row or a rotary position that is out of range.
 Sequence ReadSequence(const AttentionProblem& problem, std::int64_t index);
+
+/// Entry `at` in the table of sequence `index`. Refuses one that is not among `pages`.
+std::int64_t ReadPage(const NamedIndices& table, const Tensor& pages, std::int64_t index,
+                      std::int64_t at);
 
 /// The keys that some query of the sequence sees.
 KeyRange VisibleKeys(KeyWindow window, const Sequence& sequence);

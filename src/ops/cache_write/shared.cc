@@ -1,6 +1,5 @@
 #include "core/errors.h"
 #include "ops/cache_write.h"
-#include "ops/host_values.h"
 
 namespace infini::ops {
 namespace {
@@ -74,10 +73,12 @@ CacheWriteProblem CheckCacheWrite(const CacheArguments& key, const CacheArgument
   return problem;
 }
 
-void CheckValues(const CacheWriteProblem& problem) {
+HostIndices IndicesOf(const CacheWriteProblem& problem) {
   const Tensor& cache = problem.key.cache;
-  RequireIndicesBelow("slot_mapping", problem.slots, Extent(cache, 0) * Extent(cache, 1),
-                      "slots of the caches", NegativeIndex::kSkipped);
+  return {"slot_mapping", problem.slots, Extent(cache, 0) * Extent(cache, 1), "slots of the caches",
+          NegativeIndex::kSkipped};
 }
+
+void CheckValues(const CacheWriteProblem& problem) { IndicesOf(problem).CheckAll(); }
 
 }  // namespace infini::ops

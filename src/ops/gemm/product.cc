@@ -7,7 +7,7 @@
 
 namespace infini::ops {
 
-static std::ostream& operator<<(std::ostream& out, const Factor& factor) {
+std::ostream& operator<<(std::ostream& out, const Factor& factor) {
   return out << factor.name << " is " << factor.tensor.shape()
              << (factor.transposed ? " (to be transposed)" : "");
 }

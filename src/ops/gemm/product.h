@@ -24,6 +24,8 @@ struct Factor {
   Tensor::Shape batch() const { return {tensor.shape().data(), tensor.ndim() - 2}; }
 };
 
+std::ostream& operator<<(std::ostream& out, const Factor& factor);
+
 /// The shape of `a @ b`. Throws if they don't multiply.
 Tensor::Shape ShapeOfProduct(const Factor& a, const Factor& b);
 

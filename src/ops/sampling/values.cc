@@ -31,13 +31,18 @@ bool RowHasNan(const Tensor& logits, std::int64_t row) {
 
 }  // namespace
 
+std::int64_t RowOfLogits(const SamplingProblem& problem, std::int64_t row) {
+  const std::int64_t source = problem.indices ? LookUp(*problem.indices, row) : row;
+  if (source < 0 || source >= Extent(problem.logits, 0)) {
+    RefuseValue("indices[", row, "] is ", source, "; expected one of the ", problem.logits.size(0),
+                " rows of logits");
+  }
+  return source;
+}
+
 void CheckValues(const SamplingProblem& problem) {
   for (std::int64_t row = 0; row < Extent(problem.out, 0); ++row) {
-    const std::int64_t source = problem.indices ? LookUp(*problem.indices, row) : row;
-    if (source < 0 || source >= Extent(problem.logits, 0)) {
-      RefuseValue("indices[", row, "] is ", source, "; expected one of the ",
-                  problem.logits.size(0), " rows of logits");
-    }
+    const std::int64_t source = RowOfLogits(problem, row);
     if (const double temperature = problem.temperature.OnHost(row); !(temperature >= 0)) {
       RefuseValue("temperature[", row, "] is ", temperature, "; expected 0 or more");
     }

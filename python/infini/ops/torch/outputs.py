@@ -61,7 +61,8 @@ def gemm(
     a: Tensor, b: Tensor, c: Tensor | None, trans_a: int | None, trans_b: int | None
 ) -> Tensor:
     batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    shape = (*batch, a.size(-1 if trans_a else -2), b.size(-2 if trans_b else -1))
+    rows = [a.size(-1 if trans_a else -2)] if a.dim() > 1 else []
+    shape = (*batch, *rows, b.size(-2 if trans_b else -1))
     return a.new_empty(shape, dtype=(a if c is None else c).dtype)
 
 

@@ -7,9 +7,8 @@
 namespace infini::ops::cpu {
 namespace {
 
-Tensor CopyInScratch(const Tensor& tensor) {
-  void* memory = ThreadScratch(static_cast<std::int64_t>(tensor.numel()) * ElementBytes(tensor));
-  const Tensor copy(memory, tensor.shape(), tensor.dtype());
+Tensor CopyIn(const Scratch& scratch, const Tensor& tensor) {
+  const Tensor copy(scratch.Of(), tensor.shape(), tensor.dtype());
   CopyTensor(tensor, copy);
   return copy;
 }
@@ -19,8 +18,10 @@ Tensor CopyInScratch(const Tensor& tensor) {
 template <>
 void Run<kIsa>(const ActivationProblem& problem) {
   using enum Activation;
-  const Tensor input = problem.NeedsCopyOfInput() ? CopyInScratch(problem.input) : problem.input;
   const Tensor& out = problem.out;
+  const bool copies = problem.NeedsCopyOfInput();
+  const Scratch scratch(copies ? static_cast<std::int64_t>(out.numel()) * ElementBytes(out) : 0);
+  const Tensor input = copies ? CopyIn(scratch, problem.input) : problem.input;
   if (UIntTypes::Contains(out.dtype())) return CopyTensor(input, out);
   if (IntTypes::Contains(out.dtype())) return MapActivation<IntTypes, kRelu>(kRelu, input, out);
   MapActivation<AllFloatTypes, kRelu, kSigmoid, kSilu>(problem.activation, input, out);

@@ -42,17 +42,16 @@ void StoreHead(const Tensor& cache, const char* from, std::int64_t from_stride, 
 }
 
 void WriteHeads(const CacheWriteProblem& problem, const CacheSide& side, std::int64_t begin,
-                std::int64_t end) {
+                std::int64_t end, char* quantized) {
   const Tensor& source = side.source;
   const Tensor& cache = side.cache;
   if (begin >= end || source.numel() == 0) return;
   const auto quantize =
       problem.float8 == Float8::kE4M3 ? Quantize<Float8::kE4M3> : Quantize<Float8::kE5M2>;
-  auto* quantized = static_cast<char*>(
-      problem.float8 ? ThreadScratch(RoundUp(Extent(source, 2), kLanes<float>)) : nullptr);
+  const HostIndices slots = IndicesOf(problem);
 
   for (std::int64_t token = 0; token < Extent(source, 0); ++token) {
-    const std::int64_t slot = LookUp(problem.slots, token);
+    const std::int64_t slot = slots[token];
     if (slot < 0) continue;
     const std::int64_t place = OffsetOf(cache, slot, 2);
     for (std::int64_t head = begin; head < end; ++head) {
@@ -60,7 +59,7 @@ void WriteHeads(const CacheWriteProblem& problem, const CacheSide& side, std::in
           source.data_as<char>() +
           (token * source.stride(0) + head * source.stride(1)) * ElementBytes(source);
       char* to = cache.data_as<char>() + (place + head * cache.stride(2)) * ElementBytes(cache);
-      if (quantized) {
+      if (problem.float8) {
         quantize(side, from, quantized);
         StoreHead(cache, quantized, 1, to);
       } else {
@@ -80,12 +79,16 @@ void Run<kIsa>(const CacheWriteProblem& problem) {
   // stays.
   const std::int64_t key_heads = Extent(keys, 1);
   const auto bytes = static_cast<double>((keys.numel() + values.numel()) * keys.element_size());
-  ParallelFor(key_heads + Extent(values, 1), ThreadsFor(bytes, grain::kMovedBytes),
-              [&](std::int64_t begin, std::int64_t end) {
-                WriteHeads(problem, problem.key, begin, std::min(end, key_heads));
-                WriteHeads(problem, problem.value, std::max(begin, key_heads) - key_heads,
-                           end - key_heads);
-              });
+  const std::int64_t heads = key_heads + Extent(values, 1);
+  const std::int64_t width = std::max(Extent(keys, 2), Extent(values, 2));
+  const Scratch scratch(problem.float8 ? RoundUp(width, kLanes<float>) : 0,
+                        ThreadsFor(bytes, grain::kMovedBytes, heads));
+  ParallelFor(heads, scratch, [&](std::int64_t begin, std::int64_t end, void* memory) {
+    auto* quantized = static_cast<char*>(memory);
+    WriteHeads(problem, problem.key, begin, std::min(end, key_heads), quantized);
+    WriteHeads(problem, problem.value, std::max(begin, key_heads) - key_heads, end - key_heads,
+               quantized);
+  });
 }
 
 }  // namespace infini::ops::cpu

@@ -36,9 +36,10 @@ void LimitRow(T* row, std::int64_t width, std::int64_t stride, double p, double 
 
 void LimitChosenRows(const EmbeddingProblem& problem, std::int64_t count, double max_norm) {
   // Each row once: rounding can leave a scaled row just over the limit.
-  auto* rows =
-      static_cast<std::int64_t*>(ThreadScratch(count * std::int64_t{sizeof(std::int64_t)}));
-  for (std::int64_t i = 0; i < count; ++i) rows[i] = LookUp(problem.indices, i);
+  const Scratch scratch(BytesOf<std::int64_t>(count));
+  auto* rows = scratch.Of<std::int64_t>();
+  const HostIndices indices = IndicesOf(problem);
+  for (std::int64_t i = 0; i < count; ++i) rows[i] = indices[i];
   std::sort(rows, rows + count);
   const std::int64_t distinct = std::unique(rows, rows + count) - rows;
 
@@ -61,12 +62,12 @@ void EmbedRows(const EmbeddingProblem& problem) {
   const auto count = static_cast<std::int64_t>(problem.indices.numel());
   if (problem.max_norm) LimitChosenRows(problem, count, *problem.max_norm);
 
+  const HostIndices indices = IndicesOf(problem);
   const std::int64_t bytes = ElementBytes(out);
   const int threads = ThreadsFor(static_cast<double>(out.numel() * bytes), grain::kMovedBytes);
   ParallelFor(count, threads, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) {
-      const char* from =
-          weight.data_as<char>() + LookUp(problem.indices, i) * weight.stride(0) * bytes;
+      const char* from = weight.data_as<char>() + indices[i] * weight.stride(0) * bytes;
       char* to = out.data_as<char>() + OffsetOf(out, i, out.ndim() - 1) * bytes;
       CopyStrided(out.dtype(), Extent(out, -1), from, weight.stride(1), to, out.stride(-1));
     }

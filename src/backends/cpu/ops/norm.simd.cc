@@ -1,6 +1,7 @@
 #include "ops/norm.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "backends/cpu/simd/rows.h"
@@ -79,6 +80,13 @@ struct RowNorm {
   }
 };
 
+/// What `ReadOrFill` needs.
+template <class T, class C = ComputeType<T>>
+std::int64_t BufferBytes(const std::optional<Tensor>& vector, std::int64_t width) {
+  constexpr DataType kRead = std::is_same_v<C, double> ? DataType::kFloat64 : DataType::kFloat32;
+  return vector && vector->dtype() == kRead && vector->stride(-1) == 1 ? 0 : width * kBytes<C>;
+}
+
 template <class C>
 const C* ReadOrFill(const std::optional<Tensor>& vector, C fill, std::int64_t width, void* buffer) {
   if (vector) return ReadAs(*vector, 0, static_cast<C*>(buffer));
@@ -87,14 +95,12 @@ const C* ReadOrFill(const std::optional<Tensor>& vector, C fill, std::int64_t wi
 }
 
 template <class T>
-void NormRows(const NormProblem& problem, std::int64_t begin, std::int64_t end) {
+void NormRows(const NormProblem& problem, std::int64_t begin, std::int64_t end,
+              const std::array<void*, 6>& buffers) {
   using C = ComputeType<T>;
   const std::int64_t width = Extent(problem.out, -1);
   const auto& residual = problem.residual;
-  const auto [weights, biases, inputs, outs, addends, sums] = ScratchParts(
-      {width * kBytes<C>, problem.centered ? width * kBytes<C> : 0, StagingBytes(problem.input),
-       StagingBytes(problem.out), residual ? StagingBytes(residual->addend) : 0,
-       residual ? StagingBytes(residual->sum) : 0});
+  const auto [weights, biases, inputs, outs, addends, sums] = buffers;
   const RowNorm<T> norm{width, problem.eps, ReadOrFill(problem.weight, C{1}, width, weights),
                         problem.centered ? ReadOrFill(problem.bias, C{0}, width, biases) : nullptr};
   const Rows<T> input(problem.input, inputs);
@@ -118,15 +124,28 @@ void NormRows(const NormProblem& problem, std::int64_t begin, std::int64_t end) 
   }
 }
 
+template <class T>
+void Normalise(const NormProblem& problem) {
+  const std::int64_t rows = RowCount(problem.out);
+  const std::int64_t width = Extent(problem.out, -1);
+  const auto& residual = problem.residual;
+  const ScratchParts parts({BufferBytes<T>(problem.weight, width),
+                            problem.centered ? BufferBytes<T>(problem.bias, width) : 0,
+                            StagingBytes(problem.input), StagingBytes(problem.out),
+                            residual ? StagingBytes(residual->addend) : 0,
+                            residual ? StagingBytes(residual->sum) : 0});
+  const int threads = ThreadsFor(static_cast<double>(rows * width), grain::kNorms, rows);
+  ParallelFor(rows, Scratch(parts.bytes(), threads),
+              [&](std::int64_t begin, std::int64_t end, void* memory) {
+                NormRows<T>(problem, begin, end, parts.In(memory));
+              });
+}
+
 }  // namespace
 
 template <>
 void Run<kIsa>(const NormProblem& problem) {
-  const int threads = ThreadsFor(static_cast<double>(problem.out.numel()), grain::kNorms);
-  ParallelFor(RowCount(problem.out), threads, [&](std::int64_t begin, std::int64_t end) {
-    VisitType(AllFloatTypes{}, problem.out.dtype(),
-              [&]<class T>(T) { NormRows<T>(problem, begin, end); });
-  });
+  VisitType(AllFloatTypes{}, problem.out.dtype(), [&]<class T>(T) { Normalise<T>(problem); });
 }
 
 }  // namespace infini::ops::cpu

@@ -72,15 +72,16 @@ void TurnHead(T* head, RotaryPairing pairing, Angles<ComputeType<T>> angles) {
 }
 
 template <class T>
-void TurnTokens(const RotaryProblem& problem, std::int64_t begin, std::int64_t end) {
+void TurnTokens(const RotaryProblem& problem, std::int64_t begin, std::int64_t end, void* memory) {
   using Scalar = ComputeType<T>;
   const std::int64_t width = Extent(problem.query, 3);
-  auto* scratch = static_cast<Scalar*>(ThreadScratch(3 * width * kBytes<Scalar>));
+  auto* scratch = static_cast<Scalar*>(memory);
   const Angles<Scalar> angles{scratch, scratch + width, width};
   char* gathered = reinterpret_cast<char*>(scratch + 2 * width);
+  const HostIndices positions = IndicesOf(problem);
 
   for (std::int64_t token = begin; token < end; ++token) {
-    ReadAngles(problem, LookUp(problem.positions, token), angles);
+    ReadAngles(problem, positions[token], angles);
     for (const Tensor* tensor : {&problem.query, &problem.key}) {
       const std::int64_t start = OffsetOf(*tensor, token, 2);
       const std::int64_t stride = tensor->stride(3);
@@ -100,10 +101,12 @@ template <>
 void Run<kIsa>(const RotaryProblem& problem) {
   const auto tokens = static_cast<std::int64_t>(problem.positions.numel());
   const int threads = ThreadsFor(static_cast<double>(problem.query.numel() + problem.key.numel()),
-                                 grain::kRotations);
+                                 grain::kRotations, tokens);
   VisitType(AllFloatTypes{}, problem.query.dtype(), [&]<class T>(T) {
-    ParallelFor(tokens, threads,
-                [&](std::int64_t begin, std::int64_t end) { TurnTokens<T>(problem, begin, end); });
+    const Scratch scratch(3 * Extent(problem.query, 3) * kBytes<ComputeType<T>>, threads);
+    ParallelFor(tokens, scratch, [&](std::int64_t begin, std::int64_t end, void* memory) {
+      TurnTokens<T>(problem, begin, end, memory);
+    });
   });
 }
 

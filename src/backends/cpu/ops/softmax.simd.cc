@@ -1,6 +1,7 @@
 #include "ops/softmax.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <span>
@@ -48,17 +49,13 @@ template <class T, class C>
 
 /// `T` is the type of the output, to which a narrower input is widened first.
 template <class T>
-void SoftmaxRows(const SoftmaxProblem& problem, std::int64_t begin, std::int64_t end) {
+void SoftmaxRows(const SoftmaxProblem& problem, std::int64_t begin, std::int64_t end,
+                 std::int64_t group, const std::array<void*, 3>& buffers) {
   using C = ComputeType<T>;
   const std::int64_t width = Extent(problem.out, -1);
   const std::int64_t height = problem.causal ? Extent(problem.out, -2) : 0;
   const bool widens = problem.input.dtype() != problem.out.dtype();
-  const bool is_staged = StagingBytes(problem.input) > 0 || StagingBytes(problem.out) > 0;
-  const std::int64_t group =
-      is_staged ? 1 : std::clamp<std::int64_t>(kGroupElements / width, 1, kMostGroupRows);
-  const auto [inputs, outs, floats] =
-      ScratchParts({StagingBytes(problem.input), StagingBytes(problem.out),
-                    kIsHalf<T> ? group * width * kBytes<C> : 0});
+  const auto [inputs, outs, floats] = buffers;
   const Rows<T> input(problem.input, inputs);
   const Rows<T> out(problem.out, outs);
 
@@ -87,15 +84,27 @@ void SoftmaxRows(const SoftmaxProblem& problem, std::int64_t begin, std::int64_t
   }
 }
 
+template <class T>
+void Softmax(const SoftmaxProblem& problem) {
+  const std::int64_t rows = RowCount(problem.out);
+  const std::int64_t width = Extent(problem.out, -1);
+  const bool is_staged = StagingBytes(problem.input) > 0 || StagingBytes(problem.out) > 0;
+  const std::int64_t group =
+      is_staged ? 1 : std::clamp<std::int64_t>(kGroupElements / width, 1, kMostGroupRows);
+  const ScratchParts parts({StagingBytes(problem.input), StagingBytes(problem.out),
+                            kIsHalf<T> ? group * width * kBytes<ComputeType<T>> : 0});
+  const int threads = ThreadsFor(static_cast<double>(rows * width), grain::kExponentials, rows);
+  ParallelFor(rows, Scratch(parts.bytes(), threads),
+              [&](std::int64_t begin, std::int64_t end, void* memory) {
+                SoftmaxRows<T>(problem, begin, end, group, parts.In(memory));
+              });
+}
+
 }  // namespace
 
 template <>
 void Run<kIsa>(const SoftmaxProblem& problem) {
-  const int threads = ThreadsFor(static_cast<double>(problem.out.numel()), grain::kExponentials);
-  ParallelFor(RowCount(problem.out), threads, [&](std::int64_t begin, std::int64_t end) {
-    VisitType(AllFloatTypes{}, problem.out.dtype(),
-              [&]<class T>(T) { SoftmaxRows<T>(problem, begin, end); });
-  });
+  VisitType(AllFloatTypes{}, problem.out.dtype(), [&]<class T>(T) { Softmax<T>(problem); });
 }
 
 }  // namespace infini::ops::cpu

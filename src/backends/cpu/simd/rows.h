@@ -3,8 +3,6 @@
 
 // How row-wise kernels get at their rows: as adjacent elements, through scratch if need be.
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
@@ -13,20 +11,6 @@
 #include "core/rows.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
-
-/// This thread's scratch, cut into parts of these sizes that each start a cache line.
-template <std::size_t kCount>
-std::array<void*, kCount> ScratchParts(const std::int64_t (&bytes)[kCount]) {
-  std::int64_t total = 0;
-  for (const std::int64_t size : bytes) total += RoundUp(size, kCacheLineBytes);
-  auto* next = static_cast<char*>(ThreadScratch(total));
-  std::array<void*, kCount> parts;
-  for (std::size_t i = 0; i < kCount; ++i) {
-    parts[i] = next;
-    next += RoundUp(bytes[i], kCacheLineBytes);
-  }
-  return parts;
-}
 
 /// The size of the buffer that `Rows` needs for this tensor.
 inline std::int64_t StagingBytes(const Tensor& tensor) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/host_values.h"
+#include "ops/attention/sequences.h"
 
 namespace infini::ops::cpu::attention {
 
@@ -34,15 +34,14 @@ void KeyStore::Locate(std::int64_t first, std::int64_t count, char** keys, char*
     list(v.At(first, 0), v.token_stride, count, values);
     return;
   }
-  const Tensor& table = problem_.layout.block_table->tensor;
+  const NamedIndices& table = *problem_.layout.block_table;
   const std::int64_t page_size = Extent(problem_.k, 1);
   const std::int64_t k_page = k.data ? problem_.k.stride(0) * ElementBytes(problem_.k) : 0;
   const std::int64_t v_page = v.data ? problem_.v.stride(0) * ElementBytes(problem_.v) : 0;
   std::int64_t entry = first / page_size;
   std::int64_t slot = first % page_size;
   for (std::int64_t done = 0; done < count; ++entry, slot = 0) {
-    const std::int64_t page =
-        NumberAt<std::int64_t>(table, sequence_ * table.stride(0) + entry * table.stride(1));
+    const std::int64_t page = ReadPage(table, problem_.k, sequence_, entry);
     const std::int64_t length = std::min(count - done, page_size - slot);
     list(k.At(slot, 0) + page * k_page, k.token_stride, length, keys + done);
     list(v.At(slot, 0) + page * v_page, v.token_stride, length, values + done);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <memory>
 
 #include "backends/cpu/threads.h"
 #include "ops/attention/sequences.h"
@@ -21,23 +22,19 @@ constexpr std::int64_t kMostSplitRows = 64;
 // With one, a thread that is held up delays the call; with more, blocks have fewer heads.
 constexpr int kTasksPerThread = 2;
 
-std::span<const Sequence> ReadSequences(const AttentionProblem& problem) {
-  thread_local std::vector<Sequence> sequences;
-  sequences.clear();
-  for (std::int64_t index = 0, batch = BatchSize(problem); index < batch; ++index) {
-    sequences.push_back(ReadSequence(problem, index));
-  }
-  return sequences;
-}
-
 }  // namespace
 
 Plan::Plan(const AttentionProblem& problem)
-    : sequences(ReadSequences(problem)), problem_(problem), key_heads_(Extent(problem.k, -2)) {
+    : problem_(problem),
+      key_heads_(Extent(problem.k, -2)),
+      memory_(BytesOf<Sequence, Division>(BatchSize(problem))) {
+  const auto batch = static_cast<std::size_t>(BatchSize(problem));
+  sequences = {memory_.Of<Sequence>(), batch};
+  divisions_ = {reinterpret_cast<Division*>(sequences.data() + batch), batch};
   double work = 0;
-  divisions_.clear();
-  for (const Sequence& sequence : sequences) {
-    work += divisions_.emplace_back(Measure(sequence)).work;
+  for (std::size_t i = 0; i < batch; ++i) {
+    std::construct_at(&sequences[i], ReadSequence(problem, static_cast<std::int64_t>(i)));
+    work += std::construct_at(&divisions_[i], Measure(sequences[i]))->work;
   }
   threads = ThreadsFor(work, kWorkPerThread);
   const double tasks_per_work = threads > 1 ? kTasksPerThread * threads / work : 0;
@@ -45,11 +42,6 @@ Plan::Plan(const AttentionProblem& problem)
     Divide(division, std::lround(division.work * tasks_per_work));
   }
   threads = static_cast<int>(std::clamp<std::int64_t>(tasks, 1, threads));
-}
-
-std::vector<Plan::Division>& Plan::Storage() {
-  thread_local std::vector<Division> divisions;
-  return divisions;
 }
 
 Plan::Division Plan::Measure(const Sequence& sequence) const {

@@ -6,9 +6,9 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "backends/cpu/ops/attention/block.h"
+#include "backends/cpu/scratch.h"
 
 namespace infini::ops::cpu::attention {
 
@@ -26,14 +26,13 @@ struct Task {
   std::int64_t first_float;
 };
 
-/// A thread has one plan at a time.
 class Plan {
  public:
   explicit Plan(const AttentionProblem& problem);
 
   Task operator[](std::int64_t task) const;
 
-  const std::span<const Sequence> sequences;
+  std::span<Sequence> sequences;
   int threads = 1;
   std::int64_t tasks = 0;
   std::int64_t scattered_blocks = 0;
@@ -56,13 +55,13 @@ class Plan {
     std::int64_t first_float = 0;
   };
 
-  static std::vector<Division>& Storage();
   Division Measure(const Sequence& sequence) const;
   void Divide(Division& division, std::int64_t wanted_tasks);
 
   const AttentionProblem& problem_;
   const std::int64_t key_heads_;
-  std::vector<Division>& divisions_ = Storage();
+  const Scratch memory_;
+  std::span<Division> divisions_;
 };
 
 /// The keys of one of a block's splits.

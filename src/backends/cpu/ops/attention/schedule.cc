@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <new>
+#include <memory>
 
 #include "backends/cpu/ops/attention/plan.h"
 #include "backends/cpu/scratch.h"
@@ -15,25 +15,14 @@ namespace {
 constexpr double kAppendedPerThread = 16384;
 
 struct alignas(kCacheLineBytes) Counter {
-  std::atomic<std::int64_t> next;
-  std::int64_t end;
+  std::atomic<std::int64_t> value = 0;
 };
 
 class Schedule {
  public:
   Schedule(const AttentionProblem& problem, const Kernels& kernels)
       : problem_(problem), kernels_(kernels), plan_(problem) {
-    const int threads = plan_.threads;
-    const std::int64_t counters = threads + plan_.scattered_blocks;
-    const std::int64_t floats = plan_.scattered_floats + threads * thread_floats_;
-    queues_ = static_cast<Counter*>(ThreadScratch(counters * std::int64_t{sizeof(Counter)} +
-                                                  floats * std::int64_t{sizeof(float)}));
-    for (int i = 0; i < threads; ++i) {
-      new (queues_ + i) Counter{plan_.tasks * i / threads, plan_.tasks * (i + 1) / threads};
-    }
-    for (std::int64_t i = threads; i < counters; ++i) new (queues_ + i) Counter{};
-    finished_splits_ = queues_ + threads;
-    scattered_ = reinterpret_cast<float*>(queues_ + counters);
+    std::uninitialized_default_construct_n(finished_splits_, plan_.scattered_blocks);
   }
 
   void Append(const AppendedTokens& tokens) const {
@@ -44,35 +33,22 @@ class Schedule {
     ParallelFor(threads, threads, [&](std::int64_t first, std::int64_t end) {
       for (const Sequence& sequence : plan_.sequences) {
         for (auto head = heads * first / threads; head < heads * end / threads; ++head) {
-          kernels_.append(problem_, sequence, head, MemoryOf(first));
+          kernels_.append(problem_, sequence, head, workspaces_.Of<float>(static_cast<int>(first)));
         }
       }
     });
   }
 
-  /// A thread starts on its own tasks, whose keys its cache may still hold, and then takes others'.
   void Attend() const {
-    ParallelFor(plan_.threads, plan_.threads, [&](std::int64_t thread, std::int64_t /*end*/) {
-      for (int turn = 0; turn < plan_.threads; ++turn) {
-        Counter& queue = queues_[(static_cast<int>(thread) + turn) % plan_.threads];
-        // Looking first leaves the line of an empty queue shared.
-        while (queue.next < queue.end) {
-          const std::int64_t index = queue.next++;
-          if (index >= queue.end) break;
-          const Task task = plan_[index];
-          const Block block(problem_, task.sequence, task.shape);
-          task.split == Task::kAllSplits ? RunWhole(task, block, MemoryOf(thread))
-                                         : RunSplit(task, block, MemoryOf(thread));
-        }
-      }
+    ParallelTasks(plan_.tasks, workspaces_, [&](std::int64_t index, void* memory) {
+      const Task task = plan_[index];
+      const Block block(problem_, task.sequence, task.shape);
+      task.split == Task::kAllSplits ? RunWhole(task, block, static_cast<float*>(memory))
+                                     : RunSplit(task, block, static_cast<float*>(memory));
     });
   }
 
  private:
-  float* MemoryOf(std::int64_t thread) const {
-    return scattered_ + plan_.scattered_floats + thread * thread_floats_;
-  }
-
   void RunWhole(const Task& task, const Block& block, float* memory) const {
     const Partial result(memory + kernels_.workspace_floats, block, 0);
     const Partial more(memory + kernels_.workspace_floats, block, 1);
@@ -91,7 +67,7 @@ class Schedule {
     };
     const KeyRange keys = KeysOfSplit(block, task.split, task.splits);
     kernels_.attend(block, keys, result_of(task.split), memory);
-    if (++finished_splits_[task.scattered_block].next < task.splits) return;
+    if (++finished_splits_[task.scattered_block].value < task.splits) return;
     for (std::int64_t split = 1; split < task.splits; ++split) {
       kernels_.merge(block, result_of(0), result_of(split));
     }
@@ -101,11 +77,14 @@ class Schedule {
   const AttentionProblem& problem_;
   const Kernels& kernels_;
   const Plan plan_;
-  const std::int64_t thread_floats_ =
-      kernels_.workspace_floats + 2 * Partial::FloatsFor(kBlockRows, Extent(problem_.v, -1));
-  Counter* queues_;
-  Counter* finished_splits_;
-  float* scattered_;
+  const Scratch workspaces_{
+      BytesOf<float>(kernels_.workspace_floats +
+                     2 * Partial::FloatsFor(kBlockRows, Extent(problem_.v, -1))),
+      plan_.threads};
+  const Scratch shared_{BytesOf<Counter>(plan_.scattered_blocks) +
+                        BytesOf<float>(plan_.scattered_floats)};
+  Counter* const finished_splits_ = shared_.Of<Counter>();
+  float* const scattered_ = reinterpret_cast<float*>(finished_splits_ + plan_.scattered_blocks);
 };
 
 }  // namespace

@@ -23,22 +23,23 @@ class BlockedProduct {
   /// Holds the waiting sums to 16 MiB.
   static constexpr BlockSize kLargest = {2052, 8192 / kBytes<Sum>};
 
-  BlockedProduct(const Block<T>& block, const Plan& plan)
+  static std::int64_t ScratchBytes(const Block<T>& largest, const Plan& plan) {
+    const std::int64_t sums = largest.k <= plan.slab ? 0 : largest.m * RoundUp(largest.n, kWidth);
+    return (Stripes<F, T>::LargestCopy(largest, plan) + CopySizeOfA(largest, plan) + sums) *
+           kBytes<F>;
+  }
+
+  BlockedProduct(const Block<T>& block, const Plan& plan, void* scratch)
       : block_(block),
         stripes_(block, plan),
         slab_(plan.slab),
         fetch_(plan.FetchFor(block.m)),
         // Tiles of even height: a thin last one would wait on its few sums.
         tile_rows_(block.m <= kTileRows ? kTileRows : EvenPart(block.m, kTileRows, 1)),
-        copies_a_(!std::is_same_v<F, T> || block.a.column_stride != 1) {
-    const std::int64_t b_size = stripes_.copy_size();
-    const std::int64_t a_size = copies_a_ ? block.m * PitchFor<F>(slab_ / kDepthOf<F>) : 0;
-    const std::int64_t sums_size = block.k <= slab_ ? 0 : block.m * RoundUp(block.n, kWidth);
-    if (b_size + a_size + sums_size == 0) return;
-    copy_of_b_ = static_cast<F*>(ThreadScratch((b_size + a_size + sums_size) * kBytes<F>));
-    copy_of_a_ = copy_of_b_ + b_size;
-    waiting_sums_ = reinterpret_cast<Sum*>(copy_of_a_ + a_size);
-  }
+        copies_a_(CopiesA(block)),
+        copy_of_b_(static_cast<F*>(scratch)),
+        copy_of_a_(copy_of_b_ + stripes_.copy_size()),
+        waiting_sums_(reinterpret_cast<Sum*>(copy_of_a_ + CopySizeOfA(block, plan))) {}
 
   void Run() const {
     std::int64_t front = 0;
@@ -55,6 +56,14 @@ class BlockedProduct {
   }
 
  private:
+  static bool CopiesA(const Block<T>& block) {
+    return !std::is_same_v<F, T> || block.a.column_stride != 1;
+  }
+
+  static std::int64_t CopySizeOfA(const Block<T>& block, const Plan& plan) {
+    return CopiesA(block) ? block.m * PitchFor<F>(plan.slab / kDepthOf<F>) : 0;
+  }
+
   Matrix<const F> SlabOfA(const Stripe& stripe) const {
     const Matrix<const T> a = block_.a.From(0, stripe.front);
     if constexpr (std::is_same_v<F, T>) {
@@ -116,9 +125,9 @@ class BlockedProduct {
   Fetch fetch_;
   std::int64_t tile_rows_;
   bool copies_a_;
-  F* copy_of_b_ = nullptr;
-  F* copy_of_a_ = nullptr;
-  Sum* waiting_sums_ = nullptr;
+  F* copy_of_b_;
+  F* copy_of_a_;
+  Sum* waiting_sums_;
 };
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

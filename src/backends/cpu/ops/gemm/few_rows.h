@@ -38,12 +38,15 @@ class FewRowsProduct {
   static constexpr BlockSize kUnit = {kFewRows, 32};
   static constexpr BlockSize kLargest = {kFewRows, 16384};
 
-  FewRowsProduct(const Block<T>& block, const Plan& /*plan*/)
+  static std::int64_t ScratchBytes(const Block<T>& largest, const Plan& /*plan*/) {
+    return largest.m * (PitchOfA(largest) + PitchOfSums(largest)) * kBytes<F>;
+  }
+
+  FewRowsProduct(const Block<T>& block, const Plan& /*plan*/, void* scratch)
       : block_(block),
-        a_pitch_(PitchFor<F>(DivideRoundingUp(std::min(block.k, kDeepestSlab), kDepthOf<F>))),
-        // Room for a kernel to add to whole vectors from any column.
-        sums_pitch_(PitchFor<Sum>(block.n + 4 * kLanes<F>)),
-        a_(static_cast<F*>(ThreadScratch(block.m * (a_pitch_ + sums_pitch_) * kBytes<F>))),
+        a_pitch_(PitchOfA(block)),
+        sums_pitch_(PitchOfSums(block)),
+        a_(static_cast<F*>(scratch)),
         sums_(reinterpret_cast<Sum*>(a_ + block.m * a_pitch_)) {}
 
   void Run() const {
@@ -62,6 +65,15 @@ class FewRowsProduct {
   }
 
  private:
+  static std::int64_t PitchOfA(const Block<T>& block) {
+    return PitchFor<F>(DivideRoundingUp(std::min(block.k, kDeepestSlab), kDepthOf<F>));
+  }
+
+  /// With room for a kernel to add to whole vectors from any column.
+  static std::int64_t PitchOfSums(const Block<T>& block) {
+    return PitchFor<Sum>(block.n + 4 * kLanes<F>);
+  }
+
   const Block<T>& block_;
   std::int64_t a_pitch_;
   std::int64_t sums_pitch_;

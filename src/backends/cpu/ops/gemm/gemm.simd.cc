@@ -20,8 +20,8 @@ using Dtypes =
 /// One rectangle of y, in batches `begin` to `end`.
 template <class Path, class T>
 void RunBatches(const GemmProblem& problem, const Plan& plan, Block<T> block, std::int64_t begin,
-                std::int64_t end) {
-  const Path path(block, plan);
+                std::int64_t end, void* scratch) {
+  const Path path(block, plan, scratch);
   const std::size_t rank = problem.batch_rank();
   if (rank == 0) return path.Run();
   const auto offsets_of = [&](std::int64_t batch, std::int64_t origin) {
@@ -61,24 +61,27 @@ void RunBlocks(const GemmProblem& problem, const Plan& plan) {
   const std::int64_t batches = problem.batch_count();
   const BlockSize size =
       PartitionOutput(batches, {problem.m(), problem.n()}, Path::kUnit, Path::kLargest, threads);
+  const Block<T> first{problem, 0, 0, size};
+  const Scratch scratch(Path::ScratchBytes(first, plan), threads);
   if (size.rows == problem.m() && size.columns == problem.n()) {
     // The divisions below would take longer than a small product.
-    return ParallelFor(batches, threads, [&](std::int64_t begin, std::int64_t end) {
-      RunBatches<Path, T>(problem, plan, {problem, 0, 0, size}, begin, end);
+    return ParallelFor(batches, scratch, [&](std::int64_t begin, std::int64_t end, void* memory) {
+      RunBatches<Path, T>(problem, plan, first, begin, end, memory);
     });
   }
   const std::int64_t across = DivideRoundingUp(problem.n(), size.columns);
   const std::int64_t per_batch = DivideRoundingUp(problem.m(), size.rows) * across;
-  ParallelFor(batches * per_batch, threads, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t index = begin; index < end; ++index) {
-      const std::int64_t batch = index / per_batch;
-      const std::int64_t within = index % per_batch;
-      RunBatches<Path, T>(
-          problem, plan,
-          {problem, within / across * size.rows, within % across * size.columns, size}, batch,
-          batch + 1);
-    }
-  });
+  ParallelFor(batches * per_batch, scratch,
+              [&](std::int64_t begin, std::int64_t end, void* memory) {
+                for (std::int64_t index = begin; index < end; ++index) {
+                  const std::int64_t batch = index / per_batch;
+                  const std::int64_t within = index % per_batch;
+                  RunBatches<Path, T>(
+                      problem, plan,
+                      {problem, within / across * size.rows, within % across * size.columns, size},
+                      batch, batch + 1, memory);
+                }
+              });
 }
 
 template <class T>

@@ -27,11 +27,11 @@ struct Plan {
     return is_small ? Fetch::kNothing : Fetch::kTrickle;
   }
 
-  /// How many of a block's columns are multiplied at a time. L2 holds such a stripe of B, the next
-  /// one as it arrives and, while they are few, the rows of A. Many rows come from further off once
-  /// for each stripe, so they want it wide; so do the rows of a B that lies across it.
+  /// How many of a block's columns may be multiplied at a time. L2 holds such a stripe of B, the
+  /// next one as it arrives and, while they are few, the rows of A. Many rows come from further off
+  /// once for each stripe, so they want it wide; so do the rows of a B that lies across it.
   template <class F>
-  std::int64_t StripeFor(BlockSize block, bool b_lies_across) const {
+  std::int64_t WidestStripe(BlockSize block, bool b_lies_across) const {
     constexpr std::int64_t kWidth = kTileColumns<F>;
     if (block.columns <= kWidth || is_small) return RoundUp(block.columns, kWidth);
     const std::int64_t slab_bytes = slab / kDepthOf<F> * kBytes<F>;
@@ -39,7 +39,7 @@ struct Plan {
     const std::int64_t bytes =
         std::clamp(block.rows * slab_bytes / 2, cache / (b_lies_across ? 4 : 8), cache / 2);
     const std::int64_t panels = std::max<std::int64_t>(bytes / (slab_bytes * kWidth), 1);
-    return EvenPart(block.columns, panels * kWidth, kWidth);
+    return std::min(RoundUp(block.columns, kWidth), panels * kWidth);
   }
 };
 

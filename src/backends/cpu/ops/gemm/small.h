@@ -29,7 +29,9 @@ class SmallProduct {
            (kHasMasks || problem.n() % kLanes<T> == 0);
   }
 
-  SmallProduct(const Block<T>& block, const Plan& /*plan*/)
+  static std::int64_t ScratchBytes(const Block<T>& /*largest*/, const Plan& /*plan*/) { return 0; }
+
+  SmallProduct(const Block<T>& block, const Plan& /*plan*/, void* /*scratch*/)
       : block_(block), output_(block.PlainOutput()) {}
 
   void Run() const {

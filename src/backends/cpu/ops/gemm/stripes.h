@@ -30,10 +30,13 @@ class Stripes {
   Stripes(const Block<T>& block, const Plan& plan)
       : block_(block),
         plan_(plan),
-        width_(
-            plan.StripeFor<F>({block.m, block.n}, !plan.is_packed && block.b.column_stride == 1)),
-        // Many tiles would each widen a 16-bit pack again.
-        copies_(!plan.is_packed || (kIsHalf<Stored> && plan.FetchFor(block.m) != Fetch::kStream)) {}
+        width_(EvenPart(block.n, WidestStripe(block, plan), kWidth)),
+        copies_(Copies(block, plan)) {}
+
+  /// The largest `copy_size` of this block or a smaller one.
+  static std::int64_t LargestCopy(const Block<T>& block, const Plan& plan) {
+    return Copies(block, plan) ? plan.slab / kDepthOf<F> * WidestStripe(block, plan) : 0;
+  }
 
   /// How many factors `Copy` writes at most.
   std::int64_t copy_size() const { return copies_ ? plan_.slab / kDepthOf<F> * width_ : 0; }
@@ -84,6 +87,15 @@ class Stripes {
   }
 
  private:
+  static std::int64_t WidestStripe(const Block<T>& block, const Plan& plan) {
+    return plan.WidestStripe<F>({block.m, block.n}, !plan.is_packed && block.b.column_stride == 1);
+  }
+
+  /// Many tiles would each widen a 16-bit pack again.
+  static bool Copies(const Block<T>& block, const Plan& plan) {
+    return !plan.is_packed || (kIsHalf<Stored> && plan.FetchFor(block.m) != Fetch::kStream);
+  }
+
   const Stored* InPack(const Stripe& stripe) const {
     return reinterpret_cast<const Stored*>(block_.b.data) +
            PanelOffset<F>(plan_.n, stripe.front, stripe.steps, block_.left + stripe.left);

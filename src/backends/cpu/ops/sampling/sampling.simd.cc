@@ -13,7 +13,7 @@ namespace {
 /// What one row of the output is drawn with.
 struct RowSettings {
   RowSettings(const SamplingProblem& problem, std::int64_t row)
-      : logits_row(problem.indices ? LookUp(*problem.indices, row) : row),
+      : logits_row(RowOfLogits(problem, row)),
         top_k(problem.top_k.OnHost(row)),
         top_p(problem.top_p.OnHost(row)),
         temperature(problem.temperature.OnHost(row)),
@@ -64,11 +64,15 @@ std::int64_t FindInOrder(const C* weights, std::int64_t width, double bound) {
 template <class C>
 class Sampler {
  public:
-  explicit Sampler(const SamplingProblem& problem)
+  static auto PartsFor(std::int64_t vocabulary) {
+    const std::int64_t values = vocabulary * kBytes<C>;
+    const std::int64_t positions = vocabulary * kBytes<std::int32_t>;
+    return ScratchParts({values, values, positions, positions});
+  }
+
+  Sampler(const SamplingProblem& problem, void* memory)
       : problem_(problem), vocabulary_(Extent(problem.logits, 1)) {
-    const std::int64_t values = vocabulary_ * kBytes<C>;
-    const std::int64_t positions = vocabulary_ * kBytes<std::int32_t>;
-    const auto parts = ScratchParts({values, values, positions, positions});
+    const auto parts = PartsFor(vocabulary_).In(memory);
     logits_ = static_cast<C*>(parts[0]);
     weights_ = static_cast<C*>(parts[1]);
     tokens_ = static_cast<std::int32_t*>(parts[2]);
@@ -138,9 +142,10 @@ void Sample(const SamplingProblem& problem) {
   const std::int64_t rows = Extent(out, 0);
   const int threads =
       ThreadsFor(static_cast<double>(rows) * static_cast<double>(problem.logits.size(1)),
-                 grain::kExponentials);
-  ParallelFor(rows, threads, [&](std::int64_t begin, std::int64_t end) {
-    const Sampler<C> sampler(problem);
+                 grain::kExponentials, rows);
+  const Scratch scratch(Sampler<C>::PartsFor(Extent(problem.logits, 1)).bytes(), threads);
+  ParallelFor(rows, scratch, [&](std::int64_t begin, std::int64_t end, void* memory) {
+    const Sampler<C> sampler(problem, memory);
     for (std::int64_t row = begin; row < end; ++row) {
       const std::int64_t token = sampler.Draw({problem, row});
       VisitType(UIntTypes{}, UnsignedLike(out.dtype()),
