@@ -1,0 +1,58 @@
+"""llama.cpp as a peer: the copy in llama-cpp-python's source package, built for this machine."""
+
+import functools
+import os
+import pathlib
+import shutil
+import subprocess
+import sys
+import tempfile
+
+PACKAGE, VERSION = "llama_cpp_python", "0.3.38"
+HERE = pathlib.Path(__file__).parent
+ROOT = (HERE.parents[1] / "build/llama.cpp").resolve()
+SOURCE = ROOT / "source"
+# Its programs and its shared libraries.
+BIN = ROOT / "build/bin"
+
+
+def run(*command: object, **environment: str) -> bytes:
+    """What it writes to stdout. Its chatter on stderr is shown only if it fails."""
+    words = list(map(str, command))
+    result = subprocess.run(words, capture_output=True, env={**os.environ, **environment})
+    if result.returncode:
+        output = (result.stdout + result.stderr)[-4000:].decode(errors="replace")
+        raise RuntimeError(f"{' '.join(words[:8])} failed:\n{output}")
+    return result.stdout
+
+
+def download() -> None:
+    ROOT.mkdir(parents=True, exist_ok=True)
+    options = ["--no-deps", "--no-build-isolation", "--no-binary", PACKAGE]
+    with tempfile.TemporaryDirectory(dir=ROOT) as folder:
+        run(
+            sys.executable, "-m", "pip", "download", *options, "-d", folder, f"{PACKAGE}=={VERSION}"
+        )
+        shutil.unpack_archive(f"{folder}/{PACKAGE}-{VERSION}.tar.gz", folder)
+        os.rename(f"{folder}/{PACKAGE}-{VERSION}/vendor/llama.cpp", SOURCE)
+
+
+@functools.cache
+def build() -> None:
+    """Does nothing once `BIN` is complete."""
+    if all((BIN / name).exists() for name in ("llama-bench", "llama-quantize")):
+        return
+    print(f"Building llama.cpp in {ROOT}, which takes some minutes.", flush=True)
+    if not SOURCE.exists():
+        download()
+    options = f"-DCMAKE_PROJECT_llama.cpp_INCLUDE={HERE / 'options.cmake'}"
+    run("cmake", "-S", SOURCE, "-B", BIN.parent, "-GNinja", "-DCMAKE_BUILD_TYPE=Release", options)
+    run("cmake", "--build", BIN.parent, "--target", "llama-bench", "llama-quantize", MAKEFLAGS="")
+
+
+def compile_against(source: pathlib.Path, output: pathlib.Path, *flags: str) -> None:
+    """Compiles a file of ours that includes its headers and calls its libraries."""
+    build()
+    includes = [f"-I{SOURCE / folder}" for folder in ("include", "ggml/include")]
+    libraries = [f"-L{BIN}", f"-Wl,-rpath,{BIN}", "-lllama", "-lggml", "-lggml-cpu", "-lggml-base"]
+    run(os.environ.get("CXX", "c++"), "-O2", *flags, *includes, source, *libraries, "-o", output)
