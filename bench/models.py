@@ -79,7 +79,6 @@ CONTENDERS: dict[str, Callable[[Any], Any]] = {
     "Eager": lambda model: model,
     "torch.compile": compiled,
     "accelerate": accelerate,
-    "With pack=True": lambda model: accelerate(model, pack=True),
 }
 
 
@@ -94,7 +93,7 @@ def fastest(job: Callable[[], object]) -> float:
 def race(case: Case, models: dict[str, Any]) -> dict[str, str]:
     jobs = {name: case.job(model) for name, model in models.items()}
     count = DECODING_TURNS if case.decodes else ENCODING_TURNS
-    # The first turn, which compiles and packs, can't be the best.
+    # The first turn, which compiles, can't be the best.
     turns = [{name: fastest(job) for name, job in jobs.items()} for _ in range(1 + count)]
     best = {name: min(turn[name] for turn in turns) for name in jobs}
     eager = best.pop("Eager")

@@ -103,13 +103,12 @@ USES = {
 }
 
 
-@pytest.mark.parametrize("pack", [False, True])
 @pytest.mark.parametrize("use", USES)
 @pytest.mark.filterwarnings(
     "ignore::UserWarning", "ignore::FutureWarning", "ignore::DeprecationWarning"
 )
-def test_the_stock_path_runs_where_ours_cannot(use, pack):
-    stock, model = pair(pack=pack)
+def test_the_stock_path_runs_where_ours_cannot(use):
+    stock, model = pair()
     assert_close(USES[use](model), USES[use](stock))
 
 

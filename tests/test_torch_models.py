@@ -11,13 +11,15 @@ from harness import models, programs
 from harness.models import StockCalls, batch, outputs, tiny
 from infini.ops.torch import accelerate, report, restore
 from torch.testing import assert_close
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
 pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
 
 CLOSE = {"rtol": 1e-4, "atol": 1e-4}
 GREEDY = {"max_new_tokens": 6, "min_new_tokens": 6, "do_sample": False}
 ROTATING = "self-attention with rotary_embedding"
-ROTARY = {"decoder layer", "fused gated MLP", ROTATING, "rotary table", "rms_norm"}
+ROTARY = {"decoder layer", "fused gated MLP", ROTATING, "rms_norm"}
 # If one of these fails after an upgrade of transformers, see the fingerprints in recognition.py.
 BLOCKS = {
     "bert": {"fused MLP", "linear, add and norm", "self-attention"},
@@ -43,8 +45,8 @@ PROSE = [
 ]
 
 
-def pair(kind, pack=False, **changes):
-    return tiny(kind, **changes), accelerate(tiny(kind, **changes), pack=pack)
+def pair(kind, **changes):
+    return tiny(kind, **changes), accelerate(tiny(kind, **changes))
 
 
 @pytest.mark.parametrize("kind", models.CONFIGS)
@@ -63,17 +65,34 @@ def test_families(kind):
 @pytest.mark.parametrize(
     "options", [{}, {"cache_implementation": "static"}, {"num_beams": 2}], ids=str
 )
-@pytest.mark.parametrize(("kind", "pack"), [("gpt2", True), ("llama", False), ("mistral", True)])
-def test_generation(kind, pack, options):
+@pytest.mark.parametrize("kind", ["gpt2", "llama", "mistral"])
+def test_generation(kind, options):
     for inputs in (batch(), batch(padded=False)):
         theirs, ours = (
             model.generate(
                 **inputs, **GREEDY, **options, output_logits=True, return_dict_in_generate=True
             )
-            for model in pair(kind, pack)
+            for model in pair(kind)
         )
         assert torch.equal(ours.sequences, theirs.sequences)
         assert_close(ours.logits, theirs.logits, **CLOSE)
+
+
+def test_continuous_batching():
+    def tokens(model):
+        results = model.generate_batch(
+            [[5, 6, 7, 8], [9, 10]],
+            transformers.GenerationConfig(max_new_tokens=5, do_sample=False, eos_token_id=-1),
+            continuous_batching_config=transformers.ContinuousBatchingConfig(
+                num_blocks=16, max_batch_tokens=32
+            ),
+            progress_bar=False,
+        )
+        return [result.generated_tokens for result in results.values()]
+
+    theirs, ours = map(tokens, pair("llama"))
+    assert [len(one) for one in theirs] == [5, 5]
+    assert ours == theirs
 
 
 def test_cross_attention():
@@ -153,9 +172,8 @@ def test_eager_attention_is_kept_for_its_weights():
     assert_close(weights[1:], [weights[0]] * 2, **CLOSE)
 
 
-@pytest.mark.parametrize("pack", [False, True])
-def test_saving_and_tied_weights(pack, tmp_path):
-    stock, model = pair("llama", pack)
+def test_saving_and_tied_weights(tmp_path):
+    stock, model = pair("llama")
     outputs(model)
     assert model.lm_head.weight is model.model.embed_tokens.weight
     assert_close(model.state_dict(), stock.state_dict(), rtol=0, atol=0)
@@ -173,14 +191,37 @@ def test_unpickling_registers_the_attention_function(monkeypatch):
     model = accelerate(tiny("llama"))
     expected, data = outputs(model), pickle.dumps(model)
     # As in a process that has accelerated nothing.
-    for interface in (transformers.AttentionInterface, transformers.AttentionMaskInterface):
-        monkeypatch.delitem(interface._global_mapping, "infini_sdpa")
-    assert torch.equal(outputs(pickle.loads(data)), expected)
+    monkeypatch.setitem(ALL_ATTENTION_FUNCTIONS._global_mapping, "sdpa", sdpa_attention_forward)
+    with StockCalls() as calls:
+        assert torch.equal(outputs(pickle.loads(data)), expected)
+    assert not calls.names
+
+
+@pytest.mark.parametrize("kind", ["gpt_neox", "llama"])
+def test_models_that_share_a_configuration_keep_their_own_attention(kind):
+    def is_ours(model):
+        with StockCalls() as calls:
+            outputs(model)
+        ran = "scaled_dot_product_attention" not in calls.names
+        assert (":attention" in report(model).replaced) == ran
+        return ran
+
+    first = tiny(kind)
+    second = type(first)(first.config).eval()
+    expected = outputs(second)
+    accelerate(first)
+    later = type(first)(first.config).eval()
+    assert first.config is second.config is later.config
+    assert first.config._attn_implementation == "sdpa"
+    assert [is_ours(one) for one in (first, second, later)] == [True, False, False]
+    assert torch.equal(outputs(second), expected)
+    accelerate(second), restore(first)
+    assert [is_ours(one) for one in (first, second, later)] == [False, True, False]
 
 
 def test_a_device_with_no_kernels():
     tokens = batch()["input_ids"].to("meta")
-    model = accelerate(tiny("llama"), pack=True).to("meta")
+    model = accelerate(tiny("llama")).to("meta")
     with torch.no_grad():
         assert model(
             tokens, attention_mask=torch.ones(3, 1, 7, 7, dtype=bool, device="meta")

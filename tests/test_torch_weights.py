@@ -1,4 +1,4 @@
-"""An accelerated model follows its weights, packed or not: nothing is silently stale."""
+"""An accelerated model follows its weights: nothing is silently stale."""
 
 import copy
 import gc
@@ -8,7 +8,6 @@ import weakref
 import pytest
 import torch
 from harness.layers import X, assert_ours, mlp, pair
-from infini import ops
 from infini.ops.torch import accelerate, refresh
 from torch import nn
 
@@ -40,6 +39,12 @@ CHANGES = {
     "load_state_dict": load,
     "assign": assign,
     "in place": lambda model: model[0].weight.mul_(2),
+    # As PEFT merges an adapter. PyTorch counts neither of these as a write.
+    "through data": lambda model: model[0].weight.data.add_(1),
+    "through NumPy": lambda model: model[0].weight.detach().numpy().fill(1),
+    "transposed": lambda model: setattr(
+        model[0], "weight", nn.Parameter(model[0].weight.view(8, 12).T)
+    ),
     "through a view": lambda model: model[0].weight[3].zero_(),
     "new parameter": lambda model: setattr(model[3], "weight", nn.Parameter(torch.ones(8, 12))),
     "new data": lambda model: setattr(model[0].weight, "data", torch.ones(12, 8)),
@@ -58,33 +63,9 @@ def test_results_follow_the_weights(change, pack):
     assert_ours(model, stock, X.to(stock[0].weight.dtype))
 
 
-@pytest.mark.parametrize("pack", [False, True])
-def test_a_write_that_pytorch_does_not_count(pack):
-    stock, model = pair(pack=pack)
-    before = model(X)
-    for one in (stock, model):
-        one[0].weight.data.mul_(2)
-    if pack:
-        assert torch.equal(model(X), before)
-        assert refresh(model) is model
-    assert_ours(model, stock)
-
-
-def test_a_pack_follows_the_training_of_a_parameter_that_was_wrapped_again():
+def test_refresh_returns_the_model_as_it_was():
     stock, model = pair(pack=True)
-    model(X)
-    model[0].weight = nn.Parameter(model[0].weight.detach())
-    model(X)
-    for one in (stock, model):
-        train_with_a_fused_optimizer(one)
-    assert_ours(model, stock)
-
-
-def test_a_pack_follows_another_view_of_the_same_memory():
-    stock, model = pair(nn.Linear(8, 8), pack=True)
-    model(X)
-    for layer in (stock, model):
-        layer.weight = nn.Parameter(layer.weight.T)
+    assert refresh(model) is model
     assert_ours(model, stock)
 
 
@@ -99,26 +80,24 @@ def test_weights_mapped_at_an_odd_offset_are_moved_and_stay_tied():
     assert weight.data_ptr() == model[1].weight.data_ptr()
 
 
-def test_packs_of_inference_tensors_follow_a_load():
+def test_results_follow_a_write_to_an_inference_tensor():
     with torch.inference_mode():
         stock, model = pair(pack=True)
         assert_ours(model, stock)
-        load(stock), load(model)
+        stock[0].weight.mul_(2), model[0].weight.mul_(2)
         assert_ours(model, stock)
 
 
-@pytest.mark.parametrize("pack", [False, True])
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
-def test_a_copy_is_accelerated_and_has_its_own_weights(duplicate, pack):
-    stock, model = pair(pack=pack)
+def test_a_copy_is_accelerated_and_has_its_own_weights(duplicate):
+    stock, model = pair()
     model(X)
     twin = duplicate(model)
     load(model)
     assert_ours(twin, stock)
 
 
-def test_no_weight_is_copied_unless_asked(monkeypatch):
-    monkeypatch.delattr(ops, "PackedWeight")
+def test_no_weight_is_copied():
     model = mlp().eval()
     addresses = [weight.data_ptr() for weight in model.parameters()]
     with torch.profiler.profile(profile_memory=True) as profile:
@@ -128,7 +107,7 @@ def test_no_weight_is_copied_unless_asked(monkeypatch):
 
 
 def test_a_dropped_model_is_freed_at_once():
-    _, model = pair(pack=True)
+    _, model = pair()
     model(X)
     weight = weakref.ref(model[0].weight)
     gc.disable()

@@ -58,13 +58,9 @@ def outputs(model, inputs=None):
         return model(**inputs)[0][inputs["attention_mask"].bool()]
 
 
-class StockCalls(torch.overrides.TorchFunctionMode):
-    """Records which of the functions that we replace were called."""
+class StockCalls(torch.autograd.profiler.profile):
+    """Records which of the operators that we replace were called, without changing which are."""
 
-    def __init__(self):
-        super().__init__()
-        self.names = set()
-
-    def __torch_function__(self, function, types, args=(), kwargs=None):
-        self.names |= {function.__name__} & HEAVY
-        return function(*args, **(kwargs or {}))
+    @property
+    def names(self):
+        return {event.name.removeprefix("aten::") for event in self.function_events} & HEAVY

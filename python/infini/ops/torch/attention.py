@@ -4,13 +4,17 @@ from typing import Any
 
 import torch
 from infini import ops
+from infini.ops.torch import patches
 from infini.ops.torch.memory import empty
 from infini.ops.torch.replacement import REFUSALS, can_run, can_trace, supported_by
 from torch import Tensor, nn
 
 SUPPORTED = supported_by(["scaled_dot_product_attention"]) - {("cpu", torch.float64)}
+# The attribute of the modules that we serve.
+MARK = "_infini_attention"
 # The options that transformers' function acts on and ours lacks. It ignores the others.
-STOCK_OPTIONS = ("position_bias", "softcap", "cache")
+STOCK_OPTIONS = ("softcap", "cache")
+STOCK_HELPERS = ("repeat_kv", "pack_gqa", "use_gqa_in_sdpa")
 
 
 def run(
@@ -41,6 +45,21 @@ def trace(
     return out.transpose(1, 2).contiguous()
 
 
+class Attention:
+    """Takes the calls of marked modules, and hands the rest to `stock` as they came."""
+
+    def __init__(self, stock: Any) -> None:
+        self.stock = stock
+        self.originals = patches.originals_in(stock, STOCK_HELPERS)
+
+    def __call__(self, module: Any, *args: Any, **kwargs: Any) -> Any:
+        if getattr(module, MARK, False) and patches.are_in_place(self.originals):
+            out = attend(module, *args, **kwargs)
+            if out is not None:
+                return out, None
+        return self.stock(module, *args, **kwargs)
+
+
 def attend(
     module: nn.Module,
     query: Tensor,
@@ -50,25 +69,23 @@ def attend(
     dropout: float = 0.0,
     scaling: float | None = None,
     is_causal: bool | None = None,
+    position_bias: Tensor | None = None,
     **options: Any,
-) -> tuple[Tensor, None]:
+) -> Tensor | None:
     """Takes [batch, heads, length, size] and returns [batch, length, heads, size]."""
     may_use, use = (can_trace, trace) if torch.compiler.is_compiling() else (can_run, run)
-    out = None
-    if may_use(query, SUPPORTED) and query.ndim == 4 and not dropout and is_ordinary(options):
-        # A mask has causality in it, and a single query is the last one.
-        causal = False
-        if attention_mask is None and query.shape[2] > 1:
-            causal = getattr(module, "is_causal", True) if is_causal is None else is_causal
-        out = use(query, key, value, attention_mask, causal, scaling)
-    if out is not None:
-        return out, None
-    from transformers.integrations.sdpa_attention import sdpa_attention_forward
-
-    stock: tuple[Tensor, None] = sdpa_attention_forward(
-        module, query, key, value, attention_mask, dropout, scaling, is_causal, **options
-    )
-    return stock
+    if dropout or position_bias is not None or not is_ordinary(options):
+        return None
+    if not may_use(query, SUPPORTED) or query.ndim != 4:
+        return None
+    for other in (key, value, attention_mask):
+        if other is not None and type(other) is not Tensor:
+            return None
+    # A mask has causality in it, and a single query is the last one.
+    causal = False
+    if attention_mask is None and query.shape[2] > 1:
+        causal = getattr(module, "is_causal", True) if is_causal is None else is_causal
+    return use(query, key, value, attention_mask, causal, scaling)
 
 
 def is_ordinary(options: dict[str, Any]) -> bool:

@@ -4,6 +4,7 @@ import itertools
 from typing import Any
 
 from infini import ops
+from infini.ops.torch import patches
 from infini.ops.torch.layers import Activation, Norm, Projection
 from infini.ops.torch.replacement import (
     REPLACEMENT_OF,
@@ -11,14 +12,21 @@ from infini.ops.torch.replacement import (
     Replacement,
     is_watched,
     replacement_of_part,
+    shortcut_for,
 )
 from torch import Tensor, nn
 
 
+def child(module: nn.Module, name: str) -> Any:
+    """`getattr`, several times faster. A plain function may have taken the child's place."""
+    part = module._modules.get(name)
+    return getattr(module, name, None) if part is None else part
+
+
 def call(module: Any, x: Tensor, **options: Any) -> Any:
     """`module(x, **options)`, without repeating the checks that its parent has just made."""
-    replacement = REPLACEMENT_OF.get(type(module))
-    if replacement and type(x) is Tensor and not is_watched(module):
+    replacement = shortcut_for(module)
+    if replacement and type(x) is Tensor:
         try:
             return replacement.run(module, x, **options)
         except replacement.refusals:
@@ -42,6 +50,8 @@ def normalise(layer: nn.Module, x: Tensor) -> Tensor:
 def skip_dropout(layer: nn.Module) -> None:
     if type(layer) is not nn.Dropout or (layer.training and layer.p > 0) or is_watched(layer):
         raise Declined
+    if patches.patch_to(nn.Dropout):
+        raise Declined
 
 
 class Block(Replacement):
@@ -52,7 +62,7 @@ class Block(Replacement):
         self.names = names
 
     def parts(self, module: Any) -> list[Any]:
-        return [module._modules.get(name) for name in self.names]
+        return [child(module, name) for name in self.names]
 
 
 class Chain(Block):

@@ -7,29 +7,40 @@ saving, loading, tying, moving and copying need nothing from us.
 import functools
 from typing import Any
 
-from infini.ops.torch import attention_setting, packs
+from infini.ops.torch import attention_setting, patches
+from infini.ops.torch.patches import are_in_place
 from infini.ops.torch.recognition import recognise
-from infini.ops.torch.replacement import REPLACEMENT_OF, can_run, can_trace
+from infini.ops.torch.replacement import (
+    ORIGINALS_OF,
+    REPLACEMENT_OF,
+    Replacement,
+    can_run,
+    can_trace,
+)
 from torch import nn
 from torch.compiler import is_compiling
 
 
-@functools.cache
 def accelerated_class(stock: Any) -> Any:
-    """The stock class itself if it has no replacement."""
+    """The stock class itself if it has no replacement, or has been patched."""
     replacement = recognise(stock)
-    if replacement is None:
-        return stock
+    return subclass(stock, replacement) if replacement and not patches.patch_to(stock) else stock
+
+
+@functools.cache
+def subclass(stock: Any, replacement: Replacement) -> Any:
+    originals = patches.originals_of(stock)
     run, supported, refusals = replacement.run, replacement.supported, replacement.refusals
 
     @functools.wraps(stock.forward)
     def accelerated_forward(self: nn.Module, *args: Any, **kwargs: Any) -> Any:
         x: Any = args[0] if args else kwargs.get("hidden_states")
         if is_compiling():
-            out = replacement.trace(self, x) if len(args) == 1 and can_trace(x, supported) else None
+            may_trace = len(args) == 1 and can_trace(x, supported) and are_in_place(originals)
+            out = replacement.trace(self, x) if may_trace else None
             if out is not None:
                 return out
-        elif can_run(x, supported):
+        elif can_run(x, supported) and are_in_place(originals):
             try:
                 return run(self, *args, **kwargs)
             except refusals:
@@ -42,19 +53,10 @@ def accelerated_class(stock: Any) -> Any:
         def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
             return new_module, (stock,), self.__getstate__()
 
-        # A move must free the old copy; and an inference tensor doesn't count a load as a write.
-
-        def _apply(self, *args: Any, **kwargs: Any) -> Any:
-            packs.clear_pack(self)
-            return super()._apply(*args, **kwargs)
-
-        def _load_from_state_dict(self, *args: Any, **kwargs: Any) -> Any:
-            packs.clear_pack(self)
-            return super()._load_from_state_dict(*args, **kwargs)
-
     # Transformers finds layers by the names of their classes.
     Accelerated.__name__ = Accelerated.__qualname__ = stock.__name__
     REPLACEMENT_OF[Accelerated] = replacement
+    ORIGINALS_OF[Accelerated] = (*originals, (Accelerated, "forward", accelerated_forward))
     return Accelerated
 
 

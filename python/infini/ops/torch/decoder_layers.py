@@ -3,7 +3,7 @@
 from typing import Any
 
 from infini.ops.torch.blocks import Block, call
-from infini.ops.torch.replacement import Declined, is_watched
+from infini.ops.torch.replacement import Declined, shortcut_for
 from torch import Tensor
 
 
@@ -18,7 +18,8 @@ class DecoderLayer(Block):
         if "past_key_values" in options:  # An old name, which the stock path translates.
             raise Declined
         first_norm, attention, second_norm, mlp = self.parts(module)
-        if is_watched(attention):  # A hook expects the arguments as the stock layer passes them.
+        # The user's code expects the arguments as the stock layer passes them.
+        if not shortcut_for(attention):
             raise Declined
         x = x + call(attention, call(first_norm, x), **options)[0]
         out: Tensor = x + call(mlp, call(second_norm, x))
@@ -29,7 +30,9 @@ class LlamaLayer(DecoderLayer):
     def run(self, module: Any, *args: Tensor, **options: Any) -> Tensor:
         if len(args) != 1 or "attention_mask" not in options:
             raise Declined
-        return self.run_parts(module, args[0], options)
+        return self.run_parts(
+            module, args[0], {"position_ids": None, "use_cache": False, **options}
+        )
 
 
 class Gpt2Layer(DecoderLayer):

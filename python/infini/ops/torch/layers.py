@@ -1,11 +1,11 @@
 """Replacements for single layers."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 import torch
 from infini import ops
-from infini.ops.torch import packs
 from infini.ops.torch.memory import empty, empty_like
 from infini.ops.torch.replacement import PLAIN_TENSORS, Declined, Replacement, parameter
 from torch import Tensor, nn
@@ -38,8 +38,6 @@ class Linear(Projection):
     def run(self, module: nn.Module, x: Tensor, activation: str | None = None) -> Tensor:
         weight = parameter(module, "weight")
         out = empty(x, *x.shape[:-1], weight.shape[0])
-        if pack := packs.pack_in(module):
-            weight = pack.of(weight, True)
         ops.linear(x, weight, parameter(module, "bias"), activation, out)
         return out
 
@@ -52,8 +50,6 @@ class Conv1D(Projection):
     def run(self, module: nn.Module, x: Tensor, activation: str | None = None) -> Tensor:
         weight = parameter(module, "weight")
         out = empty(x, *x.shape[:-1], weight.shape[1])
-        if pack := packs.pack_in(module):
-            weight = pack.of(weight, False)
         ops.gemm(x, weight, parameter(module, "bias"), None, None, None, None, activation, out)
         return out
 
@@ -66,6 +62,13 @@ class Activation(Replacement):
         self.operators = (operator,)
         self.name_in = name_in
         super().__init__()
+
+    def objection(self, module: Any) -> str | None:
+        try:
+            self.name_in(module)
+        except Declined:
+            return "its function is not PyTorch's"
+        return None
 
     def run(self, module: nn.Module, x: Tensor) -> Tensor:
         out = x if module.__dict__.get("inplace") else empty_like(x)
@@ -83,6 +86,17 @@ def activation(name: str) -> Activation:
 
 def name_of_gelu(module: nn.GELU) -> str:
     return "gelu" if module.approximate == "none" else f"gelu_{module.approximate}"
+
+
+def name_of_act(module: Any) -> str:
+    """Some of transformers' activations only call their `act`, which can be set to anything."""
+    act, gelu = module.act, torch._C._nn.gelu
+    if act is gelu:
+        return "gelu"
+    tanh = gelu, (), {"approximate": "tanh"}
+    if type(act) is functools.partial and (act.func, act.args, act.keywords) == tanh:
+        return "gelu_tanh"
+    raise Declined
 
 
 class Norm(Replacement):

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from infini.ops.torch import attention_setting, memory, packs
+from infini.ops.torch import attention_setting, memory, patches
 from infini.ops.torch.classes import accelerated_class
-from infini.ops.torch.layers import Projection
 from infini.ops.torch.recognition import recognise
 from infini.ops.torch.replacement import PLAIN_TENSORS, REPLACEMENT_OF
 from torch import nn
@@ -16,44 +15,30 @@ Model = TypeVar("Model", bound=nn.Module)
 def accelerate(model: Model, *, pack: bool = False) -> Model:
     """Moves the layers that it recognises onto our kernels, in place, and returns the model.
 
-    They run when gradients are off, and read the live weights. With `pack`, products read packed
-    copies instead, which doubles the weights' memory: see `refresh`. `report` tells what was done.
+    They run when gradients are off, and read the live weights, with or without `pack`. `report`
+    tells what was done.
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"accelerate: got {type(model).__name__}; expected a torch.nn.Module")
     memory.align_parameters(model)
     attention_setting.register()
-    for _, owners in attention_setting.owners(model):
-        if not attention_setting.objection(owners):
-            attention_setting.choose(owners, attention_setting.NAME)
     for module in children_first(model, set()):
+        attention_setting.mark(module)
         if type(module) not in REPLACEMENT_OF and not objection(module):
             stock: type = type(module)
             module.__class__ = accelerated_class(stock)
-        module.__dict__.pop(packs.ATTRIBUTE, None)
-        if pack and isinstance(REPLACEMENT_OF.get(type(module)), Projection):
-            module.__dict__[packs.ATTRIBUTE] = packs.Pack()
     return model
 
 
 def refresh(model: Model) -> Model:
-    """Has the next call pack the weights anew, and returns the model.
-
-    It is needed after a write that PyTorch doesn't count: through `.data`, through NumPy, or to a
-    weight that was made under `torch.inference_mode()`.
-    """
-    for module in model.modules():
-        packs.clear_pack(module)
+    """Returns the model: it holds no copy of a weight that could need renewing."""
     return model
 
 
 def restore(model: Model) -> Model:
     """Undoes `accelerate`, and returns the model."""
-    for _, owners in attention_setting.owners(model):
-        if attention_setting.is_chosen(owners[0].config):
-            attention_setting.choose(owners, "sdpa")
     for module in model.modules():
-        module.__dict__.pop(packs.ATTRIBUTE, None)
+        attention_setting.unmark(module)
         if type(module) in REPLACEMENT_OF:
             module.__class__ = type(module).__bases__[0]
     return model
@@ -82,6 +67,8 @@ def objection(module: nn.Module) -> str | None:
         return "it has a hook"
     if "forward" in vars(module):
         return "its forward has been replaced"
+    if patch := patches.patch_to(cls):
+        return patch
     for name, value in module.named_parameters(recurse=False):
         if type(value) not in PLAIN_TENSORS or not value.is_floating_point():
             return f"its {name} is not a plain floating-point tensor"

@@ -10,9 +10,9 @@ import hashlib
 import inspect
 import re
 import textwrap
-from typing import Any
+from types import CodeType
 
-from infini.ops.torch import blocks, decoder_layers, layers, rotary, self_attention
+from infini.ops.torch import blocks, decoder_layers, layers, patches, self_attention
 from infini.ops.torch.replacement import Replacement
 from torch import nn
 
@@ -29,8 +29,8 @@ BY_CLASS: dict[type, Replacement] = {
 # These have no copies, and what the activations do is not in their `forward`.
 BY_NAME: dict[str, Replacement] = {
     "transformers.activations.FastGELUActivation": layers.activation("gelu_tanh"),
-    "transformers.activations.GELUActivation": layers.activation("gelu"),
-    "transformers.activations.GELUTanh": layers.activation("gelu_tanh"),
+    "transformers.activations.GELUActivation": layers.Activation("gelu", layers.name_of_act),
+    "transformers.activations.GELUTanh": layers.Activation("gelu", layers.name_of_act),
     "transformers.activations.NewGELUActivation": layers.activation("gelu_tanh"),
     "transformers.activations.SiLUActivation": layers.activation("silu"),
     "transformers.pytorch_utils.Conv1D": layers.Conv1D(),
@@ -47,7 +47,6 @@ BLOCKS: dict[tuple[str, str], Replacement] = {
     ("a5149297131d", "GPT2MLP"): blocks.Chain("c_fc", "act", "c_proj", "dropout"),
     ("2193109224bd", "GPTNeoXMLP"): blocks.Chain("dense_h_to_4h", "act", "dense_4h_to_h"),
     ("aff9046952d1", "LlamaMLP"): blocks.Gated("gate_proj", "act_fn", "up_proj", "down_proj"),
-    ("3415e6d1ffc0", "LlamaRotaryEmbedding"): rotary.RotaryTable(),
     ("c898e634e34f", "LlamaAttention"): self_attention.LlamaAttention(*QKV),
     ("29a27982cbce", "MistralAttention"): self_attention.LlamaAttention(*QKV),
     ("b43f95d00280", "Qwen2Attention"): self_attention.LlamaAttention(*QKV),
@@ -61,45 +60,31 @@ BLOCKS: dict[tuple[str, str], Replacement] = {
 }
 BY_FINGERPRINT = {digest: replacement for (digest, _), replacement in BLOCKS.items()}
 
-# Functions beside a class that its `forward` leans on, and that differ from model to model.
-HELPERS = ("apply_rotary_pos_emb", "rotate_half")
 
-
-def unwrap(function: Any) -> Any:
-    """Looks through the libraries' own decorators, which don't change a result."""
-    if isinstance(function, nn.Module):  # The package `kernels` makes a module of a function.
-        function = inspect.getclosurevars(type(function).forward).nonlocals["func"]
-    while hasattr(function, "__wrapped__"):
-        if not function.__globals__["__name__"].startswith(("kernels.", "torch.", "transformers.")):
-            raise TypeError("somebody else has wrapped it")
-        function = function.__wrapped__
-    return function
-
-
-def code_of(function: Any) -> str:
-    """Its parameters and statements, without annotations, comments or layout."""
-    function = unwrap(function)
-    definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+@functools.cache
+def text_of(code: CodeType) -> str:
+    """A function's parameters and statements, without annotations, comments or layout."""
+    definition = ast.parse(textwrap.dedent(inspect.getsource(code))).body[0]
     if not isinstance(definition, ast.FunctionDef):
         raise TypeError("it is a lambda")
     statements = definition.body[ast.get_docstring(definition) is not None :]
     names = [argument.arg for argument in definition.args.args]
-    code = "\n".join([*names, *map(ast.unparse, statements)])
+    text = "\n".join([*names, *map(ast.unparse, statements)])
     # Python 3.10 puts brackets around the targets of an assignment.
-    code = re.sub(r"(?m)^( *)\(([\w, ]+)\) =", r"\1\2 =", code)
-    used = [name for name in HELPERS if name in function.__code__.co_names]
-    return "\n".join([code, *(code_of(function.__globals__[name]) for name in used)])
+    return re.sub(r"(?m)^( *)\(([\w, ]+)\) =", r"\1\2 =", text)
 
 
 def fingerprint(cls: type) -> str | None:
     """None if the class has no `forward` of its own, or its source can't be read."""
     try:
-        return hashlib.sha256(code_of(vars(cls)["forward"]).encode()).hexdigest()[:12]
-    except (AttributeError, KeyError, OSError, SyntaxError, TypeError):
+        forward = vars(cls)["forward"]
+        functions = [forward, *(getattr(*place) for place in patches.helpers_of(forward))]
+        text = "\n".join(text_of(patches.unwrap(function).__code__) for function in functions)
+    except (AttributeError, KeyError, OSError, SyntaxError, TypeError, patches.Patched):
         return None
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-@functools.cache
 def recognise(cls: type) -> Replacement | None:
     return (
         BY_CLASS.get(cls)

@@ -6,8 +6,10 @@ from typing import Any, ClassVar, TypeVar
 import torch
 from infini import ops
 from infini.ops.declarations import DECLARATIONS
+from infini.ops.torch.patches import Originals, are_in_place
 from torch import Tensor, nn
 from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
+from torch.utils._device import DeviceContext
 
 # A subclass may mean anything by its values: quantised, sharded, fake.
 PLAIN_TENSORS = (nn.Parameter, Tensor)
@@ -38,13 +40,22 @@ def supported_by(operators: Collection[str]) -> frozenset[tuple[str, torch.dtype
     )
 
 
+def is_under_function_mode() -> bool:
+    """Apart from the one that sets the default device."""
+    for index in range(torch._C._len_torch_function_stack()):
+        if not isinstance(torch._C._get_function_stack_at(index), DeviceContext):
+            return True
+    return False
+
+
 def is_plain_inference() -> bool:
-    """Autograd, autocast, tracers and dispatch modes all need to see PyTorch's own operators."""
+    """Autograd, autocast, tracers and modes all need to see PyTorch's own operators."""
     return not (
         torch.is_grad_enabled()
         or torch._C._is_any_autocast_enabled()
         or is_tracing()
         or torch._C._len_torch_dispatch_stack()
+        or is_under_function_mode()
     )
 
 
@@ -67,6 +78,7 @@ def can_trace(x: Any, supported: frozenset[tuple[str, torch.dtype]]) -> bool:
         and not x.is_nested
         and not torch.is_grad_enabled()
         and not torch.is_autocast_enabled(x.device.type)
+        and not is_under_function_mode()
     )
 
 
@@ -99,6 +111,7 @@ class Replacement:
 
 # The classes that accelerated modules have.
 REPLACEMENT_OF: dict[type, Replacement] = {}
+ORIGINALS_OF: dict[type, Originals] = {}
 
 
 def is_watched(module: nn.Module) -> bool:
@@ -109,16 +122,25 @@ def is_watched(module: nn.Module) -> bool:
         or _global_forward_hooks
         or _global_forward_pre_hooks
         or "forward" in module.__dict__
+        or module._compiled_call_impl
+        or type(module).__call__ is not nn.Module.__call__
     )
+
+
+def shortcut_for(module: nn.Module) -> Replacement | None:
+    """What a block may run in place of a child, which may be hooked or patched at any time."""
+    replacement = REPLACEMENT_OF.get(type(module))
+    if replacement and not is_watched(module) and are_in_place(ORIGINALS_OF[type(module)]):
+        return replacement
+    return None
 
 
 Kind = TypeVar("Kind", bound=Replacement)
 
 
 def replacement_of_part(module: nn.Module, kind: type[Kind]) -> Kind:
-    """For a block to run a child directly. It may have been hooked or swapped at any time."""
-    replacement = REPLACEMENT_OF.get(type(module))
-    if not isinstance(replacement, kind) or is_watched(module):
+    replacement = shortcut_for(module)
+    if not isinstance(replacement, kind):
         raise Declined
     return replacement
 

@@ -37,13 +37,12 @@ def report(model: nn.Module) -> Report:
     """What runs on our kernels, and what does not and why. Mere containers are left out."""
     result = Report()
     for name, owners in attention_setting.owners(model):
-        if attention_setting.is_chosen(owners[0].config):
+        if reason := attention_setting.objection(owners):
+            result.left[f"{name}:attention"] = Entry("attention", reason)
+        else:
             result.replaced[f"{name}:attention"] = Entry(
                 "attention", "scaled_dot_product_attention"
             )
-        else:
-            reason = attention_setting.objection(owners) or "it has not been accelerated"
-            result.left[f"{name}:attention"] = Entry("attention", reason)
     for name, module in model.named_modules():
         cls = type(module)
         if replacement := REPLACEMENT_OF.get(cls):

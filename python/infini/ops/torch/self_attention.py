@@ -4,10 +4,9 @@ from typing import Any
 
 import torch
 from infini import ops
-from infini.ops.torch import attention, attention_setting
-from infini.ops.torch.blocks import Block, call, normalise, project, skip_dropout
+from infini.ops.torch import attention_setting, rotary
+from infini.ops.torch.blocks import Block, call, child, normalise, project, skip_dropout
 from infini.ops.torch.replacement import REFUSALS, Declined
-from infini.ops.torch.rotary import Rotation
 from torch import Tensor
 
 
@@ -25,11 +24,8 @@ class SelfAttention(Block):
     refusals = (Declined,)
 
     def objection(self, module: Any) -> str | None:
-        return (
-            None
-            if attention_setting.is_chosen(module.config)
-            else "the model's attention is not ours"
-        )
+        is_ours = attention_setting.our_function(module)
+        return None if is_ours else "the model's attention is not ours"
 
     def prepare(self, module: Any, x: Tensor, rotation: Any) -> list[Tensor]:
         """The query, key and value."""
@@ -45,12 +41,9 @@ class SelfAttention(Block):
         rotation: Any = None,
     ) -> Tensor:
         """All but the last projection."""
+        function = attention_setting.our_function(module)
         # "past_key_values" is an old name, which the stock path translates.
-        if (
-            module.training
-            or "past_key_values" in options
-            or not attention_setting.is_chosen(module.config)
-        ):
+        if function is None or module.training or "past_key_values" in options:
             raise Declined
         if x.ndim != 3 or hasattr(cache, "self_attention_cache"):
             raise Declined
@@ -60,7 +53,8 @@ class SelfAttention(Block):
             raise Declined from None
         if cache is not None:
             k, v = cache.update(k, v, module.layer_idx, kwargs=options)
-        return attention.attend(module, q, k, v, mask, 0.0, module.scaling, **options)[0].flatten(2)
+        out: Tensor = function(module, q, k, v, mask, 0.0, module.scaling, **options)[0]
+        return out.flatten(2)
 
 
 class BertAttention(SelfAttention):
@@ -102,7 +96,7 @@ class Gpt2Attention(SelfAttention):
         if encoder_hidden_states is not None:
             raise Declined
         out = self.attend(module, hidden_states, attention_mask, cache, options)
-        return call(module._modules["c_proj"], out), None
+        return call(child(module, "c_proj"), out), None
 
 
 class LlamaAttention(SelfAttention):
@@ -113,15 +107,13 @@ class LlamaAttention(SelfAttention):
 
     def prepare(self, module: Any, x: Tensor, rotation: Any) -> list[Tensor]:
         size = module.head_dim
-        table = rotation.table if type(rotation) is Rotation else None
-        if table is None or table.shape[1] != size:
-            raise Declined
+        table, positions = rotary.table_and_positions(rotation, x, size)
         q_proj, k_proj, v_proj, *norms = self.parts(module)
         q, k, v = project(q_proj, x), project(k_proj, x), project(v_proj, x)
         if norms:
             q = normalise(norms[0], torch.unflatten(q, 2, (-1, size))).flatten(2)
             k = normalise(norms[1], torch.unflatten(k, 2, (-1, size))).flatten(2)
-        ops.rotary_embedding(rotation.positions, q, k, table, size, True)
+        ops.rotary_embedding(positions, q, k, table, size, True)
         return [*heads(q, size), *heads(k, size), *heads(v, size)]
 
     def run(
@@ -136,4 +128,4 @@ class LlamaAttention(SelfAttention):
         out = self.attend(
             module, hidden_states, attention_mask, cache, options, position_embeddings
         )
-        return call(module._modules["o_proj"], out), None
+        return call(child(module, "o_proj"), out), None
