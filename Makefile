@@ -59,7 +59,7 @@ test-cpu: .venv/build.installed
 
 test-aten: .venv/build.installed .venv/dev.installed
 	$(call build,aten,build/aten)
-	PYTHONPATH=build/aten/python python3 -m pytest -q --devices cpu --providers aten
+	PYTHONPATH=build/aten/python python3 -m pytest -q --devices cpu --providers aten aten_gelu
 
 $(STANDINS:%=test-%): test-%: .venv/build.installed .venv/dev.installed
 	cmake -S tests/standins -B build/standins/$* -G Ninja -DPLATFORM=$* >/dev/null

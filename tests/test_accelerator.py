@@ -1,6 +1,7 @@
 """Streams, devices, scratch and failures, as the simulated device of any stand-in sees them."""
 
 import ctypes
+import dataclasses
 import pathlib
 import threading
 
@@ -162,7 +163,11 @@ def test_any_failed_vendor_call_is_an_error_without_a_leak(operator, standin):
     for name in names:
         clear_cache(operator)
         standin.fail_next(name)
-        with pytest.raises(RuntimeError, match=name):
+        runs_out = name in ("cudaMalloc", "mcMalloc", "musaMalloc")
+        error, text = (
+            (MemoryError, f"{operator.name}: out of memory") if runs_out else (RuntimeError, name)
+        )
+        with pytest.raises(error, match=text):
             job.launch()
         job.run()
         clear_cache(operator)
@@ -205,6 +210,34 @@ def test_a_graph_replays_after_a_larger_call_and_a_cleared_cache(operator, stand
     standin.replay(graph, stream)
     standin.synchronize(stream)
     job.assert_done()
+
+
+def test_each_capture_has_scratch_of_its_own(gemm, standin):
+    """Or graphs from one stream would race when they are replayed on two."""
+    job, stream = Job(gemm), standin.create_stream()
+    job.run(stream)
+    for _ in range(2):
+        standin.begin_capture(stream)
+        first, again = (calls_during(standin, lambda: job.launch(stream=stream)) for _ in "12")
+        graph = standin.end_capture(stream)
+        assert any("Malloc" in name for name in first)
+        assert not any("Malloc" in name for name in again)
+        clear_cache(gemm)
+        standin.replay(graph, 0)
+        standin.synchronize(0)
+        job.assert_done()
+
+
+@pytest.mark.parametrize("depth", [2**56, 2**61, 2**62])
+def test_scratch_whose_size_would_overflow_is_an_error(gemm, standin, depth):
+    job = Job(gemm)
+    a, b, y = job.tensors
+    a.shape, b.shape, y.shape = (1, depth), (depth, 1), (1, 1)
+    a.strides = b.strides = (0, 0)
+    with pytest.raises((MemoryError, NotImplementedError), match=r"^gemm: "):
+        ops.gemm(a, b, y, implementation_index=gemm.index)
+    with pytest.raises(MemoryError):
+        ops.PackedWeight(dataclasses.replace(b, shape=(2**62, 1)))
 
 
 def test_a_pack_follows_queued_work_outlasts_its_readers_and_is_freed(gemm, standin):

@@ -14,7 +14,7 @@ from infini import ops
 
 pytestmark = pytest.mark.needs("aten")
 
-ADD, GELU, GEMM = ({"implementation_index": index} for index in (1, 8, 2))
+ADD, GELU, GEMM = ({"implementation_index": index} for index in (1, 9, 2))
 ROOT = pathlib.Path(__file__).parents[1]
 PACKAGE = pathlib.Path(ops.__file__).parent
 
@@ -28,7 +28,8 @@ def torch():
 
 
 def test_it_is_the_last_resort_at_its_own_index():
-    last = {(operator, platform): rest for operator, platform, *rest in ops.providers()}
+    providers = [row for row in ops.providers() if row[3] != "aten_gelu"]
+    last = {(operator, platform): rest for operator, platform, *rest in providers}
     first = ["add", "reshape_and_cache", "rotary_embedding", "scaled_dot_product_attention"]
     indices = dict.fromkeys(first, 1) | {"gemm": 2}
     for (operator, _), provider in last.items():
@@ -98,7 +99,7 @@ def test_it_declines_without_its_library(tmp_path):
 
 
 @pytest.mark.needs("cpu")
-def test_the_bits_are_pytorchs(torch):
+def test_by_its_index_gelu_has_pytorchs_bits(torch):
     x, out = torch.linspace(-9, 9, 999), torch.empty(999)
     ops.gelu(x, "none", out, **GELU)
     assert torch.equal(out, torch.nn.functional.gelu(x))
@@ -162,12 +163,11 @@ def test_pytorchs_tf32_setting_is_not_enough(torch, monkeypatch):
 
 @pytest.mark.needs("nvidia")
 @pytest.mark.needs("hardware")
-@pytest.mark.parametrize(("length", "index"), [(128, 1), (1, 0)], ids=["prefill", "decode"])
-def test_only_a_prefill_is_pytorchs_by_default_also_in_a_graph(torch, length, index):
-    q, k, v = (torch.randn(2, 4, n, 64, device="cuda").half() for n in (length, 128, 128))
+def test_a_prefill_is_ours_by_default_though_pytorch_is_loaded(torch):
+    q, k, v = torch.randn(3, 2, 4, 128, 64, device="cuda").half()
     named, by_default, graph = torch.empty_like(q), torch.empty_like(q), torch.cuda.CUDAGraph()
     with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.FLASH_ATTENTION):
-        ops.scaled_dot_product_attention(q, k, v, named, implementation_index=index)
+        ops.scaled_dot_product_attention(q, k, v, named, implementation_index=0)
         with torch.cuda.graph(graph):
             ops.scaled_dot_product_attention(q, k, v, by_default)
     graph.replay()

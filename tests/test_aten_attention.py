@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 import pytest
 import torch
-from harness import arrays, attention, runners
+from harness import arrays, attention, late, runners
 from harness.arrays import HALVES, blank, output, random, take_result
 from harness.attention import CAUSAL, PLAIN, Options, attend
 from harness.devices import Device
@@ -41,9 +41,11 @@ def test_a_dense_prefill_is_fused(dtype, batch, causal):
     q, k, v = (
         random((*batch, h, n, 16), dtype, i) for i, (h, n) in enumerate([(4, 20), (2, 33), (2, 33)])
     )
-    out = output(q.shape, dtype)
+    out, padded = output(q.shape, dtype), v.copy()
+    if causal:
+        padded[..., 20:, :] = np.nan
     with expecting_fusion(True):
-        attention.sdpa(sdpa, q, k, v, out, is_causal=causal, scale=0.4, enable_gqa=True)
+        attention.sdpa(sdpa, q, k, padded, out, is_causal=causal, scale=0.4, enable_gqa=True)
     out = take_result(out)
     for at in np.ndindex(batch):
         operands = (x[at].swapaxes(0, 1) for x in (out, q, k, v))
@@ -90,15 +92,17 @@ def strict_flash_attention(q, k, v, starts_q, starts_k, _q, _k, _dropout, causal
 
 
 @pytest.mark.parametrize("has_kernel", [True, False])
-def test_packed_sequences_are_fused_where_pytorch_has_the_kernel(has_kernel, monkeypatch):
-    monkeypatch.setenv("INFINI_OPS_ATEN_ACTS_AS_DEVICE", "1")
+def test_packed_sequences_are_fused_where_pytorch_has_the_kernel(has_kernel):
     varlen = aten("flash_attn_varlen_func")
     q, (k, v) = random((30, 4, 8), "float16"), random((2, 40, 2, 8), "float16", 1)
     starts, out = (np.array([1, 21, 28]), np.array([-5, 25, 2**40])), output(q.shape, "float16")
     with torch.library._scoped_library("aten", "IMPL") as library, expecting_fusion(has_kernel):
         if has_kernel:
             library.impl("_flash_attention_forward", strict_flash_attention, "CPU")
-        attention.varlen(varlen, q, k, v, *starts, out, CAUSAL)
+        with late.arriving_late(starts, "prefix sum"):
+            attention.varlen(
+                varlen, q, k, v, *starts, out, CAUSAL, max_seqlen_q=20, max_seqlen_k=25
+            )
     out = take_result(out)
     assert_attends(out[1:21], q[1:21], k[:25], v[:25], CAUSAL)
     assert_attends(out[21:28], q[21:28], k[25:], v[25:], CAUSAL)

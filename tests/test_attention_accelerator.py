@@ -7,6 +7,7 @@ import pytest
 from harness import arrays, attention, devices
 from harness.arrays import bits, blank, output, random, take_result
 from harness.attention import CAUSAL, Options, attend, kvcache, prefix_sums
+from harness.runners import flagged
 from infini import ops
 
 pytestmark = pytest.mark.needs("accelerator")
@@ -71,7 +72,8 @@ def test_a_bad_sequence_has_no_keys(flash_attn_with_kvcache, length, name, value
     caches[:, :, :5] = random((2, 6, 5, 1, 8), "float32", 2)
     expected, out = caches.copy(), output(q.shape, "float32")
     indices = {"cache_seqlens": np.full(6, 5), name: np.array(values)}
-    kvcache(ours(flash_attn_with_kvcache), q, *caches, out, k=new, v=new, **indices)
+    with flagged("a length, .* out of range"):
+        kvcache(ours(flash_attn_with_kvcache), q, *caches, out, k=new, v=new, **indices)
 
     expected[:, 0, 5] = new[0, 0]
     np.testing.assert_array_equal(bits(caches), bits(expected))
@@ -87,7 +89,8 @@ def test_a_sequence_past_the_rotary_tables_has_no_keys(flash_attn_with_kvcache, 
     expected = caches.copy()
     extras = {"rotary_cos": np.ones((8, 4), "float32"), "rotary_sin": np.zeros((8, 4), "float32")}
     extras |= {"k": new, "v": new, "cache_seqlens": np.array([5, 6])}
-    kvcache(ours(flash_attn_with_kvcache), q, *caches, out, CAUSAL, **extras)
+    with flagged("rotary position out of range"):
+        kvcache(ours(flash_attn_with_kvcache), q, *caches, out, CAUSAL, **extras)
 
     expected[:, 0, 5 : 5 + new_count] = new[0]
     arrays.assert_equal(caches, expected)
@@ -106,7 +109,8 @@ def test_a_bad_page_is_neither_seen_nor_written(flash_attn_with_kvcache, length,
     expected, out = np.array([k, v]), output(q.shape, "float32")
     table = np.array([[2, page, 0, page]], dtype)
     extras = {"k": new, "v": new, "cache_seqlens": np.array([11]), "block_table": table}
-    kvcache(ours(flash_attn_with_kvcache), q, k, v, out, **extras)
+    with flagged("a page out of range"):
+        kvcache(ours(flash_attn_with_kvcache), q, k, v, out, **extras)
 
     expected[:, 0, 3] = new[0, 0]
     arrays.assert_equal(np.array([take_result(k), take_result(v)]), expected)
@@ -123,7 +127,8 @@ def test_bad_prefix_sums(flash_attn_varlen_func, length, slots, bad, side):
     starts = {"queries": prefix_sums([length] * 2), "keys": prefix_sums([5, slots])}
     starts[side][2] = starts[side][2] + 1 if bad == "too long" else bad
     out, longest = output(q.shape, "float32"), {"max_seqlen_q": length, "max_seqlen_k": slots}
-    attention.varlen(ours(flash_attn_varlen_func), q, k, v, *starts.values(), out, **longest)
+    with flagged("prefix sum"):
+        attention.varlen(ours(flash_attn_varlen_func), q, k, v, *starts.values(), out, **longest)
 
     good, spoilt, padding = np.split(take_result(out), 3)
     attend(q[:length], k[:5], v[:5]).check(good)

@@ -6,6 +6,7 @@ import pytest
 from harness import arrays, elementwise
 from harness.arrays import HALVES, random, take_result
 from harness.elementwise import assert_refused, assert_same_bits, few_examples, placed
+from harness.runners import flagged
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -137,16 +138,17 @@ def valid_flash_call():
     return sources | {"name": "auto", "key_cache": key_cache, "value_cache": value_cache}
 
 
-@pytest.mark.parametrize("slot", [20, 2**32])
+@pytest.mark.parametrize("slot", [np.int64(20), np.int64(2**32), np.uint64(2**63)])
 def test_a_slot_out_of_range(reshape_and_cache_flash, slot):
-    arguments = valid_flash_call() | {"slots": np.array([0, 19, slot])}
+    arguments = valid_flash_call() | {"slots": np.array([0, 19, slot], slot.dtype)}
     if reshape_and_cache_flash.refuses_bad_indices:
         message = f"slot_mapping holds {slot}; expected one of the 20 slots"
         assert_refused(reshape_and_cache_flash, ValueError, message, *arguments.values())
         return
     sides = "key", "value"
     expected = [after_writing(arguments[f"{x}_cache"], arguments[x], [0, 19]) for x in sides]
-    reshape_and_cache_flash(*arguments.values())
+    with flagged("a slot out of range"):
+        reshape_and_cache_flash(*arguments.values())
     assert_same_bits(np.stack([arguments[f"{x}_cache"] for x in sides]), np.stack(expected))
 
 

@@ -39,13 +39,10 @@ def pytest_generate_tests(metafunc):
 def test_a_replay_does_what_the_call_does(runner):
     standin = runner.device.standin
     stream = standin.create_stream()
-    # Only NVIDIA can allocate scratch in a capture; elsewhere an earlier call on the stream does.
-    earlier_stream = 0 if runner.device.platform == "nvidia" else stream
     for route in range(len(calls()[1][runner.name])):
         expected, arguments = calls()
         with devices.Mirror(runner.device) as mirror:
-            getattr(ops, runner.name)(*mirror(arguments[runner.name][route]), stream=earlier_stream)
-            standin.synchronize(earlier_stream)
+            getattr(ops, runner.name)(*mirror(arguments[runner.name][route]))
 
         memory, arguments = calls()
         assert memory.tobytes() != expected.tobytes()

@@ -5,7 +5,7 @@ import collections
 import numpy as np
 import pytest
 from harness import references, runners
-from harness.arrays import output, random, take_result
+from harness.arrays import assert_within, output, random, take_result
 from infini import ops
 
 pytestmark = pytest.mark.needs("standin")
@@ -39,20 +39,33 @@ def test_by_default_a_bias_or_a_separate_c_costs_no_second_pass(lt, c_shape, bet
 
 @on_nvidia
 @pytest.mark.parametrize("bias", [None, np.ones(24, "float16")], ids=["plain", "bias"])
-@pytest.mark.parametrize(("activation", "passes"), [("gelu_tanh", 0), ("gelu", 1), ("relu", 1)])
-def test_only_the_tanh_form_of_gelu_costs_no_second_pass(lt, bias, activation, passes):
-    a, b, y = (np.ones(shape, "float16") for shape in [(16, 8), (8, 24), (16, 24)])
-    before = lt.device.standin.calls().get("cudaLaunchKernel", 0)
-    lt(a, b, bias, activation=activation, y=y)
-    assert lt.device.standin.calls().get("cudaLaunchKernel", 0) - before == passes
-    assert (y == (8 if bias is None else 9)).all()
+@pytest.mark.parametrize(("index", "is_fused"), [(None, False), (3, True)])
+def test_the_vendors_gelu_runs_only_by_its_index(accelerator, bias, index, is_fused):
+    gemm = runners.Runner("gemm", accelerator, index, "cublaslt_gelu" if index else "cublaslt")
+    a, y = np.eye(16, dtype="float16"), output((16, 24), "float16")
+    b = np.tile(np.arange(-20, 4, dtype="float16") / 4, (16, 1))
+    before = accelerator.standin.calls().get("cudaLaunchKernel", 0)
+    gemm(a, b, bias, activation="gelu_tanh", y=y)
+    assert (accelerator.standin.calls().get("cudaLaunchKernel", 0) == before) == is_fused
+    x = b if bias is None else b + bias
+    expected = references.gelu(x, "tanh")
+    allowed = references.gelu_allowed_error(x, expected) + gemm.limits.fused_gelu_error * np.abs(x)
+    assert_within(take_result(y), expected, allowed)
+
+
+@on_nvidia
+@pytest.mark.parametrize(("dtype", "activation"), [("float32", "gelu_tanh"), ("float16", "relu")])
+def test_that_index_declines_other_calls(accelerator, dtype, activation):
+    a, gemm = np.eye(8, dtype=dtype), runners.Runner("gemm", accelerator, 3, "cublaslt_gelu")
+    with pytest.raises(NotImplementedError, match="only for gelu_tanh with a 16-bit result"):
+        gemm(a, a, activation=activation, y=np.empty_like(a))
 
 
 @on_nvidia
 def test_without_an_algorithm_gelu_is_a_second_step(lt, monkeypatch):
     monkeypatch.setenv("STANDIN_LT_FINDS_NOTHING", "1")
     a, y = np.eye(8, dtype="float16"), output((8, 8), "float16")
-    lt(a, -a, activation="gelu_tanh", y=y)
+    runners.Runner("gemm", lt.device, 3, "cublaslt_gelu")(a, -a, activation="gelu_tanh", y=y)
     references.assert_gelu(take_result(y), -a, "tanh", lt.limits)
 
 
@@ -75,3 +88,9 @@ def test_plans_are_reused_and_their_number_is_bounded(lt):
         return lt.device.standin.live_objects()
 
     assert objects_after(range(1, 1100)) == objects_after(range(1100, 1200))
+
+
+@pytest.mark.needs("moore")
+def test_a_runtime_without_capture_modes_still_allocates(lt, monkeypatch):
+    monkeypatch.setenv("STANDIN_NO_CAPTURE_MODES", "1")
+    assert checked_calls(lt, (24,))["musaMalloc"] == 1

@@ -6,6 +6,7 @@ import torch
 from harness import arrays, elementwise
 from harness.arrays import FLOATS, output, place, random, take_result
 from harness.elementwise import assert_refused, assert_same_bits, few_examples, placed
+from harness.runners import flagged
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -97,7 +98,8 @@ def test_a_token_out_of_range(embedding, token):
         assert_refused(embedding, ValueError, message, *arguments)
         return
     before = weight.copy()
-    embedding(*arguments)
+    with flagged("a token out of range"):
+        embedding(*arguments)
     assert_same_bits(weight[[0, 2, 3]], before[[0, 2, 3]])
     arrays.assert_equal(take_result(out), [weight[1], np.zeros(8)])
 

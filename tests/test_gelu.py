@@ -95,7 +95,7 @@ def test_any_shapes_and_layouts(gelu, data):
     gelu(source, approximate, out)
     result = take_result(out)
     references.assert_gelu(result, x, approximate, gelu.limits)
-    if not gelu.limits.runs_vendor_gelu(dtype, approximate):
+    if not (gelu.limits.runs_vendor_gelu(dtype, approximate) or gelu.limits.bits_follow_layout):
         # The bits depend on the value alone, not on its position or the layout.
         backwards = checked(gelu, x.ravel()[::-1].copy(), approximate)
         arrays.assert_equal(result, backwards[::-1].reshape(x.shape))

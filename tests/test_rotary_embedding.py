@@ -5,6 +5,7 @@ import pytest
 from harness import arrays, elementwise
 from harness.arrays import FLOATS, place, random, take_result
 from harness.elementwise import assert_refused, assert_same_bits, placed
+from harness.runners import flagged
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -111,7 +112,8 @@ def test_a_position_out_of_range(rotary_embedding, position):
     if rotary_embedding.refuses_bad_indices:
         assert_refused(rotary_embedding, ValueError, f"positions holds {position}; ", *arguments)
         return
-    rotary_embedding(*arguments)
+    with flagged("a position out of range"):
+        rotary_embedding(*arguments)
     assert_turned(query[:1], original[:1], [1], table, True)
     assert_same_bits(query[1], original[1])
 

@@ -7,6 +7,7 @@ import pytest
 from harness import arrays, rows
 from harness.arrays import FLOATS, output, place, random, take_result
 from harness.elementwise import far_apart
+from harness.runners import flagged
 from harness.sampling import Row, philox, uniform
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -79,7 +80,7 @@ def test_a_mass_that_equals_top_p_is_enough(sample):
     assert set(sample(np.zeros(8, "float32"), 64, top_p=0.25)) == {0, 1}
 
 
-@pytest.mark.parametrize("masked", [-np.inf, np.nan, -1e30])
+@pytest.mark.parametrize("masked", [-np.inf, -1e30])
 def test_a_token_of_probability_0_is_never_drawn(sample, masked):
     logits = np.full(1100, masked, "float32")
     logits[[3, 700, 1098]] = 0, 0.1, 0.2
@@ -233,7 +234,8 @@ def test_bad_contents(top_k_top_p_sampling_from_logits, arguments, error, messag
     if sampler.refuses_bad_indices:
         rows.assert_refused(sampler, (*arguments[:-1], out), error, message)
     else:
-        sampler(*arguments[:-1], out)
+        with flagged("NaN in the logits" if "NaN" in message else "a row out of range"):
+            sampler(*arguments[:-1], out)
         assert take_result(out)[1] == -1
 
 
@@ -249,16 +251,20 @@ def test_check_nan_tells_nan_from_infinity(top_k_top_p_sampling_from_logits, dty
     if sampler.refuses_bad_indices:
         rows.assert_refused(sampler, call(logits), ValueError, "row 1 of logits has NaN")
     else:
-        sampler(*call(logits)[:-1], out)
+        with flagged("NaN in the logits"):
+            sampler(*call(logits)[:-1], out)
         assert take_result(out).tolist() == [70, -1]
 
 
-def test_a_negative_temperature_in_a_tensor(top_k_top_p_sampling_from_logits, sample):
+def test_a_negative_temperature_in_a_tensor(top_k_top_p_sampling_from_logits):
     sampler, heat = top_k_top_p_sampling_from_logits, np.float32([1, -1])
     if sampler.refuses_bad_indices:
         rows.assert_refused(sampler, call(heat=heat), ValueError, "temperature[1] is -1")
     else:
-        assert sample(X, temperature=heat)[1] == 0
+        out = output(2, "int32")
+        with flagged("a negative or NaN temperature"):
+            sampler(*call(heat=heat)[:-1], out)
+        assert take_result(out)[1] == 0
 
 
 @rows.refusals(

@@ -1,5 +1,8 @@
 """A seed gives one token, on the CPU and on any accelerator, which is never waited for."""
 
+import contextlib
+import functools
+
 import numpy as np
 import pytest
 from harness import devices
@@ -75,3 +78,23 @@ def test_a_captured_draw_follows_the_offsets_on_the_device(sampler):
         standin.synchronize(stream)
     standin.destroy_stream(stream)
     assert_the_cpus(take_result(out), logits, settings)
+
+
+@pytest.mark.needs("standin")
+@pytest.mark.parametrize("offset", [None, 3, devices.OnHost(np.int64([3])), np.int64([3])], ids=str)
+def test_without_a_seed_only_an_offset_on_the_device_can_be_captured(sampler, offset):
+    standin, out = sampler.device.standin, output(1, "int64")
+    stream = standin.create_stream()
+    refusal = pytest.raises(ValueError, match="no seed and the stream is being captured")
+    with devices.Mirror(sampler.device) as mirror:
+        logits = mirror(np.float32([[-np.inf, 0]]))
+        call = functools.partial(ops.top_k_top_p_sampling_from_logits, logits, stream=stream)
+        standin.begin_capture(stream)
+        with contextlib.nullcontext() if isinstance(offset, np.ndarray) else refusal:
+            call(offset=mirror(offset), out=mirror(out))
+        with pytest.raises(ValueError, match="no seed"):
+            ops.top_k_top_p_sampler(logits, None, None, mirror(out), stream=stream)
+        standin.end_capture(stream)
+        call(offset=mirror(offset), out=mirror(out))
+        standin.synchronize(stream)
+    assert take_result(out) == 1

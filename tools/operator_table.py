@@ -32,7 +32,7 @@ def columns_of(providers: Iterable[Provider]) -> Columns:
     """PyTorch's provider is the same on every platform, so it has a column of its own."""
     indices: dict[str, dict[str, dict[int, None]]] = {}
     for operator, platform, index, name in providers:
-        column = indices.setdefault("aten" if name == "aten" else platform, {})
+        column = indices.setdefault("aten" if name.startswith("aten") else platform, {})
         column.setdefault(operator, {})[index] = None
     return {
         platform: {operator: ", ".join(map(str, cell)) for operator, cell in column.items()}

@@ -1,6 +1,7 @@
 #ifndef INFINI_OPS_H_
 #define INFINI_OPS_H_
 
+#include "infini/ops/device_errors.h"
 #include "infini/ops/error.h"
 #include "infini/ops/half.h"
 #include "infini/ops/operators/add.h"

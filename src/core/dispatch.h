@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/checks.h"
+#include "core/error_flags.h"
 #include "core/errors.h"
 #include "core/registry.h"
 #include "core/trace.h"
@@ -27,6 +28,7 @@ void Dispatcher<Op>::Run(const Handle& handle, const Config& config, const Argum
     const auto problem = Check(args);
     CheckMemory(args);
     const Provider& provider = ProviderFor<Op>(device, config, problem);
+    if (device.type() != Device::Type::kCpu) CheckErrorFlags(device);
     TraceCall(provider);
     if (!problem.empty()) provider.run(&problem, handle);
   });

@@ -34,8 +34,6 @@ struct Provider {
   std::function<void(const void* problem, const Handle&)> run;
   /// Null for a provider that takes every valid call.
   std::function<Objection(const void* problem)> objection;
-  /// If set, picks out the calls for which it goes before all others. It takes each of them.
-  std::function<bool(const void* problem)> excels;
 };
 
 /// Copies a `[K, N]` matrix of floats for a `PackedWeight`.
@@ -46,25 +44,19 @@ class Registry {
   /// Every provider in this build.
   static const Registry& Get();
 
-  /// Of the providers that take a call, the one added first runs it, unless another excels at it.
+  /// Of the providers that take a call, the one added first runs it.
   template <class Op>
   void Add(Device::Type device, std::size_t index, std::string_view name,
            void (*run)(const ProblemOf<Op>&, const Handle&),
-           Objection (*objection)(const ProblemOf<Op>&) = nullptr,
-           bool (*excels)(const ProblemOf<Op>&) = nullptr) {
+           Objection (*objection)(const ProblemOf<Op>&) = nullptr) {
     using Problem = const ProblemOf<Op>*;
-    Provider provider{Arguments<Op>::kName, device, index, name, nullptr, nullptr, nullptr};
+    Provider provider{Arguments<Op>::kName, device, index, name, nullptr, nullptr};
     provider.run = [run](const void* problem, const Handle& handle) {
       run(*static_cast<Problem>(problem), handle);
     };
     if (objection) {
       provider.objection = [objection](const void* problem) {
         return objection(*static_cast<Problem>(problem));
-      };
-    }
-    if (excels) {
-      provider.excels = [excels](const void* problem) {
-        return excels(*static_cast<Problem>(problem));
       };
     }
     providers_.push_back(std::move(provider));

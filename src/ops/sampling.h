@@ -66,6 +66,8 @@ struct SamplingProblem {
   PerRow<std::uint64_t> offset = {0};
   /// 0 if the seed or the offset tells the rows apart, else 1.
   std::uint64_t offset_step = 1;
+  /// Whether the caller gave no seed, so that `seed` was drawn for this call.
+  bool has_random_seed = false;
   bool joint = false;
   /// If set, the CPU refuses NaN in a row that is drawn from; a device gives `kNoToken` for it.
   bool check_nan = false;

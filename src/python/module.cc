@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "core/registry.h"
+#include "infini/ops/device_errors.h"
 #include "infini/ops/settings.h"
 #include "python/exceptions.h"
 #include "python/operators.h"
@@ -59,6 +60,9 @@ NB_MODULE(_native, module) {
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(python::TranslateError);
   python::BindSettings(module);
+  module.def("check_device_errors", infini::ops::CheckDeviceErrors,
+             "Raises ValueError if work that has run on a device met an index out of range, or "
+             "another value that the CPU refuses. It never waits: synchronise first.");
   python::BindPackedWeight(module);
   python::BindOperators(module);
 }

@@ -11,6 +11,13 @@ from harness import devices, limits
 
 # Stands for an operator that no chosen device and provider has.
 ABSENT = object()
+# These take only the calls that they exist for, so they run only where a test names them.
+SPECIAL_PROVIDERS = ("cublaslt_gelu",)
+
+
+def flagged(cause):
+    """For a call that a device runs to its end, and that raises the error flag."""
+    return pytest.raises(ValueError, match=f"^an earlier call on .* met .*{cause}")
 
 
 def arrays_in(values):
@@ -61,15 +68,19 @@ class Runner:
             mirror = stack.enter_context(devices.Mirror(self.device))
             keywords = {name: mirror(value) for name, value in keywords.items()}
             function = getattr(ops, self.name)
-            return function(*mirror(arguments), **keywords, implementation_index=self.index)
+            result = function(*mirror(arguments), **keywords, implementation_index=self.index)
+        ops.check_device_errors()
+        return result
 
 
 def find(operators, chosen_devices, provider_names):
     found = []
     for device in chosen_devices:
         for operator, platform, index, provider in ops.providers():
-            wanted = operator in operators and (not provider_names or provider in provider_names)
-            if wanted and platform == device.platform:
+            wanted = (
+                provider in provider_names if provider_names else provider not in SPECIAL_PROVIDERS
+            )
+            if wanted and operator in operators and platform == device.platform:
                 isas = ops.cpu_isas() if (platform, provider) == ("cpu", "native") else [None]
                 found += [Runner(operator, device, index, provider, isa) for isa in isas]
     return found

@@ -70,13 +70,14 @@ void* Allocate(std::size_t bytes) {
 
 void Free(void* memory) { RequireSuccess(aclrtFree(memory), "aclrtFree"); }
 
-bool IsCapturing(void* stream) {
-  if (!stream) return false;
+std::optional<std::uint64_t> CaptureOn(void* stream) {
+  if (!stream) return std::nullopt;
   aclmdlRICaptureStatus capture = ACL_MODEL_RI_CAPTURE_STATUS_NONE;
   aclmdlRI graph = nullptr;
   const aclError status = aclmdlRICaptureGetInfo(stream, &capture, &graph);
-  return SucceedsIfSupported(status, "aclmdlRICaptureGetInfo") &&
-         capture != ACL_MODEL_RI_CAPTURE_STATUS_NONE;
+  if (!SucceedsIfSupported(status, "aclmdlRICaptureGetInfo")) return std::nullopt;
+  if (capture == ACL_MODEL_RI_CAPTURE_STATUS_NONE) return std::nullopt;
+  return reinterpret_cast<std::uintptr_t>(graph);
 }
 
 bool IsPerThreadStream(void* /*stream*/) { return false; }

@@ -40,6 +40,10 @@ at::Tensor AreInside(const at::Tensor& tensor, const Places& places) {
   return inside;
 }
 
+at::Tensor AreOutside(const at::Tensor& tensor, const Places& places) {
+  return AreInside(tensor, places).logical_not_();
+}
+
 at::Tensor Take(const at::Tensor& source, const Places& places) {
   const at::Tensor inside = AreInside(source, places);
   at::DimVector shape(inside.sizes());

@@ -20,6 +20,9 @@ at::Tensor CountTo(std::int64_t count, const at::Tensor& neighbour);
 /// Which of the places exist in `tensor`. A negative index does not count from the end.
 at::Tensor AreInside(const at::Tensor& tensor, const Places& places);
 
+/// The others.
+at::Tensor AreOutside(const at::Tensor& tensor, const Places& places);
+
 /// A copy of `source[places]`, with zeros for the places that don't exist.
 at::Tensor Take(const at::Tensor& source, const Places& places);
 

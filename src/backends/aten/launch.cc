@@ -6,6 +6,7 @@
 #include <c10/core/InferenceMode.h>
 #include <c10/core/StreamGuard.h>
 
+#include <new>
 #include <optional>
 
 #include "core/errors.h"
@@ -82,6 +83,8 @@ void RunOn(const Device& device, const Launch& launch, c10::function_ref<void()>
   if (!launch.allow_tf32) no_tf32.emplace();
   try {
     device.type() == Device::Type::kCpu ? calls() : RunOnAccelerator(device, launch.stream, calls);
+  } catch (const c10::OutOfMemoryError&) {
+    throw std::bad_alloc();
   } catch (const c10::Error& error) {
     Fail(Error::Kind::kDevice, "PyTorch failed: ", error.what_without_backtrace());
   }

@@ -58,7 +58,23 @@ at::Tensor Convert(const at::Tensor& values, DataType from, DataType to) {
 }
 
 at::Tensor ReadIntegers(const Tensor& view) {
-  return Convert(Read(view), view.dtype(), DataType::kInt64);
+  const at::Tensor integers = Convert(Read(view), view.dtype(), DataType::kInt64);
+  return view.dtype() == DataType::kInt64 ? integers.clone() : integers;
+}
+
+at::Tensor InverseMagnitudes(const at::Tensor& sizes) {
+  const bool is_double = sizes.scalar_type() == at::kDouble;
+  const std::int64_t exponent_bits = is_double ? 0x7ff0000000000000 : 0x7f800000;
+  return sizes.view(is_double ? at::kLong : at::kInt)
+      .bitwise_and(exponent_bits)
+      .view(sizes.scalar_type())
+      .clamp(LeastNormal(sizes), 1 / LeastNormal(sizes))
+      .reciprocal_();
+}
+
+double LeastNormal(const at::Tensor& floats) {
+  return floats.scalar_type() == at::kDouble ? std::numeric_limits<double>::min()
+                                             : std::numeric_limits<float>::min();
 }
 
 }  // namespace infini::ops::aten

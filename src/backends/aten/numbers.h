@@ -15,8 +15,15 @@ bool IsUnsigned(DataType dtype);
 /// may be `values` itself.
 at::Tensor Convert(const at::Tensor& values, DataType from, DataType to);
 
-/// A view of integers as int64, modulo 2^64.
+/// A view of integers as int64, modulo 2^64. It is a copy, so what is checked is what is used.
 at::Tensor ReadIntegers(const Tensor& view);
+
+/// For each of `sizes`, in float32 or float64, the normal power of two that brings it nearest to
+/// [1, 2). Multiplying by it is exact.
+at::Tensor InverseMagnitudes(const at::Tensor& sizes);
+
+/// The least normal number in the dtype of `floats`, which is float32 or float64.
+double LeastNormal(const at::Tensor& floats);
 
 }  // namespace infini::ops::aten
 

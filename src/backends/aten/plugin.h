@@ -6,7 +6,8 @@
 
 #include "infini/ops/device.h"
 #include "infini/ops/export.h"
-#include "ops/attention.h"
+#include "ops/faults.h"
+#include "ops/gelu.h"
 
 namespace infini::ops::aten {
 
@@ -24,8 +25,12 @@ extern "C" INFINI_OPS_API void* infini_ops_aten_kernel(const char* op);
 
 extern "C" INFINI_OPS_API bool infini_ops_aten_has_device(Device::Type type);
 
-/// Whether `Run` would give this to one of PyTorch's fused kernels.
-extern "C" INFINI_OPS_API bool infini_ops_aten_fuses(const AttentionProblem& problem);
+/// Those that have reached the host since it last asked. On the CPU, those of this thread's calls.
+extern "C" INFINI_OPS_API void infini_ops_aten_take_faults(const Device& device, Faults& faults);
+
+/// PyTorch's own `gelu`: one pass, but less accurate than `Run`.
+extern "C" INFINI_OPS_API void infini_ops_aten_gelu(const GeluProblem& problem,
+                                                    const Launch& launch);
 
 }  // namespace infini::ops::aten
 

@@ -1,11 +1,14 @@
 #include <cstddef>
-#include <cstdlib>
-#include <string_view>
+#include <optional>
+#include <string>
 #include <type_traits>
 
 #include "backends/aten/loader.h"
 #include "backends/aten/plugin.h"
 #include "backends/backends.h"
+#include "backends/common/sampling.h"
+#include "core/error_flags.h"
+#include "core/errors.h"
 #include "infini/ops/settings.h"
 #include "ops/problems.h"
 
@@ -22,17 +25,47 @@ constexpr std::size_t Index() {
   return kIsOneOf<Op, Gemm> ? 2 : 8;
 }
 
-/// Lets the CPU show what a device makes of bad indices. It is safe, as a device must be.
-bool CpuActsAsDevice() {
-  const char* value = std::getenv("INFINI_OPS_ATEN_ACTS_AS_DEVICE");
-  return value && std::string_view(value) == "1";
+std::string TakeFaults(const Device& device) {
+  static const auto take = reinterpret_cast<decltype(&aten::infini_ops_aten_take_faults)>(
+      aten::FindInPlugin("take_faults"));
+  Faults faults;
+  take(device, faults);
+  return Describe(faults);
+}
+
+/// The device of a problem whose kernel may raise an error flag.
+template <class Problem>
+std::optional<Device> FlaggedDevice(const Problem& problem) {
+  if constexpr (std::is_same_v<Problem, RotaryProblem>) return problem.positions.device();
+  if constexpr (std::is_same_v<Problem, CacheWriteProblem>) return problem.slots.device();
+  if constexpr (kIsOneOf<Problem, AttentionProblem, EmbeddingProblem, SamplingProblem>) {
+    return problem.out.device();
+  }
+  return std::nullopt;
 }
 
 template <class Op, Device::Type kDevice>
 void RunInPlugin(const ProblemOf<Op>& problem, const Handle& handle) {
-  if (kDevice == Device::Type::kCpu && !CpuActsAsDevice()) CheckValues(problem);
   static const auto kernel =
       reinterpret_cast<decltype(&aten::Run<ProblemOf<Op>>)>(aten::FindKernel(Arguments<Op>::kName));
+  const std::optional<Device> flagged = FlaggedDevice(problem);
+  if constexpr (kDevice == Device::Type::kCpu) {
+    CheckValues(problem);
+    kernel(problem, {handle.stream(), AllowTf32()});
+    const std::string cause = flagged ? TakeFaults(*flagged) : "";
+    if (!cause.empty()) RefuseValue("an argument changed during the call, which met ", cause);
+  } else {
+    if constexpr (std::is_same_v<ProblemOf<Op>, SamplingProblem>) {
+      accelerator::RefuseToCaptureRandomSeed(problem, handle.stream());
+    }
+    kernel(problem, {handle.stream(), AllowTf32()});
+    if (flagged) WatchErrorFlags(*flagged, TakeFaults);
+  }
+}
+
+[[maybe_unused]] void RunGeluOfPyTorch(const GeluProblem& problem, const Handle& handle) {
+  static const auto kernel =
+      reinterpret_cast<decltype(&aten::infini_ops_aten_gelu)>(aten::FindInPlugin("gelu"));
   kernel(problem, {handle.stream(), AllowTf32()});
 }
 
@@ -44,25 +77,13 @@ Objection ObjectTo(const Problem& problem) {
   return aten::PluginObjection(kDevice);
 }
 
-/// PyTorch's fused prefill runs on tensor cores, which our own kernel doesn't use.
-template <Device::Type kDevice>
-bool IsFusedPrefill(const AttentionProblem& problem) {
-  // A decode step is spared the cost of asking.
-  if (problem.layout.most_queries <= 1 || !aten::PluginObjection(kDevice).empty()) return false;
-  static const auto fuses =
-      reinterpret_cast<decltype(&aten::infini_ops_aten_fuses)>(aten::FindInPlugin("fuses"));
-  return fuses(problem);
-}
-
 template <class Op, Device::Type kDevice>
 void AddOn(Registry& registry) {
-  using Problem = ProblemOf<Op>;
-  bool (*excels)(const Problem&) = nullptr;
-  if constexpr (kDevice == Device::Type::kNvidia && std::is_same_v<Problem, AttentionProblem>) {
-    excels = IsFusedPrefill<kDevice>;
+  const auto objection = ObjectTo<kDevice, ProblemOf<Op>>;
+  registry.Add<Op>(kDevice, Index<Op>(), "aten", RunInPlugin<Op, kDevice>, objection);
+  if constexpr (std::is_same_v<Op, Gelu>) {
+    registry.Add<Op>(kDevice, 9, "aten_gelu", RunGeluOfPyTorch, objection);
   }
-  registry.Add<Op>(kDevice, Index<Op>(), "aten", RunInPlugin<Op, kDevice>,
-                   ObjectTo<kDevice, Problem>, excels);
 }
 
 template <class Op, Device::Type... kDevices>

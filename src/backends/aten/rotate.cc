@@ -7,7 +7,7 @@
 namespace infini::ops::aten {
 
 Angles LookUpAngles(const at::Tensor& cos, const at::Tensor& sin, const at::Tensor& positions) {
-  const at::Tensor is_missing = AreInside(cos, {positions}).logical_not().unsqueeze(-1);
+  const at::Tensor is_missing = AreOutside(cos, {positions}).unsqueeze(-1);
   return {Take(cos, {positions}).masked_fill_(is_missing, 1), Take(sin, {positions})};
 }
 

@@ -27,10 +27,13 @@ void* Allocate(std::size_t bytes) {
 
 void Free(void* memory) { INFINI_OPS_MLU_CALL(cnrtFree, memory); }
 
-bool IsCapturing(void* stream) {
+std::optional<std::uint64_t> CaptureOn(void* stream) {
   auto status = cnrtQueueCaptureStatusNone;
-  INFINI_OPS_MLU_CALL(cnrtQueueIsCapturing, static_cast<cnrtQueue_t>(stream), &status);
-  return status != cnrtQueueCaptureStatusNone;
+  std::uint64_t id = 0;
+  INFINI_OPS_MLU_CALL(cnrtQueueGetCaptureInfo, static_cast<cnrtQueue_t>(stream), &status, &id,
+                      nullptr, nullptr, nullptr);
+  if (status == cnrtQueueCaptureStatusNone) return std::nullopt;
+  return id;
 }
 
 bool IsPerThreadStream(void* stream) { return stream == cnrtQueuePerThread; }

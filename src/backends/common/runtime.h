@@ -2,9 +2,11 @@
 #define INFINI_OPS_BACKENDS_COMMON_RUNTIME_H_
 
 // What the shared pieces need of a vendor's runtime. A build has one accelerator, whose back end
-// defines these functions. They throw `Error` if the vendor's call fails.
+// defines these functions. They throw `Error` if the vendor's call fails, or `std::bad_alloc`.
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 
 #include "infini/ops/tensor.h"
 #include "ops/activation.h"
@@ -23,8 +25,8 @@ void SynchronizeDevice();
 void* Allocate(std::size_t bytes);
 void Free(void* memory);
 
-/// Whether work on the stream is being recorded into a graph.
-bool IsCapturing(void* stream);
+/// If work on the stream is being recorded into a graph, a number that no other live graph has.
+std::optional<std::uint64_t> CaptureOn(void* stream);
 /// Whether this handle means a different stream on each thread.
 bool IsPerThreadStream(void* stream);
 

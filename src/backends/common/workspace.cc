@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <new>
 #include <thread>
 #include <tuple>
 #include <utility>
@@ -17,17 +18,30 @@ namespace {
 struct Chunk {
   char* memory;
   std::size_t bytes;
-  bool in_graph;
+};
+
+/// Work that runs in order, and so can share scratch: a stream's, or its part of one graph.
+struct ScratchOwner {
+  void* stream;
+  std::thread::id thread;
+  std::optional<std::uint64_t> capture;
+
+  bool operator<(const ScratchOwner& other) const {
+    return std::tie(stream, thread, capture) < std::tie(other.stream, other.thread, other.capture);
+  }
 };
 
 struct DeviceState {
   std::mutex turn;
-  // The last chunk of a stream is in use. Those it outgrew may still have work queued on them,
+  // The last chunk of an owner is in use. Those it outgrew may still have work queued on them,
   // which only a wait could rule out.
-  std::map<std::pair<void*, std::thread::id>, std::vector<Chunk>> chunks_by_stream;
+  std::map<ScratchOwner, std::vector<Chunk>> chunks_by_owner;
 };
 
 using Devices = PerDevice<DeviceState>;
+
+/// Far more than any device has, and far from an overflow in sums of sizes.
+constexpr std::size_t kMostScratchBytes = std::size_t{1} << 56U;
 
 }  // namespace
 
@@ -44,6 +58,7 @@ Workspace::Workspace(const Device& device, const Handle& handle)
 
 void* Workspace::Take(std::size_t bytes) {
   if (bytes == 0) return nullptr;
+  if (bytes > kMostScratchBytes) throw std::bad_alloc();
   bytes = RoundUp(static_cast<std::int64_t>(bytes), kAlignment);
   if (bytes <= given_left_) {
     given_left_ -= bytes;
@@ -51,20 +66,19 @@ void* Workspace::Take(std::size_t bytes) {
   }
 
   const auto thread = IsPerThreadStream(stream_) ? std::this_thread::get_id() : std::thread::id{};
-  std::vector<Chunk>& chunks = Devices::Get(device_.index()).chunks_by_stream[{stream_, thread}];
+  const ScratchOwner owner{stream_, thread, CaptureOn(stream_)};
+  std::vector<Chunk>& chunks = Devices::Get(device_.index()).chunks_by_owner[owner];
   const std::size_t capacity = chunks.empty() ? 0 : chunks.back().bytes;
   if (own_used_ + bytes > capacity) {
     // Room for all that this call has taken, so that the same call never allocates again; and half
     // as much again as before, so that the outgrown chunks add up to at most twice the last.
-    constexpr std::int64_t kGranule = std::int64_t{1} << 20U;
     const auto least = static_cast<std::int64_t>(std::max(own_used_ + bytes, capacity / 2 * 3));
-    const std::size_t size = RoundUp(least, kGranule);
+    // A program has few streams, but may have thousands of graphs.
+    const std::size_t size = RoundUp(least, owner.capture ? kAlignment : 1U << 20U);
     chunks.reserve(chunks.size() + 1);
-    chunks.push_back({static_cast<char*>(Allocate(size)), size, false});
+    chunks.push_back({static_cast<char*>(Allocate(size)), size});
   }
-  Chunk& chunk = chunks.back();
-  chunk.in_graph = chunk.in_graph || IsCapturing(stream_);
-  return chunk.memory + std::exchange(own_used_, own_used_ + bytes);
+  return chunks.back().memory + std::exchange(own_used_, own_used_ + bytes);
 }
 
 void* Workspace::Borrow(std::size_t bytes) {
@@ -76,7 +90,8 @@ void* Workspace::Borrow(std::size_t bytes) {
 
 Tensor Workspace::TakeTensor(const Tensor::Shape& shape, DataType dtype) {
   Tensor tensor(nullptr, shape, dtype, device_);
-  tensor.data() = Take(tensor.numel() * tensor.element_size());
+  tensor.data() =
+      Take(std::min<std::size_t>(tensor.numel(), kMostScratchBytes + 1) * tensor.element_size());
   return tensor;
 }
 
@@ -90,13 +105,9 @@ void Workspace::ReleaseScratch() {
     DeviceState& state = Devices::Get(index);
     const std::scoped_lock turn(state.turn);
     SynchronizeDevice();
-    for (auto& entry : state.chunks_by_stream) {
-      std::vector<Chunk>& chunks = entry.second;
-      for (auto chunk = chunks.end(); chunk != chunks.begin();) {
-        if ((--chunk)->in_graph) continue;
-        Free(chunk->memory);
-        chunk = chunks.erase(chunk);
-      }
+    for (auto& [owner, chunks] : state.chunks_by_owner) {
+      if (owner.capture) continue;
+      for (; !chunks.empty(); chunks.pop_back()) Free(chunks.back().memory);
     }
   }
 }

@@ -15,7 +15,7 @@ namespace infini::ops::accelerator {
 /// While it lives, the device is current and no other thread has a `Workspace` on it. So the call
 /// may use the device's vendor handles, and its steps reach the stream together. Scratch comes from
 /// the `Handle`'s workspace and then from the stream's own, which grows and is reused by the next
-/// call on that stream.
+/// call on that stream. A capture has scratch of its own, as its graph may be replayed anywhere.
 class Workspace {
  public:
   static constexpr std::size_t kAlignment = 256;

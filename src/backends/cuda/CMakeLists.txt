@@ -1,4 +1,5 @@
-# Sets INFINI_OPS_SDK and device_compiler, and links the vendor's libraries.
+# Sets INFINI_OPS_SDK and device_compiler, and links the vendor's libraries. Every compiler is told
+# not to contract, so that an element gets the same bits from every variant of a kernel.
 include(vendors/${INFINI_OPS_ACCELERATOR}.cmake)
 set(vendor "INFINI_OPS_VENDOR_HEADER=\"backends/cuda/vendors/${INFINI_OPS_ACCELERATOR}.h\"")
 
@@ -13,7 +14,7 @@ set(device_sources ${host_sources})
 list(FILTER device_sources INCLUDE REGEX "\\.cu$")
 list(FILTER host_sources EXCLUDE REGEX "\\.cu$")
 
-infini_ops_add_objects(infiniops_cuda runtime.cc ${host_sources})
+infini_ops_add_objects(infiniops_cuda error_flag.cc runtime.cc ${host_sources})
 target_compile_definitions(infiniops_cuda PRIVATE ${vendor})
 target_include_directories(infiniops_cuda SYSTEM PRIVATE "${INFINI_OPS_SDK}/include")
 infini_ops_register(RegisterCuda infiniops_cuda)

@@ -11,7 +11,8 @@
 
 namespace infini::ops::cuda {
 
-/// Maps the bits of a number with the size of `T` to a key in the same order. -0 equals 0.
+/// Maps the bits of a number with the size of `T` to a key in the same order. -0 equals 0, and NaN
+/// is above infinity.
 template <class T>
 struct Ordering {
   using Bits = typename RawPack<T>::Bits;
@@ -20,25 +21,22 @@ struct Ordering {
   static constexpr Key kMagnitude = std::numeric_limits<Signed>::max();
   static constexpr Bits kSign = Bits{kMagnitude} + 1;
 
-  /// NaN is above infinity, or else equal to -inf.
-  Ordering(DataType dtype, bool nan_is_largest)
+  explicit Ordering(DataType dtype)
       : flip(UIntTypes::Contains(dtype) ? kSign : 0),
         infinity(static_cast<Key>(InfinityOf(dtype))),
-        nan(nan_is_largest ? infinity + 1 : -infinity),
         lowest(static_cast<Bits>((kSign | infinity) ^ flip)) {}
 
   INFINI_OPS_KERNEL_INLINE Key operator()(Bits bits) const {
     const Key value = static_cast<Signed>(bits ^ flip);  // NOLINT(bugprone-signed-char-misuse)
     if (infinity == 0) return value;
     const Key magnitude = value & kMagnitude;
-    if (magnitude > infinity) return nan;
+    if (magnitude > infinity) return infinity + 1;
     return value < 0 ? -magnitude : magnitude;
   }
 
   Bits flip;
   /// 0 for integers.
   Key infinity;
-  Key nan;
   Bits lowest;
 
  private:

@@ -7,11 +7,20 @@
 #include <cstdint>
 
 #include "backends/cuda/any_dtype.cuh"
+#include "backends/cuda/error_flag.h"
 #include "backends/cuda/geometry.cuh"
 #include "backends/cuda/launch.cuh"
 #include "backends/cuda/pack.cuh"
 
 namespace infini::ops::cuda {
+
+/// The rows that an index may choose, and the flag that any other raises.
+struct RowRange {
+  std::int64_t count;
+  ErrorFlag flag;
+  /// Whether a negative index is no fault, but asks for no row.
+  bool skips_negative = false;
+};
 
 class Lookup {
  public:
@@ -25,7 +34,7 @@ class Lookup {
 
   /// The three are views of one shape, and `row` is the first of `rows`. An item is one element, or
   /// a pack of `width` if `dense` and `row` both consist of aligned ones; other rows must then too.
-  static Lookup Of(Tensor dense, Tensor row, Tensor indices, std::int64_t rows, int width = 1) {
+  static Lookup Of(Tensor dense, Tensor row, Tensor indices, RowRange rows, int width = 1) {
     MergeDimensions({&dense, &row, &indices});
     if (width == 1 || !ConsistsOfPacks(dense, width) || !ConsistsOfPacks(row, width)) {
       return {dense, row, indices, rows, false};
@@ -37,7 +46,8 @@ class Lookup {
     std::int64_t offsets[3];
     geometry_.Locate(item, offsets);
     const auto index = indices_.Read<std::int64_t>(IndexTypes{}, offsets[2]);
-    return {index < rows_ ? index : -1, offsets[0], offsets[1]};
+    if (index >= rows_.count || (index < 0 && !rows_.skips_negative)) *rows_.flag = 1;
+    return {index < rows_.count ? index : -1, offsets[0], offsets[1]};
   }
 
   AnyElements dense;
@@ -46,7 +56,7 @@ class Lookup {
   bool in_packs;
 
  private:
-  Lookup(const Tensor& dense, const Tensor& row, const Tensor& indices, std::int64_t rows,
+  Lookup(const Tensor& dense, const Tensor& row, const Tensor& indices, RowRange rows,
          bool in_packs)
       : dense(dense),
         table(row),
@@ -65,7 +75,7 @@ class Lookup {
   }
 
   AnyElements indices_;
-  std::int64_t rows_;
+  RowRange rows_;
   StridedGeometry<3, 1> geometry_;
 };
 

@@ -35,6 +35,14 @@ Objection ObjectToKernel(const Problem& problem) {
   return {};
 }
 
+/// Of cuBLASLt's activations, GELU is not known to be good to more than 16 bits, nor ReLU to keep
+/// NaN.
+[[maybe_unused]] Objection ObjectToLtGelu(const GemmProblem& problem) {
+  const bool takes =
+      problem.activation == Activation::kGeluTanh && ReducedFloatTypes::Contains(problem.y.dtype());
+  return takes ? "" : "it is only for gelu_tanh with a 16-bit result";
+}
+
 template <class Op>
 void AddProviders(Registry& registry) {
   using Problem = ProblemOf<Op>;
@@ -44,6 +52,12 @@ void AddProviders(Registry& registry) {
     registry.AddCache(cuda::LtPlans::Clear);
 #endif
     registry.Add<Op>(Vendor::kDevice, 0, Vendor::kBlasName, cuda::RunBlasGemm, ObjectToBlas);
+#ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
+    if constexpr (!std::is_same_v<Op, Matmul>) {
+      registry.Add<Op>(Vendor::kDevice, 3, "cublaslt_gelu", cuda::RunLtGemmWithItsGelu,
+                       ObjectToLtGelu);
+    }
+#endif
     registry.AddPacker(Vendor::kDevice, accelerator::CopyWeight);
   } else if constexpr (IsBuilt<Op>()) {
     registry.Add<Op>(Vendor::kDevice, 0, "native", cuda::Run<Problem>, ObjectToKernel<Problem>);

@@ -1,5 +1,7 @@
 #include "backends/cuda/runtime.h"
 
+#include <new>
+
 #include "backends/common/runtime.h"
 #include "core/errors.h"
 
@@ -9,6 +11,7 @@ void cuda::CheckRuntime(INFINI_OPS_RUNTIME(Error_t) status, const char* call) {
   if (status == INFINI_OPS_RUNTIME(Success)) return;
   // Cleared, or the next launch, ours or a framework's, would take it for its own.
   static_cast<void>(INFINI_OPS_RUNTIME(GetLastError)());
+  if (status == INFINI_OPS_RUNTIME(ErrorMemoryAllocation)) throw std::bad_alloc();
   Fail(Error::Kind::kDevice, call, " failed: ", INFINI_OPS_RUNTIME(GetErrorString)(status));
 }
 
@@ -31,37 +34,37 @@ void* accelerator::Allocate(std::size_t bytes) {
 
 void accelerator::Free(void* memory) { INFINI_OPS_CALL_RUNTIME(Free, memory); }
 
-#ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
-
 cuda::SetUpDuringCapture::SetUpDuringCapture() {
-  INFINI_OPS_CALL_RUNTIME(ThreadExchangeStreamCaptureMode, &other_mode_);
+  const auto status = INFINI_OPS_RUNTIME(ThreadExchangeStreamCaptureMode)(&other_mode_);
+  // Older releases of MUSA don't support it.
+  if (status == INFINI_OPS_RUNTIME(ErrorNotSupported)) {
+    static_cast<void>(INFINI_OPS_RUNTIME(GetLastError)());
+    return;
+  }
+  CheckRuntime(status, INFINI_OPS_QUOTE(INFINI_OPS_RUNTIME(ThreadExchangeStreamCaptureMode)));
+  is_relaxed_ = true;
 }
 
 cuda::SetUpDuringCapture::~SetUpDuringCapture() {
+  if (!is_relaxed_) return;
   // This fails only for a mode that the first call did not return.
-  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&other_mode_));
+  static_cast<void>(INFINI_OPS_RUNTIME(ThreadExchangeStreamCaptureMode)(&other_mode_));
 }
 
-bool accelerator::IsCapturing(void* stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+std::optional<std::uint64_t> accelerator::CaptureOn(void* stream) {
   // The default stream can't be captured, and asking would fail while another one is.
-  if (stream)
-    INFINI_OPS_CALL_RUNTIME(StreamIsCapturing, static_cast<cuda::Stream>(stream), &status);
-  return status != cudaStreamCaptureStatusNone;
+  if (!stream) return std::nullopt;
+  auto status = INFINI_OPS_RUNTIME(StreamCaptureStatusNone);
+  INFINI_OPS_CALL_RUNTIME(StreamIsCapturing, static_cast<cuda::Stream>(stream), &status);
+  if (status == INFINI_OPS_RUNTIME(StreamCaptureStatusNone)) return std::nullopt;
+  // Only now, as fewer releases support this call.
+  unsigned long long id = 0;
+  INFINI_OPS_CALL_RUNTIME(StreamGetCaptureInfo, static_cast<cuda::Stream>(stream), &status, &id);
+  return id;
 }
 
-bool accelerator::IsPerThreadStream(void* stream) { return stream == cudaStreamPerThread; }
-
-#else
-
-cuda::SetUpDuringCapture::SetUpDuringCapture() = default;
-cuda::SetUpDuringCapture::~SetUpDuringCapture() = default;
-
-// With no known way to ask, any stream but the default one may be.
-bool accelerator::IsCapturing(void* stream) { return stream != nullptr; }
-
-bool accelerator::IsPerThreadStream(void* /*stream*/) { return false; }
-
-#endif
+bool accelerator::IsPerThreadStream(void* stream) {
+  return stream == INFINI_OPS_RUNTIME(StreamPerThread);
+}
 
 }  // namespace infini::ops

@@ -28,10 +28,9 @@ class SetUpDuringCapture {
   SetUpDuringCapture(const SetUpDuringCapture&) = delete;
   SetUpDuringCapture& operator=(const SetUpDuringCapture&) = delete;
 
-#ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
  private:
-  cudaStreamCaptureMode other_mode_ = cudaStreamCaptureModeRelaxed;
-#endif
+  INFINI_OPS_RUNTIME(StreamCaptureMode) other_mode_ = INFINI_OPS_RUNTIME(StreamCaptureModeRelaxed);
+  bool is_relaxed_ = false;
 };
 
 }  // namespace infini::ops::cuda

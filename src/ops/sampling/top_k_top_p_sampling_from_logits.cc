@@ -18,7 +18,8 @@ SamplingProblem Check(const Arguments<TopKTopPSamplingFromLogits>& args) {
   SetPerRow(problem.temperature, "temperature", args.temperature, args.out);
   SetPerRow(problem.seed, "seed", args.seed, args.out);
   SetPerRow(problem.offset, "offset", args.offset, args.out);
-  if (!args.seed.scalar && !args.seed.tensor) problem.seed.scalar = RandomSeed();
+  problem.has_random_seed = !args.seed.scalar && !args.seed.tensor;
+  if (problem.has_random_seed) problem.seed.scalar = RandomSeed();
 
   const auto is_per_row = [](const auto& given) {
     return given.tensor && given.tensor->numel() > 1;

@@ -14,6 +14,8 @@ class Limits:
     declined_dtypes: tuple = ()
     # Given a dtype's name and `approximate`: whether the accuracy and bits are a vendor's.
     runs_vendor_gelu: Callable = lambda dtype, approximate: False
+    # Whether an element's bits may depend on its position and the layout.
+    bits_follow_layout: bool = False
     declined_activations: tuple = ()
     # Whether Gemm may round its result before the activation too.
     activates_in_second_step: bool = False

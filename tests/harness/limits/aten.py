@@ -4,7 +4,7 @@ from harness.limits import Limits
 
 
 def of(operator, platform, provider):
-    if provider != "aten":
+    if not provider.startswith("aten"):
         return None
     # As docs/platforms/pytorch.md has users do: load PyTorch, and keep its sums and attention's
     # weights in float32. The switch for FlashAttention also holds on the CPU.
@@ -14,4 +14,6 @@ def of(operator, platform, provider):
     cuda.enable_flash_sdp(False)
     cuda.enable_mem_efficient_sdp(False)
     cuda.enable_cudnn_sdp(False)
-    return Limits(runs_vendor_gelu=lambda dtype, approximate: True)
+    return Limits(
+        runs_vendor_gelu=lambda dtype, approximate: provider == "aten_gelu", bits_follow_layout=True
+    )

@@ -94,11 +94,12 @@ aclError aclrtFree(void* devPtr) {
 }
 
 aclError aclmdlRICaptureGetInfo(aclrtStream stream, aclmdlRICaptureStatus* status,
-                                aclmdlRI* /*model*/) {
+                                aclmdlRI* model) {
   return CaptureCall(__func__, [&] {
     Require(stream != nullptr, "the stream is null");
     *status =
         IsCapturing(stream) ? ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE : ACL_MODEL_RI_CAPTURE_STATUS_NONE;
+    *model = CaptureOn(stream);
   });
 }
 

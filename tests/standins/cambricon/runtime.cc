@@ -64,9 +64,13 @@ cnrtRet_t cnrtMemsetAsync(void* data, int value, std::size_t bytes, cnrtQueue_t 
   });
 }
 
-cnrtRet_t cnrtQueueIsCapturing(cnrtQueue_t queue, cnrtQueueCaptureStatus* status) {
+cnrtRet_t cnrtQueueGetCaptureInfo(cnrtQueue_t queue, cnrtQueueCaptureStatus* status,
+                                  std::uint64_t* id, cnrtTaskTopo_t* /*graph*/,
+                                  const cnrtTaskTopoNode_t** /*dependencies*/,
+                                  std::size_t* /*count*/) {
   return RuntimeCall(__func__, [&] {
     *status = IsCapturing(queue) ? cnrtQueueCaptureStatusActive : cnrtQueueCaptureStatusNone;
+    *id = reinterpret_cast<std::uintptr_t>(CaptureOn(queue));
   });
 }
 

@@ -119,7 +119,9 @@ void Replay(Graph graph, Stream stream) {
   std::ranges::copy(*static_cast<Tasks*>(graph), std::back_inserter(QueueOf(stream).pending));
 }
 
-bool IsCapturing(Stream stream) { return QueueOf(stream).capture != nullptr; }
+Graph CaptureOn(Stream stream) { return QueueOf(stream).capture; }
+
+bool IsCapturing(Stream stream) { return CaptureOn(stream) != nullptr; }
 
 bool AnyStreamIsCapturing() {
   return std::ranges::any_of(Immortal<Queues>().all,

@@ -54,6 +54,8 @@ void BeginCapture(Stream stream);
 Graph EndCapture(Stream stream);
 void Replay(Graph graph, Stream stream);
 
+// The graph that the stream's work is being recorded in, or null.
+Graph CaptureOn(Stream stream);
 bool IsCapturing(Stream stream);
 bool AnyStreamIsCapturing();
 

@@ -114,6 +114,9 @@ Status BLAS(GemmStridedBatchedEx)(BLAS(Handle_t) handle, BLAS(Operation_t) trans
         .batches = batches,
         .arithmetic = ArithmeticOf(compute_type),
     };
+    if (compute_type == VendorRules().is_tf32_for_float32 && gemm.a.type == FloatType::kFloat32) {
+      gemm.arithmetic = Arithmetic::kTf32;
+    }
     ReadScalars(alpha, beta, gemm);
     ApplyVendorRules(HandleOf(handle), gemm);
     EnqueueGemm(HandleOf(handle).stream, gemm);

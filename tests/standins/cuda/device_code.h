@@ -38,11 +38,11 @@ auto Launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t sh
 }
 
 template <typename T>
-T Shuffle(T value, int width, int source) {
+T Shuffle(std::uint64_t mask, T value, int width, int source) {
   static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof(std::uint64_t));
   std::uint64_t bits = 0;
   __builtin_memcpy(&bits, &value, sizeof(T));
-  bits = ExchangeInWarp(bits, width, source);
+  bits = ExchangeInWarp(mask, bits, width, source);
   __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof(T));
   return value;
 }
@@ -65,25 +65,25 @@ T atomicAdd(T* sum, std::common_type_t<T> term) {
 
 inline void __syncthreads() { standin::SyncBlock(); }
 
-// Masks differ in width between vendors and are ignored: every running lane must take part.
+// Every running lane must take part, and be in the mask.
 template <typename T>
-T __shfl_sync(std::uint64_t /*mask*/, T value, int lane, int width = warpSize) {
-  return standin::Shuffle(value, width, standin::Lane() / width * width + lane % width);
+T __shfl_sync(std::uint64_t mask, T value, int lane, int width = warpSize) {
+  return standin::Shuffle(mask, value, width, standin::Lane() / width * width + lane % width);
 }
 
 template <typename T>
-T __shfl_xor_sync(std::uint64_t /*mask*/, T value, unsigned lane_bits, int width = warpSize) {
-  return standin::Shuffle(value, width, int(unsigned(standin::Lane()) ^ lane_bits));
+T __shfl_xor_sync(std::uint64_t mask, T value, unsigned lane_bits, int width = warpSize) {
+  return standin::Shuffle(mask, value, width, int(unsigned(standin::Lane()) ^ lane_bits));
 }
 
 template <typename T>
-T __shfl_up_sync(std::uint64_t /*mask*/, T value, int distance, int width = warpSize) {
-  return standin::Shuffle(value, width, standin::Lane() - distance);
+T __shfl_up_sync(std::uint64_t mask, T value, int distance, int width = warpSize) {
+  return standin::Shuffle(mask, value, width, standin::Lane() - distance);
 }
 
 template <typename T>
-T __shfl_down_sync(std::uint64_t /*mask*/, T value, int distance, int width = warpSize) {
-  return standin::Shuffle(value, width, standin::Lane() + distance);
+T __shfl_down_sync(std::uint64_t mask, T value, int distance, int width = warpSize) {
+  return standin::Shuffle(mask, value, width, standin::Lane() + distance);
 }
 
 // NOLINTEND(bugprone-reserved-identifier)

@@ -18,9 +18,10 @@
 namespace standin {
 
 struct Rules {
-  int warp_size;
+  Warp warp;
   int threads_without_launch_bounds = kMostThreads;
   std::map<ComputeType, Arithmetic> compute_types;
+  std::optional<ComputeType> is_tf32_for_float32 = {};
   std::optional<DataType> float64 = {};
   // Input type, result type and arithmetic that make sense together, but that this BLAS lacks.
   std::set<std::tuple<FloatType, FloatType, Arithmetic>> missing_gemms = {};

@@ -23,6 +23,11 @@ bool IsWithin(Index size, Index limit) {
          size.z <= limit.z;
 }
 
+auto CaptureStatusOf(Stream stream) {
+  return IsCapturing(stream) ? RUNTIME(StreamCaptureStatusActive)
+                             : RUNTIME(StreamCaptureStatusNone);
+}
+
 }  // namespace
 
 Error RuntimeCall(const std::string& name, const std::function<void()>& body, Error failure) {
@@ -41,7 +46,7 @@ void EnqueueKernel(Index grid, Index block, std::size_t shared_bytes, CUstream_s
             "a block can't be ", block.x, " x ", block.y, " x ", block.z);
     Require(shared_bytes == 0, "dynamic shared memory is not modelled");
     const Rules rules = VendorRules();
-    const Kernel kernel{grid, block, rules.warp_size, rules.threads_without_launch_bounds,
+    const Kernel kernel{grid, block, rules.warp, rules.threads_without_launch_bounds,
                         std::move(thread)};
     Enqueue(stream, [kernel] { Execute(kernel); });
   });
@@ -75,6 +80,51 @@ Error RUNTIME(Free)(void* data) {
   return RuntimeCall(__func__, [&] {
     RequireNoStrictCapture();
     if (data != nullptr) Free(data);
+  });
+}
+
+// The host can reach all simulated memory, so mapped memory is device memory by another name.
+Error HOST_ALLOC(void** data, std::size_t bytes, unsigned flags) {
+  return RuntimeCall(__func__, [&] {
+    RequireNoStrictCapture();
+    Require(flags == HOST_ALLOC_MAPPED, "only mapped host memory is modelled");
+    *data = Allocate(bytes, CurrentDevice());
+  });
+}
+
+Error RUNTIME(HostGetDevicePointer)(void** on_device, void* on_host, unsigned flags) {
+  return RuntimeCall(__func__, [&] {
+    Require(flags == 0, "the flags must be 0");
+    RequireDeviceMemory("the mapped memory", on_host, 1);
+    *on_device = on_host;
+  });
+}
+
+Error RUNTIME(StreamIsCapturing)(CUstream_st* stream, RUNTIME(StreamCaptureStatus) * status) {
+  return RuntimeCall(__func__, [&] { *status = CaptureStatusOf(stream); });
+}
+
+// Only NVIDIA's has the further results, which are optional.
+Error RUNTIME(StreamGetCaptureInfo)(CUstream_st* stream, RUNTIME(StreamCaptureStatus) * status,
+                                    unsigned long long* id
+#ifdef CUDART_VERSION
+                                    ,
+                                    cudaGraph_t* /*graph*/, const cudaGraphNode_t** /*nodes*/,
+                                    const cudaGraphEdgeData** /*edges*/, std::size_t* /*count*/
+#endif
+) {
+  return RuntimeCall(__func__, [&] {
+    *status = CaptureStatusOf(stream);
+    *id = reinterpret_cast<std::uintptr_t>(CaptureOn(stream));
+  });
+}
+
+Error RUNTIME(ThreadExchangeStreamCaptureMode)(RUNTIME(StreamCaptureMode) * mode) {
+  static_assert(int{RUNTIME(StreamCaptureModeRelaxed)} == static_cast<int>(CaptureMode::kRelaxed));
+  if (SwitchIsOn("STANDIN_NO_CAPTURE_MODES")) return last_error = RUNTIME(ErrorNotSupported);
+  return RuntimeCall(__func__, [&] {
+    const CaptureMode other = ExchangeCaptureMode(static_cast<CaptureMode>(*mode));
+    *mode = static_cast<RUNTIME(StreamCaptureMode)>(other);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "backends/aten/error_flags.h"
 #include "backends/aten/indexing.h"
 #include "backends/aten/launch.h"
 #include "backends/aten/numbers.h"
@@ -44,9 +45,13 @@ void WriteSide(const CacheWriteProblem& problem, const CacheSide& side, const Pl
 template <>
 void Run(const CacheWriteProblem& problem, const Launch& launch) {
   const std::int64_t page_size = Extent(problem.key.cache, 1);
-  if (page_size == 0) return;
   RunOn(problem.slots.device(), launch, [&] {
     const at::Tensor slots = ReadIntegers(problem.slots);
+    const at::Tensor is_bad = slots.ge(Extent(problem.key.cache, 0) * page_size);
+    // A uint64 past the range of int64 reads as negative, but does not ask to be skipped.
+    if (IsUnsigned(problem.slots.dtype())) is_bad.logical_or_(slots.lt(0));
+    FlagAny(Fault::kSlot, is_bad);
+    if (page_size == 0) return;
     const Places places{slots.div(page_size, "floor"), slots.remainder(page_size)};
     WriteSide(problem, problem.key, places);
     WriteSide(problem, problem.value, places);

@@ -2,6 +2,7 @@
 
 #include <ATen/ops/gelu.h>
 
+#include "backends/aten/activate.h"
 #include "backends/aten/launch.h"
 #include "backends/aten/views.h"
 
@@ -9,6 +10,11 @@ namespace infini::ops::aten {
 
 template <>
 void Run(const GeluProblem& problem, const Launch& launch) {
+  RunOn(problem.out.device(), launch,
+        [&] { Write(problem.out, Activate(problem.activation, Widened(Read(problem.input)))); });
+}
+
+void infini_ops_aten_gelu(const GeluProblem& problem, const Launch& launch) {
   const char* approximate = problem.activation == Activation::kGeluTanh ? "tanh" : "none";
   RunOn(problem.out.device(), launch, [&] {
     const at::Tensor input = Read(problem.input);

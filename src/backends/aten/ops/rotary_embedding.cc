@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "backends/aten/error_flags.h"
+#include "backends/aten/indexing.h"
 #include "backends/aten/launch.h"
 #include "backends/aten/numbers.h"
 #include "backends/aten/rotate.h"
@@ -14,8 +16,10 @@ void Run(const RotaryProblem& problem, const Launch& launch) {
   RunOn(problem.query.device(), launch, [&] {
     const at::Tensor table = Read(problem.table);
     const std::int64_t pairs = table.size(1) / 2;
-    const Angles angles = LookUpAngles(table.narrow(1, 0, pairs), table.narrow(1, pairs, pairs),
-                                       ReadIntegers(problem.positions));
+    const at::Tensor positions = ReadIntegers(problem.positions);
+    FlagAny(Fault::kPosition, AreOutside(table, {positions}));
+    const Angles angles =
+        LookUpAngles(table.narrow(1, 0, pairs), table.narrow(1, pairs, pairs), positions);
     if (problem.inverse) angles.sin.neg_();
     for (const Tensor* view : {&problem.query, &problem.key}) {
       if (view->numel() == 0) continue;

@@ -1,5 +1,7 @@
 #include "backends/common/gemm.h"
 
+#include <new>
+
 #include "core/layout.h"
 #include "infini/ops/error.h"
 
@@ -29,7 +31,7 @@ void ActivateInSecondStep(Activation activation, const Tensor& product, Workspac
 
 detail::Pack CopyWeight(const Tensor& b) {
   detail::Pack pack;
-  pack.bytes = b.numel() * b.element_size();
+  if (__builtin_mul_overflow(b.numel(), b.element_size(), &pack.bytes)) throw std::bad_alloc();
   // By columns, as Linear's weight is: matrix units read fastest along the sum.
   pack.view = {nullptr, b.shape(), b.dtype(), b.device(), {1, Extent(b, 0)}};
   if (pack.bytes == 0) return pack;

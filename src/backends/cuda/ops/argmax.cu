@@ -92,7 +92,7 @@ void Run(const ArgmaxProblem& problem, const Handle& handle) {
   VisitType(UIntTypes{}, UnsignedLike(input.dtype()), [&](auto element) {
     using Bits = decltype(element);
     const SearchPart<Bits> work{RowOperands<1>({&input}),
-                                {input.dtype(), /*nan_is_largest=*/true},
+                                Ordering<Bits>(input.dtype()),
                                 Divisor(parts),
                                 part_width,
                                 rows > searches ? width : 0,

@@ -20,11 +20,13 @@ Side SideOf(const CacheSide& side, const Tensor& slots, int width) {
   const Tensor::Shape shape{source.size(0), cache.size(2), cache.size(3), cache.size(4)};
   const Tensor::Stride step = source.stride(2);
   const bool slots_are_aligned = cache.stride(0) % width == 0 && cache.stride(1) % width == 0;
+  const RowRange all_slots{Extent(cache, 0) * Extent(cache, 1),
+                           ErrorFlagFor(Fault::kSlot, slots.device()),
+                           /*skips_negative=*/IntTypes::Contains(slots.dtype())};
   const Lookup lookup = Lookup::Of(
       source.View(shape, {source.stride(0), source.stride(1), Extent(cache, 4) * step, step}),
       cache.View(shape, {0, cache.stride(2), cache.stride(3), cache.stride(4)}),
-      slots.View(shape, {slots.stride(0), 0, 0, 0}), Extent(cache, 0) * Extent(cache, 1),
-      slots_are_aligned ? width : 1);
+      slots.View(shape, {slots.stride(0), 0, 0, 0}), all_slots, slots_are_aligned ? width : 1);
   return {lookup, cache.stride(0), cache.stride(1), side.scale.data_as<const float>()};
 }
 

@@ -1,3 +1,7 @@
+#include <cmath>
+#include <cstring>
+#include <limits>
+
 #include "backends/common/runtime.h"
 #include "backends/cuda/any_vector.cuh"
 #include "backends/cuda/operators.h"
@@ -6,6 +10,23 @@
 
 namespace infini::ops::cuda {
 namespace {
+
+template <class C>
+inline constexpr C kLeastNormal = std::numeric_limits<C>::min();
+
+/// The normal power of two that brings `size` nearest to [1, 2). Multiplying by it is exact.
+template <class C>
+INFINI_OPS_KERNEL_INLINE C InverseMagnitude(C size) {
+  using Bits = std::conditional_t<sizeof(C) == 4, std::int32_t, std::int64_t>;
+  constexpr int kFractionBits = std::numeric_limits<C>::digits - 1;
+  constexpr Bits kBias = std::numeric_limits<C>::max_exponent - 1;
+  Bits bits;
+  memcpy(&bits, &size, sizeof(C));
+  const Bits exponent = 2 * kBias - (bits >> kFractionBits & (2 * kBias + 1));
+  bits = (exponent < 1 ? 1 : exponent) << kFractionBits;
+  memcpy(&size, &bits, sizeof(C));
+  return size;
+}
 
 /// A weight or a bias, for rows of `T`.
 template <class T, bool kInPacks>
@@ -70,6 +91,18 @@ struct NormOfRow {
   using Share = RowShare<T, kHeld>;
   enum Operand { kOut, kInput, kAddend, kSum };
 
+  /// A value less the row's mean, in units of its largest: so no sum overflows or vanishes.
+  struct Deviation {
+    C factor;
+    C mean = 0;
+    /// What rounding left out of the mean, and all that would be left of a constant row.
+    C rest_of_mean = 0;
+
+    INFINI_OPS_KERNEL_INLINE C operator()(C value) const {
+      return Math::Fma(value, factor, -mean) - rest_of_mean;
+    }
+  };
+
   INFINI_OPS_KERNEL_INLINE void operator()(const Team& team) const {
     const auto rows = operands.At(team.task, team);
     const Row again = rows.template Of<T, kInPacks>(kSum);
@@ -79,16 +112,19 @@ struct NormOfRow {
       x.Load(rows.template Of<T, kInPacks>(kInput), x.packs);
       if (has_residual) AddResidual(x, rows.template Of<T, kInPacks>(kAddend), again);
     };
-    CompensatedSum<C> sum;
-    x.Sweep(load, [&] {
-      C of_tile = 0;
-      x.ForEachValue([&](C value) { of_tile = Math::Fma(value, centered ? 1 : value, of_tile); });
-      sum.Add(of_tile);
-    });
-    const C average = sum.OverTeam(team) / width;
-    const C mean = centered ? average : 0;
-    const C variance = centered ? SquaredDeviations(team, x, again, mean) / width : average;
-    const C scale = 1 / sqrt(variance + eps);
+    C peak = root_of_eps;
+    x.Sweep(load,
+            [&] { x.ForEachValue([&](C value) { peak = Greatest{}(peak, Math::Abs(value)); }); });
+    Deviation deviation{InverseMagnitude(team.Reduce(peak, Greatest{}))};
+    if (centered) {
+      deviation.mean = Average</*kOfSquares=*/false>(team, x, again, deviation);
+      deviation.rest_of_mean = Average</*kOfSquares=*/false>(team, x, again, deviation);
+    }
+    const C variance = Average</*kOfSquares=*/true>(team, x, again, deviation);
+    // An eps above 0 stays so, for a constant row of huge values.
+    const C scaled_eps =
+        Greatest{}(eps * deviation.factor * deviation.factor, eps > 0 ? kLeastNormal<C> : 0);
+    const C scale = 1 / sqrt(variance + scaled_eps);
 
     x.Sweep(again, [&] {
       typename Share::Packs weights;
@@ -97,7 +133,7 @@ struct NormOfRow {
         auto values = weight.At(column, weights[i]);
 #pragma unroll
         for (int lane = 0; lane < Pack::kLanes; ++lane) {
-          values.lanes[lane] *= (x.packs[i][lane] - mean) * scale;
+          values.lanes[lane] *= deviation(x.packs[i][lane]) * scale;
         }
         if (bias.vector.size > 0) {
           const auto biases = bias.At(column, bias.Row(0).Load(column));
@@ -119,8 +155,9 @@ struct NormOfRow {
     });
   }
 
-  INFINI_OPS_KERNEL_INLINE static C SquaredDeviations(const Team& team, Share& x, const Row& row,
-                                                      C mean) {
+  template <bool kOfSquares>
+  INFINI_OPS_KERNEL_INLINE C Average(const Team& team, Share& x, const Row& row,
+                                     Deviation deviation) const {
     CompensatedSum<C> sum;
     x.Sweep(row, [&] {
       C of_tile = 0;
@@ -129,13 +166,13 @@ struct NormOfRow {
 #pragma unroll
         for (int lane = 0; lane < Pack::kLanes; ++lane) {
           const bool is_in_row = lane < lanes && (kInPacks || column + lane >= 0);
-          const C deviation = is_in_row ? x.packs[i][lane] - mean : 0;
-          of_tile = Math::Fma(deviation, deviation, of_tile);
+          const C term = is_in_row ? deviation(x.packs[i][lane]) : 0;
+          of_tile = kOfSquares ? Math::Fma(term, term, of_tile) : of_tile + term;
         }
       });
       sum.Add(of_tile);
     });
-    return sum.OverTeam(team);
+    return sum.OverTeam(team) / width;
   }
 
   /// Without a residual, the addend and the sum are the input.
@@ -144,6 +181,7 @@ struct NormOfRow {
   PerColumn<T, kInPacks> bias;
   C width;
   C eps;
+  C root_of_eps;
   bool has_residual;
   bool centered;
 };
@@ -156,6 +194,7 @@ void LaunchNorm(const NormProblem& problem, const RowOperands<4>::Tensors& rows,
                                     {problem.bias, out.dtype()},
                                     static_cast<ComputeType<T>>(out.size(-1)),
                                     static_cast<ComputeType<T>>(problem.eps),
+                                    static_cast<ComputeType<T>>(std::sqrt(problem.eps)),
                                     problem.residual.has_value(),
                                     problem.centered};
   LaunchTeams<kInPacks ? kLargestTeam : kRoomyTeam>(

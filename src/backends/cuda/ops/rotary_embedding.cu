@@ -88,9 +88,10 @@ Side SideOf(const Tensor& heads, const RotaryProblem& problem, int width) {
   shape.back() = pairs / width;
   Tensor::Strides strides = heads.strides();
   strides.back() *= halves ? width : 2 * width;
-  const Lookup lookup = Lookup::Of(
-      heads.View(shape, strides), table.View(shape, {0, 0, 0, width * table.stride(1)}),
-      positions.View(shape, {positions.stride(0), positions.stride(1), 0, 0}), Extent(table, 0));
+  const Lookup lookup =
+      Lookup::Of(heads.View(shape, strides), table.View(shape, {0, 0, 0, width * table.stride(1)}),
+                 positions.View(shape, {positions.stride(0), positions.stride(1), 0, 0}),
+                 {Extent(table, 0), ErrorFlagFor(Fault::kPosition, table.device())});
   return {lookup, (halves ? pairs : width) * heads.stride(3)};
 }
 

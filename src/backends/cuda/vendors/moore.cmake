@@ -8,4 +8,5 @@ list(TRANSFORM MOORE_ARCH PREPEND --offload-arch= OUTPUT_VARIABLE architectures)
 set(host_headers ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
 list(FILTER host_headers INCLUDE REGEX "/c\\+\\+/")
 list(TRANSFORM host_headers PREPEND -I)
-set(device_compiler "${INFINI_OPS_SDK}/bin/mcc" -x musa ${architectures} ${host_headers} -fPIC)
+set(device_compiler "${INFINI_OPS_SDK}/bin/mcc" -x musa ${architectures} ${host_headers}
+  -fPIC -ffp-contract=off)

@@ -8,7 +8,6 @@ infini_ops_find_sdk(VARIABLES CUDAToolkit_ROOT CUDA_HOME CUDA_PATH
   DEFAULT "${default_root}" HEADER include/cublasLt.h)
 infini_ops_link_sdk(NAMES cudart cublas cublasLt PATHS "${INFINI_OPS_SDK}/lib64" "${INFINI_OPS_SDK}/lib")
 
-# Without contraction, an element gets the same bits from every variant of a kernel.
 set(device_compiler "${INFINI_OPS_SDK}/bin/nvcc" -Xcompiler=-fPIC,-fvisibility=hidden -fmad=false)
 
 # As in CMake: 90 is machine code and PTX, 90-real and 90-virtual are one of them. The driver

@@ -4,6 +4,7 @@
 #define INFINI_OPS_TESTS_STANDINS_CAMBRICON_INCLUDE_CNRT_H_
 
 #include <cstddef>
+#include <cstdint>
 
 enum cnrtRet_t { cnrtSuccess = 0, cnrtErrorArgsInvalid = 7001, cnrtErrorUnknown };
 enum cnrtDeviceAttr_t { cnrtAttrClusterCount = 11, cnrtAttrMcorePerCluster };
@@ -20,6 +21,8 @@ struct cnrtDim3_t {
 };
 
 using cnrtQueue_t = struct cnrtQueue*;
+using cnrtTaskTopo_t = struct cnrtTaskTopo*;
+using cnrtTaskTopoNode_t = struct cnrtTaskTopoNode*;
 #define cnrtQueuePerThread ((cnrtQueue_t)1)
 
 extern "C" {
@@ -33,7 +36,9 @@ cnrtRet_t cnrtMalloc(void** data, std::size_t bytes);
 cnrtRet_t cnrtFree(void* data);
 cnrtRet_t cnrtMemsetAsync(void* data, int value, std::size_t bytes, cnrtQueue_t queue);
 
-cnrtRet_t cnrtQueueIsCapturing(cnrtQueue_t queue, cnrtQueueCaptureStatus* status);
+cnrtRet_t cnrtQueueGetCaptureInfo(cnrtQueue_t queue, cnrtQueueCaptureStatus* status,
+                                  std::uint64_t* id, cnrtTaskTopo_t* graph,
+                                  const cnrtTaskTopoNode_t** dependencies, std::size_t* count);
 cnrtRet_t cnrtThreadExchangeQueueCaptureMode(cnrtQueueCaptureMode* mode);
 
 cnrtRet_t cnrtGetLastError();

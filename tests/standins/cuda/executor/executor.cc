@@ -61,7 +61,6 @@ class Scheduler {
   void SyncBlock() { Wait(block_); }
 
   std::uint64_t ExchangeInWarp(std::uint64_t bits, int source) {
-    if (source >= warpSize) Trap("a shuffle is wider than the warp");
     Barrier& warp = WarpOf(thread_);
     warp.offered[Lane()] = bits;
     Wait(warp);
@@ -158,13 +157,15 @@ struct Unchecked {
 };
 
 int launch_bound;
+Warp warp_rules;
 
 }  // namespace
 
 void Execute(const Kernel& kernel) {
   gridDim = kernel.grid;
   blockDim = kernel.block;
-  warpSize = kernel.warp_size;
+  warp_rules = kernel.warp;
+  warpSize = kernel.warp.size;
   launch_bound = kernel.threads_without_launch_bounds;
   ResetAccessChecks(&Immortal<Stacks>(), sizeof(Stacks));
 
@@ -190,8 +191,10 @@ void SyncBlock() {
   Immortal<Scheduler>().SyncBlock();
 }
 
-std::uint64_t ExchangeInWarp(std::uint64_t bits, int width, int source) {
+std::uint64_t ExchangeInWarp(std::uint64_t mask, std::uint64_t bits, int width, int source) {
   const Unchecked scope;
+  if (width > warp_rules.widest_shuffle) Trap("a shuffle is wider than is known to work");
+  if ((mask >> Lane() % warp_rules.mask_bits & 1U) == 0) Trap("a shuffle's mask lacks this lane");
   if (source < 0 || (source ^ Lane()) >= width) source = Lane();
   return Immortal<Scheduler>().ExchangeInWarp(bits, source);
 }

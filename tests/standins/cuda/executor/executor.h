@@ -16,10 +16,17 @@ struct Index {
   unsigned x, y, z;
 };
 
+struct Warp {
+  int size;
+  // A shuffle's mask has a bit for each lane, or repeats along a longer warp.
+  int mask_bits;
+  int widest_shuffle = 32;
+};
+
 struct Kernel {
   Index grid;
   Index block;
-  int warp_size;
+  Warp warp;
   int threads_without_launch_bounds;
   std::function<void()> thread;
 };
@@ -41,7 +48,7 @@ void SyncBlock();
 
 // Returns the `bits` that lane `source` passes; NaN if that lane is not running. The warp is cut
 // into segments of `width` lanes, and a source outside the caller's segment is the caller.
-std::uint64_t ExchangeInWarp(std::uint64_t bits, int width, int source);
+std::uint64_t ExchangeInWarp(std::uint64_t mask, std::uint64_t bits, int width, int source);
 
 // Ends the kernel with a violation. It does not return.
 void Trap(const std::string& reason);

@@ -67,6 +67,15 @@ TEST_F(BlasTest, RoundsToTf32OnlyWhenAsked) {
   EXPECT_EQ(Result(), product);
 }
 
+TEST_F(BlasTest, OnMetaXThePlainComputeTypeIsTf32) {
+  const auto plain = VendorRules().is_tf32_for_float32;
+  ASSERT_EQ(plain.has_value(), kPlatform == "metax");
+  if (!plain) return;
+  a = Upload({1 + 0x1p-12, 2, 3, 4, 5, 6});
+  compute_type = *plain;
+  EXPECT_EQ(Result(), product);
+}
+
 TEST_F(BlasTest, UndocumentedEdgeCasesGoBadly) {
   if (kPlatform == "nvidia") GTEST_SKIP() << "they are documented";
   c = Floats(8);

@@ -9,7 +9,7 @@ using KernelTest = DeviceTest;
 using testing::Each;
 using testing::ElementsAre;
 
-constexpr unsigned kAllLanes = ~0U;
+constexpr auto kAllLanes = ~std::uint64_t{0};
 
 struct alignas(16) FourFloats {
   float values[4];
@@ -38,11 +38,13 @@ __global__ void Reverse(float* y) {
   y[blockIdx.x * 256 + threadIdx.x] = numbers[255 - threadIdx.x];
 }
 
-__global__ void CountLanes(float* y) {
+__global__ void CountLanes(float* y, std::uint64_t mask, int width) {
   float count = 1;
-  for (int bit = 1; bit < warpSize; bit *= 2) count += __shfl_xor_sync(kAllLanes, count, bit);
+  for (int bit = 1; bit < width; bit *= 2) count += __shfl_xor_sync(mask, count, bit, width);
   y[threadIdx.x] = count;
 }
+
+__global__ void WriteWarpSize(float* y) { y[threadIdx.x] = warpSize; }
 
 __global__ void ShuffleInFours(float* y) {
   const float lane = threadIdx.x;
@@ -59,7 +61,7 @@ __global__ void TakeTickets(float* y) {
 }
 
 __global__ void Diverge() {
-  if (threadIdx.x == 0) __shfl_sync(kAllLanes, 0, 1);
+  if (threadIdx.x == 0) __shfl_sync(kAllLanes, 0, 1, 32);
   __syncthreads();
 }
 
@@ -85,14 +87,30 @@ TEST_F(KernelTest, AWarpHasTheVendorsSize) {
   int lanes = kPlatform == "nvidia" ? 32 : 64;
   if (kPlatform == "moore") lanes = SwitchIsOn("STANDIN_MOORE_MP_31") ? 32 : 128;
   float* y = Floats(256);
-  CountLanes<<<1, 256>>>(y);
+  WriteWarpSize<<<1, 256>>>(y);
   EXPECT_THAT(Download(y, 256), Each(lanes));
+}
+
+TEST_F(KernelTest, OnlyOnMetaXIsAShuffleWiderThan32) {
+  float* y = Floats(256);
+  CountLanes<<<1, 256>>>(y, kAllLanes, 32);
+  EXPECT_THAT(Download(y, 256), Each(32));
+  CountLanes<<<1, 256>>>(y, kAllLanes, 64);
+  if (kPlatform != "metax") return ExpectViolation("wider than is known to work");
+  EXPECT_THAT(Download(y, 256), Each(64));
+}
+
+TEST_F(KernelTest, AMaskOf32BitsCoversHalfOf64Lanes) {
+  float* y = Floats(256);
+  CountLanes<<<1, 256>>>(y, ~0U, 32);
+  if (kPlatform != "nvidia" && kPlatform != "moore") return ExpectViolation("lacks this lane");
+  EXPECT_THAT(Download(y, 256), Each(32));
 }
 
 TEST_F(KernelTest, AShuffleFromAnAbsentLaneIsNan) {
   float* y = Floats(16);
   Fill<<<1, 16>>>(y, 0);
-  CountLanes<<<1, 16>>>(y);
+  CountLanes<<<1, 16>>>(y, kAllLanes, 32);
   EXPECT_THAT(Download(y, 16), Each(testing::IsNan()));
 }
 

@@ -17,5 +17,5 @@ set(COMPUTE_TYPE_DECLARATION [[enum mublasComputeType_t : int {
   MUBLAS_COMPUTE_16F = 51, MUBLAS_COMPUTE_32F, MUBLAS_COMPUTE_32F_FAST_TF32
 };]])
 
-set(COMPILER bin/mcc REQUIRES "-x musa" "--(offload|cuda-gpu)-arch=mp_(22|31)")
-set(EXAMPLE_FLAGS -x musa --offload-arch=mp_22 -fPIC)
+set(COMPILER bin/mcc REQUIRES "-x musa" "--(offload|cuda-gpu)-arch=mp_(22|31)" -ffp-contract=off)
+set(EXAMPLE_FLAGS -x musa --offload-arch=mp_22 -fPIC -ffp-contract=off)

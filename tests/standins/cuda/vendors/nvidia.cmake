@@ -1,10 +1,11 @@
 set(COMPUTE_TYPE cublasComputeType_t)
 set(COMPILER
     bin/nvcc XCOMPILER
-    ACCEPTS "-(gencode|arch)[= ]\\S+" -fmad=false
+    REQUIRES -fmad=false
+    ACCEPTS "-(gencode|arch)[= ]\\S+"
     VERSION "Cuda compilation tools, release 13.0, V13.0.0"
 )
-set(EXAMPLE_FLAGS -arch=sm_90 -Xcompiler=-fPIC)
+set(EXAMPLE_FLAGS -arch=sm_90 -Xcompiler=-fPIC -fmad=false)
 
 # The headers are the real toolkit's, so that every prototype here is checked against NVIDIA's.
 find_program(REAL_NVCC nvcc)

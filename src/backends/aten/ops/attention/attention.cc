@@ -4,6 +4,7 @@
 
 #include "backends/aten/indexing.h"
 #include "backends/aten/launch.h"
+#include "backends/aten/ops/attention/faults.h"
 #include "backends/aten/ops/attention/fused.h"
 #include "backends/aten/ops/attention/padded.h"
 #include "backends/aten/ops/attention/sequences.h"
@@ -42,15 +43,10 @@ void AttendBatches(const AttentionProblem& problem, const AttentionTensors& tens
 
 }  // namespace
 
-bool infini_ops_aten_fuses(const AttentionProblem& problem) {
-  bool is_fused = false;
-  RunOn(problem.q.device(), {}, [&] { is_fused = IsFused(problem); });
-  return is_fused;
-}
-
 template <>
 void Run(const AttentionProblem& problem, const Launch& launch) {
   RunOn(problem.q.device(), launch, [&] {
+    FlagBadIndices(problem);
     if (IsFused(problem)) return AttendFused(problem);
     if (problem.appended) Append(problem, *problem.appended);
     const at::Tensor mask = problem.mask ? Read(*problem.mask) : at::Tensor();

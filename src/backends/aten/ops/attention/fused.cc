@@ -7,6 +7,7 @@
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/where.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -82,7 +83,9 @@ FusedOperands OperandsOf(const AttentionProblem& problem) {
         .narrow(1, 0, tokens)
         .transpose(1, 2);
   };
-  const std::int64_t keys = IsPacked(problem) ? Extent(problem.k, 1) : problem.layout.key_end;
+  std::int64_t keys = IsPacked(problem) ? Extent(problem.k, 1) : problem.layout.key_end;
+  // No query sees the keys after the last one, which may hold NaN.
+  if (IsCausal(problem) && !IsPacked(problem)) keys = std::min(keys, Extent(problem.q, -3));
   return {read(problem.q, Extent(problem.q, -3)), read(problem.k, keys), read(problem.v, keys)};
 }
 

@@ -57,10 +57,11 @@ class Group {
         sequences_.query_begin.add(queries).masked_fill_(queries.ge(sequences_.query_count), -1);
     const at::Tensor weights = ByHeads(ReadQueries(queries, tokens), k_);
     Adjust(weights, queries, first);
+    const at::Tensor values = SeenValues(weights);
     const at::Tensor maxima =
         weights.amax(-1, /*keepdim=*/true).clamp_min_(std::numeric_limits<float>::lowest());
     const at::Tensor sums = weights.sub_(maxima).exp_().sum(-1, /*keepdim=*/true);
-    const at::Tensor out = ByHeads(weights, v_).div_(sums).masked_fill_(sums.eq(0), 0);
+    const at::Tensor out = ByHeads(weights, values).div_(sums).masked_fill_(sums.eq(0), 0);
 
     const auto store = [&](const at::Tensor& target, const at::Tensor& by_heads) {
       if (problem_.layout.query_starts) return Put(target[0], {tokens}, by_heads.transpose(1, 2));
@@ -104,12 +105,20 @@ class Group {
     }
     if (tensors_.mask.defined() && tensors_.mask.numel() > 0) {
       const at::Tensor mask = Own(tensors_.mask).narrow(1, first, scores.size(2)).transpose(1, 2);
-      mask.is_floating_point() ? scores.add_(mask) : scores.masked_fill_(mask.eq(0), -INFINITY);
+      if (mask.is_floating_point()) scores.add_(mask);
+      scores.masked_fill_(mask.is_floating_point() ? mask.eq(-INFINITY) : mask.eq(0), -INFINITY);
     }
     const at::Tensor is_seen = ahead.ge(-problem_.window.left)
                                    .logical_and_(ahead.le(problem_.window.right))
                                    .logical_and_(is_present_.unsqueeze(1).unsqueeze(2));
     scores.masked_fill_(is_seen.logical_not_(), -INFINITY);
+  }
+
+  /// With zeros for the keys that no query sees: their weights of 0 would not keep out a NaN.
+  at::Tensor SeenValues(const at::Tensor& scores) const {
+    if (!tensors_.mask.defined() && !problem_.aligns_first_query) return v_;
+    const at::Tensor rows = scores.unflatten(1, {v_.size(1), -1}).flatten(2, 3);
+    return v_.masked_fill(rows.eq(-INFINITY).all(2).unsqueeze(-1), 0);
   }
 
   const AttentionProblem& problem_;

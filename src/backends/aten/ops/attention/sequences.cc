@@ -9,10 +9,6 @@
 namespace infini::ops::aten {
 namespace {
 
-at::Tensor ReadColumn(const NamedIndices& indices) {
-  return ReadIntegers(indices.tensor).unsqueeze(1);
-}
-
 /// The beginning and the length of each sequence.
 std::pair<at::Tensor, at::Tensor> ReadRanges(const NamedIndices& starts, std::int64_t total,
                                              std::int64_t longest) {
@@ -39,6 +35,10 @@ std::pair<at::Tensor, at::Tensor> ReadKeys(const AttentionProblem& problem,
 }
 
 }  // namespace
+
+at::Tensor ReadColumn(const NamedIndices& indices) {
+  return ReadIntegers(indices.tensor).unsqueeze(1);
+}
 
 Sequences Sequences::Slice(std::int64_t begin, std::int64_t end) const {
   const auto part = [=](const at::Tensor& rows) { return rows.slice(0, begin, end); };

@@ -25,6 +25,9 @@ struct Sequences {
   Sequences Slice(std::int64_t begin, std::int64_t end) const;
 };
 
+/// As int64, with a row for each, and not yet forced into any range.
+at::Tensor ReadColumn(const NamedIndices& indices);
+
 /// `q` is `[B, tokens, H, D]`.
 Sequences ReadSequences(const AttentionProblem& problem, const at::Tensor& q);
 

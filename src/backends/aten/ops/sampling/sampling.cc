@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "backends/aten/error_flags.h"
 #include "backends/aten/indexing.h"
 #include "backends/aten/launch.h"
 #include "backends/aten/numbers.h"
@@ -66,7 +67,10 @@ at::Tensor DrawTokens(const SamplingProblem& problem, const at::Tensor& logits) 
       DrawByWeight(problem, settings, Weigh(ranked, settings.temperature), order);
   const at::Tensor is_random = largest.lt(INFINITY).logical_and(settings.temperature.gt(0));
   const at::Tensor tokens = at::where(is_random, drawn, order.narrow(1, 0, 1));
-  if (problem.check_nan) tokens.masked_fill_(is_nan.any(1, /*keepdim=*/true), kNoToken);
+  if (problem.check_nan) FlagAny(Fault::kNanLogit, is_nan);
+  if (problem.temperature.tensor)
+    FlagAny(Fault::kTemperature, settings.temperature.ge(0).logical_not_());
+  tokens.masked_fill_(is_nan.any(1, /*keepdim=*/true), kNoToken);
   return tokens.masked_fill_(largest.eq(-INFINITY), kNoToken).squeeze(1);
 }
 
@@ -79,7 +83,9 @@ void Run(const SamplingProblem& problem, const Launch& launch) {
     if (!problem.indices) return Write(problem.out, DrawTokens(problem, Widened(logits)));
     const Places rows{ReadIntegers(*problem.indices)};
     const at::Tensor tokens = DrawTokens(problem, Widened(Take(logits, rows)));
-    Write(problem.out, tokens.masked_fill_(AreInside(logits, rows).logical_not_(), kNoToken));
+    const at::Tensor is_missing = AreOutside(logits, rows);
+    FlagAny(Fault::kSampledRow, is_missing);
+    Write(problem.out, tokens.masked_fill_(is_missing, kNoToken));
   });
 }
 

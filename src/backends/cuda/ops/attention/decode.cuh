@@ -21,7 +21,7 @@ inline constexpr int kMostRows = 4 * kRows;
 inline constexpr int kKeysPerTeam = 8;
 // A lane for each of those keys, to end up with its scores.
 inline constexpr int kLeastLanes = kKeysPerTeam;
-inline constexpr int kColumns = kNarrowestWarp * kPieceWidth;
+inline constexpr int kColumns = kShuffleLanes * kPieceWidth;
 // Between two barriers: two steps of the smallest teams.
 inline constexpr int kKeys = 2 * kBlockThreads;
 // About four times what an H100 runs at once, so that the last, partial wave matters little.
@@ -35,7 +35,7 @@ template <int kLanes>
 struct alignas(Quad) RowPieces {
   float at[kRows][kLanes * kPieceWidth];
 };
-using Queries = RowPieces<kNarrowestWarp>;
+using Queries = RowPieces<kShuffleLanes>;
 using Sums = RowPieces<kBlockThreads>;
 
 inline bool Takes(const AttentionProblem& problem, const Sequences& sequences) {
@@ -44,7 +44,7 @@ inline bool Takes(const AttentionProblem& problem, const Sequences& sequences) {
   return problem.layout.most_queries * group <= kMostRows && fits(sequences.k) && fits(sequences.v);
 }
 
-/// The teams for heads of one size. Their lanes are a power of two, and within any warp.
+/// The teams for heads of one size. Their lanes are a power of two, and within one shuffle.
 struct Teams {
   int lanes = kLeastLanes;
   int count = kBlockThreads / kLeastLanes;
@@ -95,7 +95,7 @@ INFINI_OPS_KERNEL_INLINE Quad SumOverTeam(Quad (&of_key)[kKeysPerTeam], int lane
   } else {
     Quad sum = of_key[0];
 #pragma unroll
-    for (int bit = kLeastLanes; bit < kNarrowestWarp; bit *= 2) {
+    for (int bit = kLeastLanes; bit < kShuffleLanes; bit *= 2) {
       if (bit < lanes) sum = sum + ShuffleXor(sum, bit);
     }
     return sum;

@@ -24,6 +24,8 @@ inline constexpr std::int64_t kLeastSplitKeys = 256;
 // Enough for one sequence with a few key heads to fill a device.
 inline constexpr std::int64_t kMostSplits = 64;
 
+inline constexpr float kHidden = -kPositiveInfinity<float>;
+
 /// A row, with its token counted from the start of its sequence.
 struct Query {
   std::int64_t token;
@@ -90,6 +92,13 @@ struct Plan {
                                                  Query query) const {
     return sequences.batch.OffsetOf(operand, sequence.index) +
            operand.OffsetOf(sequence.first_query + query.token, query.head);
+  }
+
+  /// What the mask adds to the score of `key`, in the row that starts at `offset`.
+  INFINI_OPS_KERNEL_INLINE float MaskAt(std::int64_t offset, std::int64_t key) const {
+    offset += key * mask.step;
+    if (mask.dtype != DataType::kUInt8) return mask.FloatAt(offset);
+    return static_cast<const std::uint8_t*>(mask.data)[offset] != 0 ? 0 : kHidden;
   }
 
   INFINI_OPS_KERNEL_INLINE std::int64_t PartialOffset(const Sequence& sequence, Query query,

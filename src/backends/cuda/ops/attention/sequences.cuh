@@ -1,12 +1,14 @@
 #ifndef INFINI_OPS_BACKENDS_CUDA_OPS_ATTENTION_SEQUENCES_CUH_
 #define INFINI_OPS_BACKENDS_CUDA_OPS_ATTENTION_SEQUENCES_CUH_
 
-// The sequences of a call, from its index tensors. No index is used before it is checked here.
+// The sequences of a call, from its index tensors. No index is used before it is checked here,
+// and a bad one raises an error flag.
 
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 
+#include "backends/cuda/error_flag.h"
 #include "backends/cuda/ops/attention/operands.cuh"
 
 namespace infini::ops::cuda::attention {
@@ -41,7 +43,9 @@ class Sequences {
         most_queries_(problem.layout.most_queries),
         most_keys_(problem.layout.most_keys),
         last_end_(most_keys_),
-        aligns_first_query_(problem.aligns_first_query) {
+        aligns_first_query_(problem.aligns_first_query),
+        bad_sequence_(ErrorFlagFor(Fault::kSequence, problem.q.device())),
+        bad_page_(ErrorFlagFor(Fault::kPage, problem.q.device())) {
     if (!problem.appended) return;
     appended_ = Extent(problem.appended->k, 1);
     last_end_ -= appended_;
@@ -58,7 +62,7 @@ class Sequences {
     const std::int64_t count = queries.end - queries.begin;
     const std::int64_t row = key_rows_.given ? key_rows_.IndexAt(index) : index;
     const bool has_row = !key_rows_.given || IsWithin(row, 0, rows_ - 1);
-    const KeyRange keys = has_row ? KeysAt(index) : KeyRange{};
+    const KeyRange keys = has_row ? KeysAt(index) : Rejected();
     const std::int64_t first_position = aligns_first_query_ ? 0 : keys.end - count;
     return {index, has_row ? row : 0, queries.begin, count, keys, first_position};
   }
@@ -71,7 +75,10 @@ class Sequences {
     if (pages_.given) {
       slot = page_size_.Split(key);
       row = pages_.IndexAt(sequence.index, key);
-      if (!IsWithin(row, 0, rows_ - 1)) return {kAbsent, kAbsent};
+      if (!IsWithin(row, 0, rows_ - 1)) {
+        *bad_page_ = 1;
+        return {kAbsent, kAbsent};
+      }
     }
     return {batch.OffsetOf(k, row) + k.OffsetOf(slot, head),
             batch.OffsetOf(v, row) + v.OffsetOf(slot, head)};
@@ -87,13 +94,18 @@ class Sequences {
     return least <= value && value <= most;
   }
 
+  INFINI_OPS_KERNEL_INLINE KeyRange Rejected() const {
+    *bad_sequence_ = 1;
+    return {};
+  }
+
   /// Sequence `index` of prefix sums that count `total` tokens at most.
-  INFINI_OPS_KERNEL_INLINE static KeyRange RangeAt(const Table& starts, std::int64_t index,
-                                                   std::int64_t total, std::int64_t longest) {
+  INFINI_OPS_KERNEL_INLINE KeyRange RangeAt(const Table& starts, std::int64_t index,
+                                            std::int64_t total, std::int64_t longest) const {
     const std::int64_t begin = starts.IndexAt(index);
     const std::int64_t end = starts.IndexAt(index + 1);
     const bool fits = IsWithin(begin, 0, end) && end <= total && end - begin <= longest;
-    return fits ? KeyRange{begin, end} : KeyRange{};
+    return fits ? KeyRange{begin, end} : Rejected();
   }
 
   INFINI_OPS_KERNEL_INLINE KeyRange KeysAt(std::int64_t index) const {
@@ -104,7 +116,7 @@ class Sequences {
     const std::int64_t begin = key_begins_.given ? key_begins_.IndexAt(index) : 0;
     const std::int64_t end = key_ends_.given ? key_ends_.IndexAt(index) : key_end_;
     const bool fits = IsWithin(begin, 0, end) && end <= last_end_;
-    return fits ? KeyRange{begin, end + appended_} : KeyRange{};
+    return fits ? KeyRange{begin, end + appended_} : Rejected();
   }
 
   Table query_starts_;
@@ -124,6 +136,8 @@ class Sequences {
   std::int64_t last_end_;
   std::int64_t appended_ = 0;
   bool aligns_first_query_;
+  ErrorFlag bad_sequence_;
+  ErrorFlag bad_page_;
 };
 
 }  // namespace infini::ops::cuda::attention

@@ -10,7 +10,6 @@
 
 namespace infini::ops::cuda::attention {
 
-inline constexpr float kHidden = -kPositiveInfinity<float>;
 /// The maximum of no scores. It is finite, so that a hidden score less it is -inf and not NaN.
 inline constexpr float kNoMaximum = -kLargestFinite<float>;
 
@@ -29,7 +28,7 @@ class RunningSoftmax {
     const Query query = task.QueryOf(plan, row());
     position_ = task.sequence.first_position + query.token;
     if (plan.slopes.given) slope_ = plan.slopes.At(task.sequence.index, query.head);
-    if (plan.mask.data != nullptr) mask_offset_ = plan.OffsetOf(plan.mask, task.sequence, query);
+    if (plan.mask.data != nullptr) mask_offset_ = task.mask_offsets[row()];
   }
 
   /// Turns `product_at(row, key)` into a weight for the first `count` keys of the tile at `first`,
@@ -45,7 +44,7 @@ class RunningSoftmax {
       value = task.k_offsets[key] == kAbsent ? kHidden : Score(plan, value, first + key);
       maximum = fmaxf(maximum, value);
     }
-    maximum = WarpReduce(maximum, Greatest{}, kLanes);
+    maximum = GroupReduce(maximum, Greatest{}, kLanes);
 
     float sum = 0;
     for (int key = lane(); key < count; key += kLanes) {
@@ -61,13 +60,13 @@ class RunningSoftmax {
 
   template <class Task>
   INFINI_OPS_KERNEL_INLINE void End(const Plan& plan, Task& task) const {
-    const float sum = WarpReduce(own_sum_, Plus{}, kLanes);
+    const float sum = GroupReduce(own_sum_, Plus{}, kLanes);
     if (lane() == 0 && row() < task.rows) task.EndRow(plan, row(), maximum_, sum);
   }
 
  private:
   static constexpr int kLanes = kBlockThreads / kRows;
-  static_assert(kLanes <= kNarrowestWarp);
+  static_assert(kLanes <= kShuffleLanes);
 
   INFINI_OPS_KERNEL_INLINE static int row() { return threadIdx.x / kLanes; }
   INFINI_OPS_KERNEL_INLINE static int lane() { return threadIdx.x % kLanes; }
@@ -79,12 +78,7 @@ class RunningSoftmax {
     if (plan.softcap > 0) score = plan.softcap * tanhf(score / plan.softcap);
     if (plan.slopes.given) score += AlibiBias(slope_, static_cast<float>(key - position_));
     if (plan.mask.data == nullptr) return score;
-
-    const std::int64_t offset = mask_offset_ + key * plan.mask.step;
-    if (plan.mask.dtype == DataType::kUInt8) {
-      return static_cast<const std::uint8_t*>(plan.mask.data)[offset] != 0 ? score : kHidden;
-    }
-    const float bias = plan.mask.FloatAt(offset);
+    const float bias = plan.MaskAt(mask_offset_, key);
     return bias == kHidden ? kHidden : score + bias;
   }
 

@@ -23,6 +23,7 @@ struct Task {
   int rows;
 
   std::int64_t q_offsets[kRows];
+  std::int64_t mask_offsets[kRows];
   std::int64_t k_offsets[kKeys];
   std::int64_t v_offsets[kKeys];
   std::int64_t result_offsets[kRows];
@@ -37,6 +38,9 @@ struct Task {
     if (rows == 0) return false;
     if (const int row = threadIdx.x; row < kRows) {
       q_offsets[row] = row < rows ? plan.OffsetOf(plan.q, sequence, QueryOf(plan, row)) : kAbsent;
+      if (row < rows && plan.mask.data != nullptr) {
+        mask_offsets[row] = plan.OffsetOf(plan.mask, sequence, QueryOf(plan, row));
+      }
     }
     __syncthreads();
     return true;
@@ -48,13 +52,15 @@ struct Task {
   }
 
   /// Finds the tile from `first` on, and returns how many keys it has. The rest are absent, so no
-  /// slot outside the task's keys is ever read.
+  /// slot outside the task's keys is ever read. So is a key that no row sees: its weights of 0
+  /// would not keep out a NaN in its value.
   INFINI_OPS_KERNEL_INLINE int LocateKeys(const Plan& plan, std::int64_t first) {
     const int count = static_cast<int>(Least(keys.end - first, kKeys));
 #pragma unroll 1
     for (int key = threadIdx.x; key < kKeys; key += kBlockThreads) {
-      const KeyPlace place = key < count ? plan.sequences.Locate(sequence, first + key, key_head)
-                                         : KeyPlace{kAbsent, kAbsent};
+      const bool is_seen = key < count && (plan.mask.data == nullptr || IsSeen(plan, first + key));
+      const KeyPlace place = is_seen ? plan.sequences.Locate(sequence, first + key, key_head)
+                                     : KeyPlace{kAbsent, kAbsent};
       k_offsets[key] = place.k;
       v_offsets[key] = place.v;
     }
@@ -98,6 +104,16 @@ struct Task {
   }
 
  private:
+  /// For a call with a mask.
+  INFINI_OPS_KERNEL_INLINE bool IsSeen(const Plan& plan, std::int64_t key) const {
+#pragma unroll 1
+    for (int row = rows - 1; row >= 0; --row) {
+      if (plan.MaskAt(mask_offsets[row], key) == kHidden) continue;
+      if (Sees(plan.window, sequence.first_position + QueryOf(plan, row).token, key)) return true;
+    }
+    return false;
+  }
+
   INFINI_OPS_KERNEL_INLINE void Assign(const Plan& plan, std::int64_t block) {
     const auto next_digit = [&block](std::int64_t base) {
       const std::int64_t digit = block % base;

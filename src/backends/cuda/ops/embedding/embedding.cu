@@ -45,10 +45,11 @@ void Run(const EmbeddingProblem& problem, const Handle& handle) {
   const Tensor row = BroadcastTo(weight.View({weight.size(1)}, {weight.stride(1)}), out.shape());
   const Tensor indices = BroadcastTo(problem.indices, out.shape());
   const std::int64_t pitch = weight.stride(0);
+  const RowRange tokens{Extent(weight, 0), ErrorFlagFor(Fault::kToken, out.device())};
   VisitType(UIntTypes{}, UnsignedLike(out.dtype()), [&](auto bits) {
     using T = decltype(bits);
     const int width = pitch % kPackWidth<T> == 0 ? kPackWidth<T> : 1;
-    const Lookup lookup = Lookup::Of(out, row, indices, Extent(weight, 0), width);
+    const Lookup lookup = Lookup::Of(out, row, indices, tokens, width);
     Launch(GatherKernel<T>, DivideRoundingUp(lookup.count, kBlockThreads), handle.stream(), lookup,
            pitch);
   });

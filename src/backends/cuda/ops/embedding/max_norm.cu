@@ -78,9 +78,11 @@ void LimitNorms(const EmbeddingProblem& problem, const Handle& handle) {
   const Tensor& weight = problem.weight;
   const Tensor& indices = problem.indices;
   accelerator::Workspace workspace(weight.device(), handle);
-  auto* claims = static_cast<std::int64_t*>(workspace.Take(weight.size(0) * sizeof(std::int64_t)));
+  auto* claims = workspace.TakeTensor({weight.size(0)}, DataType::kInt64).data_as<std::int64_t>();
   const Tensor row_start = BroadcastTo(weight.View({}, {}), indices.shape());
-  const Lookup tokens = Lookup::Of(indices, row_start, indices, Extent(weight, 0));
+  const Lookup tokens =
+      Lookup::Of(indices, row_start, indices,
+                 {Extent(weight, 0), ErrorFlagFor(Fault::kToken, weight.device())});
   Launch(ClaimKernel, DivideRoundingUp(tokens.count, kBlockThreads), handle.stream(), tokens,
          claims);
 

@@ -78,7 +78,8 @@ bool ForEachProduct(const GemmProblem& problem, const Run& run) {
 bool TryFused(GemmProblem problem, const BlasLibrary& library, Workspace& workspace) {
   if (!library.try_fused) return false;
   Tensor& c = problem.c;
-  if (problem.reads_c() && c.data() == problem.y.data()) return false;
+  if (problem.reads_c() && (c.data() == problem.y.data() || c.dtype() != problem.y.dtype()))
+    return false;
   if (!problem.reads_c()) {
     c = problem.y;
   } else if (c.stride(-2) == 0) {
@@ -115,21 +116,16 @@ void MultiplyAndAdd(GemmProblem problem, const BlasLibrary& library, Workspace& 
 
 /// For a problem whose factors and y the library takes as they are.
 void Multiply(const GemmProblem& problem, const BlasLibrary& library, Workspace& workspace) {
-  // Of cuBLASLt's activations, GELU is not known to be good to more than 16 bits, nor ReLU to keep
-  // NaN.
-  const bool fuses =
-      problem.activation == Activation::kGeluTanh && ReducedFloatTypes::Contains(problem.y.dtype());
-  if (fuses && TryFused(problem, library, workspace)) return;
+  if (library.fuses_gelu && TryFused(problem, library, workspace)) return;
   MultiplyAndAdd(problem, library, workspace);
   ActivateInSecondStep(problem.activation, problem.y, workspace);
 }
 
-}  // namespace
-
-void RunGemm(const GemmProblem& original, const Handle& handle, const BlasLibrary& library) {
-  Workspace workspace(original.y.device(), handle);
+/// For a problem of any layouts, whose y may be wider than its c.
+void StageAndMultiply(const GemmProblem& original, const BlasLibrary& library,
+                      Workspace& workspace) {
   if (original.k() == 0) {
-    ScaledCopy(original.beta, original.c, original.y, handle.stream());
+    ScaledCopy(original.beta, original.c, original.y, workspace.stream());
     return ActivateInSecondStep(original.activation, original.y, workspace);
   }
 
@@ -144,6 +140,23 @@ void RunGemm(const GemmProblem& original, const Handle& handle, const BlasLibrar
   problem.y = workspace.TakeTensor(y.shape(), dtypes.result);
   Multiply(problem, library, workspace);
   accelerator::Copy(problem.y, y, workspace);
+}
+
+/// Whether a 16-bit y would be rounded before its activation. ReLU commutes with rounding.
+bool WouldRoundTwice(const GemmProblem& problem, const BlasLibrary& library) {
+  return ReducedFloatTypes::Contains(problem.y.dtype()) && !library.fuses_gelu &&
+         problem.activation != Activation::kNone && problem.activation != Activation::kRelu;
+}
+
+}  // namespace
+
+void RunGemm(const GemmProblem& problem, const Handle& handle, const BlasLibrary& library) {
+  Workspace workspace(problem.y.device(), handle);
+  if (!WouldRoundTwice(problem, library)) return StageAndMultiply(problem, library, workspace);
+  GemmProblem wide = problem;
+  wide.y = workspace.TakeTensor(problem.y.shape(), DataType::kFloat32);
+  StageAndMultiply(wide, library, workspace);
+  accelerator::Copy(wide.y, problem.y, workspace);
 }
 
 }  // namespace infini::ops::cuda

@@ -33,4 +33,8 @@ void RunLtGemm(const GemmProblem& problem, const Handle& handle) {
   RunGemm(problem, handle, {AccumulateWithLt, TryLt});
 }
 
+void RunLtGemmWithItsGelu(const GemmProblem& problem, const Handle& handle) {
+  RunGemm(problem, handle, {AccumulateWithLt, TryLt, /*fuses_gelu=*/true});
+}
+
 }  // namespace infini::ops::cuda

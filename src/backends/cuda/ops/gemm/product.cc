@@ -31,8 +31,8 @@ std::remove_const_t<decltype(Vendor::kCompute32)> BlasProduct::ComputeType() con
 #ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
   if (left.dtype == DataType::kFloat64) return CUBLAS_COMPUTE_64F;
 #endif
-  const bool as_tf32 = left.dtype == DataType::kFloat32 && AllowTf32();
-  return as_tf32 ? Vendor::kComputeTf32 : Vendor::kCompute32;
+  if (left.dtype != DataType::kFloat32) return Vendor::kCompute32;
+  return AllowTf32() ? Vendor::kComputeTf32 : Vendor::kComputeTrue32;
 }
 
 }  // namespace infini::ops::cuda

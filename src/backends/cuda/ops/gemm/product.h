@@ -72,6 +72,8 @@ struct BlasLibrary {
   /// Queues a product that may have a separate addend and GELU, or does nothing and returns false.
   /// May be null.
   bool (*try_fused)(const BlasProduct& product, accelerator::Workspace& workspace);
+  /// Whether the caller chose the library's own GELU, which is less accurate than ours.
+  bool fuses_gelu = false;
 };
 
 /// Stages the layouts that the library can't take, and loops over the batch dimensions.

@@ -8,6 +8,8 @@ namespace infini::ops::cuda {
 
 void RunBlasGemm(const GemmProblem& problem, const Handle& handle);
 void RunLtGemm(const GemmProblem& problem, const Handle& handle);
+/// Only for a 16-bit y and `Activation::kGeluTanh`.
+void RunLtGemmWithItsGelu(const GemmProblem& problem, const Handle& handle);
 
 }  // namespace infini::ops::cuda
 

@@ -50,18 +50,18 @@ class Histogram {
       own_ += AmountIn(bin);
     }
     before_ = 0;
-    Amount of_group = own_;
-    for (int bit = 1; bit < WarpSize(); bit *= 2) {
-      const Amount of_other_group = ShuffleXor(of_group, bit);
-      if ((threadIdx.x & bit) != 0) before_ += of_other_group;
-      of_group += of_other_group;
+    Amount of_lanes = own_;
+    for (int bit = 1; bit < kShuffleLanes; bit *= 2) {
+      const Amount of_other_lanes = ShuffleXor(of_lanes, bit);
+      if ((threadIdx.x & bit) != 0) before_ += of_other_lanes;
+      of_lanes += of_other_lanes;
     }
-    if (threadIdx.x % WarpSize() == 0) Shared().of_warp[threadIdx.x / WarpSize()] = of_group;
+    if (threadIdx.x % kShuffleLanes == 0) Shared().of_group[threadIdx.x / kShuffleLanes] = of_lanes;
     __syncthreads();
     total_ = 0;
-    for (unsigned warp = 0; warp < blockDim.x / WarpSize(); ++warp) {
-      if (warp == threadIdx.x / WarpSize()) before_ += total_;
-      total_ += Shared().of_warp[warp];
+    for (unsigned group = 0; group < blockDim.x / kShuffleLanes; ++group) {
+      if (group == threadIdx.x / kShuffleLanes) before_ += total_;
+      total_ += Shared().of_group[group];
     }
   }
 
@@ -83,7 +83,7 @@ class Histogram {
   struct Memory {
     unsigned low[kMostBins];
     unsigned high[kMostBins];
-    Amount of_warp[kMostBlockThreads / kNarrowestWarp];
+    Amount of_group[kMostBlockThreads / kShuffleLanes];
     Place found;
   };
 

@@ -1,3 +1,5 @@
+#include "backends/common/sampling.h"
+#include "backends/cuda/error_flag.h"
 #include "backends/cuda/operators.h"
 #include "backends/cuda/ops/sampling/select.cuh"
 #include "backends/cuda/ops/sampling/settings.cuh"
@@ -33,8 +35,11 @@ struct DrawToken {
     std::int64_t token = kNoToken;
     if (source >= 0 && source < sources) {
       token = FromRow(team, logits.At(source, team).template Of<T>(0));
+    } else {
+      *bad_row = 1;
     }
     if (team.member > 0) return;
+    if (!(temperature[team.task] >= 0)) *bad_temperature = 1;
     VisitTypeOnDevice(UIntTypes{}, unsigned_like_out, [&](auto element) {
       using Bits = decltype(element);
       out.elements.template As<Bits>()[team.task * out.stride] = static_cast<Bits>(token);
@@ -43,6 +48,7 @@ struct DrawToken {
 
   INFINI_OPS_KERNEL_INLINE std::int64_t FromRow(const Team& team, const RowView<T>& row) const {
     const Largest largest = FindLargest(team, row, ordering);
+    if (largest.key > ordering.infinity && nan_logit != nullptr) *nan_logit = 1;
     if (largest.key == -ordering.infinity || largest.key > ordering.infinity) return kNoToken;
     const Real heat = temperature[team.task];
     if (largest.key == ordering.infinity || !(heat > 0) || top_k[team.task] == 1) {
@@ -105,6 +111,10 @@ struct DrawToken {
   bool by_quantile;
   /// 1 unless `by_quantile`.
   Real quantile;
+  ErrorFlag bad_row;
+  ErrorFlag bad_temperature;
+  /// Null without `check_nan`.
+  ErrorFlag nan_logit;
 };
 
 /// The largest power of two as the weight of the peak, for which no sum of weights passes 2^62.
@@ -117,12 +127,13 @@ double UnitFor(std::int64_t vocabulary) {
 template <class T>
 void Sample(const SamplingProblem& problem, accelerator::Workspace& workspace) {
   const Tensor& logits = problem.logits;
+  const auto flag = [&](Fault fault) { return ErrorFlagFor(fault, workspace.device()); };
   const DrawToken<T> work{RowOperands<1>({&logits}),
                           Extent(logits, 0),
                           AnyVector(problem.indices),
                           AnyVector(problem.out),
                           UnsignedLike(problem.out.dtype()),
-                          {logits.dtype(), /*nan_is_largest=*/problem.check_nan},
+                          Ordering<T>(logits.dtype()),
                           static_cast<ComputeType<T>>(UnitFor(Extent(logits, 1))),
                           {problem.top_k, workspace},
                           {problem.top_p, workspace},
@@ -132,7 +143,10 @@ void Sample(const SamplingProblem& problem, accelerator::Workspace& workspace) {
                           problem.offset_step,
                           problem.joint,
                           problem.quantile.has_value(),
-                          static_cast<Real>(problem.quantile.value_or(1))};
+                          static_cast<Real>(problem.quantile.value_or(1)),
+                          flag(Fault::kSampledRow),
+                          flag(Fault::kTemperature),
+                          problem.check_nan ? flag(Fault::kNanLogit) : nullptr};
   // A team that is a whole block has the histogram to itself.
   const unsigned size = std::max<unsigned>(TeamSizeFor<T>(Extent(logits, 1)), kWidestWarp);
   LaunchTeams<kRoomyTeam>(work, Extent(problem.out, 0), size, workspace.stream());
@@ -152,6 +166,7 @@ bool NeedsFloat64(const SamplingProblem& problem) {
 
 template <>
 void Run(const SamplingProblem& problem, const Handle& handle) {
+  accelerator::RefuseToCaptureRandomSeed(problem, handle.stream());
   accelerator::Workspace workspace(problem.out.device(), handle);
   VisitType(FloatTypesOfDevice{}, problem.logits.dtype(),
             [&](auto element) { sampling::Sample<decltype(element)>(problem, workspace); });

@@ -20,12 +20,13 @@ using Real = std::conditional_t<Vendor::kHasFloat64, double, float>;
 
 inline bool IsOnHost(const Tensor& tensor) { return tensor.device().type() == Device::Type::kCpu; }
 
-/// What is above 0 stays so, as 0 has a meaning of its own.
+/// What is not 0 stays so, as 0 has a meaning of its own.
 template <class Value, class Given>
 Value ToSetting(Given given) {
   const auto value = static_cast<Value>(given);
   if constexpr (std::is_floating_point_v<Value>) {
     if (given > 0) return std::max(value, std::numeric_limits<Value>::min());
+    if (given < 0) return std::min(value, -std::numeric_limits<Value>::min());
   }
   return value;
 }

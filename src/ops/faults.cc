@@ -1,0 +1,25 @@
+#include "ops/faults.h"
+
+#include <array>
+
+namespace infini::ops {
+
+std::string Describe(Faults faults) {
+  static constexpr std::array<const char*, kFaultKinds> kTexts = {
+      "a token out of range in the input of embedding",
+      "a position out of range in rotary_embedding",
+      "a slot out of range in the slot_mapping of a cache write",
+      "a length, prefix sum, first key, cache row or rotary position out of range in attention",
+      "a page out of range in the block table of attention",
+      "a row out of range in the indices of a sampler",
+      "a negative or NaN temperature in a sampler",
+      "NaN in the logits of a sampler with check_nan",
+  };
+  std::string text;
+  for (std::size_t kind = 0; kind < kFaultKinds; ++kind) {
+    if (faults[kind]) text.append(text.empty() ? "" : ", and ").append(kTexts[kind]);
+  }
+  return text;
+}
+
+}  // namespace infini::ops
