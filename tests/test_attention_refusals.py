@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from harness import arrays, attention
+from infini import ops
 
 
 def ones(*shape, dtype="float32"):
@@ -190,3 +191,25 @@ def test_infinilm(paged_attention_infinilm, message):
 
     changes = BAD_INFINILM_INDICES[message]
     assert_refused(paged_attention_infinilm, call, arguments, changes, message)
+
+
+ONE, RANGE = indices(1), indices(0, 1)
+
+
+@pytest.mark.needs("cpu")
+@pytest.mark.parametrize("size", [2**24 + 1, 2**56])
+@pytest.mark.parametrize(
+    ("name", "query_rank", "key_rank", "rest"),
+    [
+        ("scaled_dot_product_attention", 2, 2, ()),
+        ("flash_attn_with_kvcache", 4, 4, ()),
+        ("flash_attn_varlen_func", 3, 3, (RANGE, RANGE, 1, 1)),
+        ("paged_attention_infinilm", 3, 4, (indices([0]), ONE, None, 1.0)),
+        ("paged_attention_prefill_infinilm", 3, 4, (indices([0]), ONE, RANGE, None, 1.0)),
+    ],
+)
+def test_a_broadcast_head_that_no_scratch_could_hold(name, query_rank, key_rank, rest, size):
+    out, value = ones(*[1] * query_rank), ones(*[1] * key_rank)
+    query, key = (np.broadcast_to(x, (*x.shape[:-1], size)) for x in (out.copy(), value))
+    with pytest.raises(ValueError, match=f"^{name}: .*{size}]; expected a head size of at most"):
+        getattr(ops, name)(query, key, value, *rest, out)

@@ -6,6 +6,7 @@ import torch
 from harness import arrays, attention, programs
 from harness.arrays import blank, output, random, take_result
 from harness.attention import DTYPES, Options, attend, sdpa
+from harness.elementwise import only_on_the_cpu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -135,6 +136,47 @@ def test_nan_reaches_only_the_rows_that_see_it(scaled_dot_product_attention, len
     expected = np.zeros(out.shape, bool)
     expected[0, 1] = expected[1] = True
     np.testing.assert_array_equal(np.isnan(take_result(out)), expected)
+
+
+@FEW_AND_MANY_QUERIES
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("kind", ["padding", "padding and causal", "added"])
+def test_padding_that_a_mask_hides_may_hold_anything(
+    scaled_dot_product_attention, length, dtype, kind
+):
+    query, key, value, out = operands(length, keys=300, dtype=dtype)
+    is_real = np.ones((2, 1, 300), bool)
+    is_real[0, :, :70] = is_real[0, :, 100] = is_real[1, :, 131:] = False
+    mask = is_real if kind == "padding" else is_real & np.tri(length, 300, 300 - length, bool)
+    mask = np.where(mask, 0, -np.inf).astype(dtype) if kind == "added" else mask
+    junk = np.resize([np.nan, np.inf, -np.inf], key.shape).astype(dtype)
+    padded = [np.where(is_real.swapaxes(1, 2), x, junk) for x in (key, value)]
+    sdpa(scaled_dot_product_attention, query, *padded, out, attn_mask=mask)
+    assert_sdpa(take_result(out), query, key, value, mask)
+
+
+@FEW_AND_MANY_QUERIES
+def test_values_past_the_last_causal_query_may_hold_nan(scaled_dot_product_attention, length):
+    query, key, value, out = operands(length)
+    padded = value.copy()
+    padded[:, length:] = np.nan
+    sdpa(scaled_dot_product_attention, query, key, padded, out, is_causal=True)
+    assert_sdpa(take_result(out), query, key, value, is_causal=True)
+
+
+@FEW_AND_MANY_QUERIES
+@pytest.mark.parametrize("by_mask", [False, True])
+def test_a_value_reaches_only_the_queries_that_see_it(
+    scaled_dot_product_attention, length, by_mask
+):
+    only_on_the_cpu(scaled_dot_product_attention)
+    rule = {"attn_mask": np.tri(length, 70, dtype=bool)} if by_mask else {"is_causal": True}
+    query, key, value, expected = operands(length)
+    sdpa(scaled_dot_product_attention, query, key, value, expected, **rule)
+    out = output(query.shape, "float32")
+    value[1, 1, :3] = expected[1, 1:, :3] = np.nan, np.inf, -np.inf
+    sdpa(scaled_dot_product_attention, query, key, value, out, **rule)
+    np.testing.assert_array_equal(take_result(out), expected)
 
 
 @pytest.mark.big

@@ -155,6 +155,72 @@ def test_a_large_mean_does_not_cancel_the_variance(layer_norm):
     arrays.assert_within(take_result(out), expected, 1e-2)
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_layer_norm_of_a_constant_row_is_the_bias(layer_norm, dtype):
+    largest = float(arrays.ml_dtypes.finfo(dtype).max)
+    constants = np.array([1000.1, -0.3, 60_001, 1 / largest, -largest / 3, largest]).astype(dtype)
+    for width in (3, 100, 4100):
+        x, bias = np.repeat(constants[:, None], width, 1), random(width, dtype)
+        out = output(x.shape, dtype)
+        layer_norm(x, None, bias, out)
+        arrays.assert_equal(take_result(out), np.broadcast_to(bias, x.shape))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_layer_norm_of_a_row_that_varies_in_its_last_bits(layer_norm, dtype):
+    mean = np.array(1000.1, dtype)
+    noise = arrays.small_integers((3, 131), dtype) * np.spacing(mean)
+    out = output(noise.shape, dtype)
+    layer_norm(mean + noise, None, None, 0.0, out)
+    assert_norm(take_result(out), noise, eps=0, centered=True)
+
+
+# Rows times 2 to this power, which is exact and changes no norm; their squares don't fit the dtype.
+past_the_range_of_squares = pytest.mark.parametrize(
+    ("dtype", "power"),
+    [
+        *(("bfloat16", power) for power in (66, -80)),
+        *(("float32", power) for power in (66, 124, -70, -100)),
+        *(("float64", power) for power in (520, 1020, -600)),
+    ],
+)
+
+
+def rows_and_scaled(dtype, power):
+    """The middle row is left as it is."""
+    x = random((3, 70), dtype)
+    return x, np.ldexp(x.astype("float64"), [[power], [0], [power]]).astype(dtype)
+
+
+@past_the_range_of_squares
+def test_rms_norm_of_huge_and_tiny_rows(rms_norm, dtype, power):
+    x, scaled = rows_and_scaled(dtype, power)
+    rms_norm(scaled, x[0], 0.0, scaled)
+    assert_norm(scaled, x, x[0], eps=0)
+
+
+@past_the_range_of_squares
+def test_layer_norm_of_huge_and_tiny_rows(layer_norm, dtype, power):
+    x, scaled = rows_and_scaled(dtype, power)
+    layer_norm(scaled, x[0], x[1], 0.0, scaled)
+    assert_norm(scaled, x, x[0], x[1], eps=0, centered=True)
+
+
+@past_the_range_of_squares
+def test_fused_add_of_huge_and_tiny_rows(fused_add_rms_norm, dtype, power):
+    x, scaled = rows_and_scaled(dtype, power)
+    residual, total = scaled.copy(), scaled + scaled
+    fused_add_rms_norm(scaled, residual, x[0], 0.0)
+    arrays.assert_equal(residual, total)
+    assert_norm(scaled, x, x[0], eps=0)
+
+
+def test_add_rms_norm_of_a_row_whose_squares_overflow(add_rms_norm):
+    x, out = np.float32([1e20, -1e20]), output(2, "float32")
+    add_rms_norm(x, x, np.ones(2, "float32"), out, x)
+    assert_norm(take_result(out), x)
+
+
 @pytest.mark.big
 def test_a_long_row_keeps_its_accuracy(rms_norm):
     x, out = np.full(10**6, 1.1, "float32"), output(10**6, "float32")

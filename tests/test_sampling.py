@@ -95,6 +95,27 @@ def test_rows_without_a_finite_maximum(sample, filters):
     assert list(sample(logits, **filters)) == [-1, -1, 100]
 
 
+@pytest.mark.parametrize(
+    "filters",
+    [{}, {"top_k": 5}, {"top_k": 1000}, {"top_p": 0.5}, {"temperature": 0}],
+    ids=str,
+)
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_row_with_nan_gives_no_token(sample, filters, dtype):
+    logits = random((5, 1100), dtype)
+    logits[:, 40] = 100
+    logits[[0, 1, 2, 3], [0, 700, 1099, 41]] = np.nan, -np.nan, np.nan, np.nan
+    logits[3, 40] = np.inf
+    assert list(sample(logits, **filters)) == [-1, -1, -1, -1, 40]
+
+
+@pytest.mark.parametrize("random_val", [0.0, 0.5])
+def test_the_deprecated_sampler_gives_no_token_for_nan(random_sample_infinilm, random_val):
+    out = output((), "int32")
+    random_sample_infinilm(np.float32([1, np.nan, 3]), random_val, 0.9, 2, 1.0, out)
+    assert take_result(out) == -1
+
+
 def test_extreme_temperatures(sample):
     logits = np.float32([1, 3, -np.inf, 3, 2])
     assert set(sample(logits, 48, temperature=0)) == {1}

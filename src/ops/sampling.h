@@ -5,7 +5,7 @@
 // of them, but for rounding where a sum meets its bound.
 //
 // 1. Tokens are ranked by logit, largest first, and equal logits (-0 and 0 too) by index, lowest
-//    first. NaN counts as -inf. If the largest logit, m, is -inf, the token is `kNoToken`.
+//    first. If any logit is NaN, or the largest, m, is -inf, the token is `kNoToken`.
 // 2. If m is +inf, or the temperature is not above 0, the token is the first in rank.
 // 3. A token's weight is exp((logit - m) / temperature), and 0 for -inf. A mass is a sum of
 //    weights.

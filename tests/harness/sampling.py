@@ -28,7 +28,6 @@ class Row:
 
     def __init__(self, logits, temperature=1.0):
         logits = logits.astype(np.float64)
-        logits[np.isnan(logits)] = -np.inf
         self.ranked = np.argsort(-logits, kind="stable")
         self.weights = np.exp((logits - logits.max()) / temperature)
         self.running = np.cumsum(self.weights[self.ranked])

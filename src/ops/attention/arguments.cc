@@ -22,10 +22,20 @@ void RequireDtypes(NamedTensor q, NamedTensor k, NamedTensor v, NamedTensor out)
   for (const NamedTensor other : {k, v, out}) RequireSameDtype(other, q);
 }
 
+void RequireHeadSizes(NamedTensor q, NamedTensor v) {
+  constexpr std::int64_t kLargest = std::int64_t{1} << 24U;
+  for (const auto& [name, tensor] : {q, v}) {
+    if (Extent(tensor, -1) > kLargest) {
+      RefuseValue(name, " is ", tensor.shape(), "; expected a head size of at most ", kLargest);
+    }
+  }
+}
+
 void RequireOperands(NamedTensor q, NamedTensor k, NamedTensor v, NamedTensor out,
                      Tensor::Index key_head_axis) {
   RequireDtypes(q, k, v, out);
   RequireRank(v, k.tensor.ndim());
+  RequireHeadSizes(q, v);
   const auto with_head_size = [](Tensor::Shape shape, const Tensor& model) {
     shape.back() = model.size(-1);
     return shape;

@@ -15,6 +15,9 @@ namespace infini::ops::attention {
 
 void RequireDtypes(NamedTensor q, NamedTensor k, NamedTensor v, NamedTensor out);
 
+/// A broadcast tensor can have any head size, and scratch is a multiple of it.
+void RequireHeadSizes(NamedTensor q, NamedTensor v);
+
 /// The dtypes and shapes of the operators that don't broadcast. Heads are the last dimension but
 /// one of q and out, and dimension `key_head_axis` of k and v. The ranks of q and k are known.
 void RequireOperands(NamedTensor q, NamedTensor k, NamedTensor v, NamedTensor out,

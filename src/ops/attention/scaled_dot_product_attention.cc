@@ -92,6 +92,7 @@ AttentionProblem Check(const Arguments<ScaledDotProductAttention>& args) {
   RequireDtypes({"query", query}, {"key", key}, {"value", value}, {"out", args.out});
   RequireNoDropout(args.dropout_p);
   const Leading leading = BroadcastLeading(query, key, value, args.enable_gqa);
+  RequireHeadSizes({"query", query}, {"value", value});
   RequireShape({"out", args.out}, ShapeWithColumns(leading, query, key, value, value.size(-1)));
   Tensor::Shape key_leading = leading.shape;
   key_leading.back() = leading.key_heads;

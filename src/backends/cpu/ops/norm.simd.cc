@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <type_traits>
 
 #include "backends/cpu/simd/rows.h"
 #include "backends/cpu/threads.h"
+#include "ops/convert.h"
 
 namespace infini::ops::cpu {
 namespace {
@@ -19,6 +21,7 @@ struct RowNorm {
   std::int64_t width;
   double eps;
   const C* weight;
+  /// Null exactly when the norm is not centered.
   const C* bias;
 
   /// Rows that later passes will need, which are fetched during the earlier ones.
@@ -46,32 +49,80 @@ struct RowNorm {
   }
 
   void Layer(const T* x, T* out, Next next) const {
+    // Past this many standard deviations, the rounding of the mean would show in the result.
+    constexpr double kLargestMean = 8;
+    const C mean = MeanOf(x, [](const B& values) { return values; });
+    const auto less_mean = [mean](const B& values) { return values - mean; };
+    const double variance = VarianceOf(x, less_mean, out);
+    if (std::abs(mean) <= kLargestMean * std::sqrt(variance)) {
+      return ScaleAndShift(x, less_mean, variance, out, next);
+    }
+    const auto centre = [mean, rest = MeanOf(x, less_mean)](const B& values) {
+      return values - mean - rest;
+    };
+    ScaleAndShift(x, centre, VarianceOf(x, centre, out), out, next);
+  }
+
+ private:
+  template <class Centre>
+  C MeanOf(const T* x, Centre centre) const {
     const double total = SumOver<C>(width, [=](const B& sums, auto at, auto count) {
-      return sums + LoadBundle(x + at, count);
+      return sums + FilledFrom(centre(LoadBundle(x + at, count)), count, C{0});
     });
-    const auto mean = static_cast<C>(total / static_cast<double>(width));
-    const C scale = InverseRoot(SumOver<C>(width, [=](const B& sums, auto at, auto count) {
+    return static_cast<C>(total / static_cast<double>(width));
+  }
+
+  template <class Centre>
+  double VarianceOf(const T* x, Centre centre, const T* out) const {
+    const double squares = SumOver<C>(width, [=](const B& sums, auto at, auto count) {
       PrefetchBundle(out, at);
-      const B centered = FilledFrom(LoadBundle(x + at, count) - mean, count, C{0});
+      const B centered = FilledFrom(centre(LoadBundle(x + at, count)), count, C{0});
       return Math::Fma(centered, centered, sums);
-    }));
+    });
+    return squares / static_cast<double>(width);
+  }
+
+  template <class Centre>
+  void ScaleAndShift(const T* x, Centre centre, double variance, T* out, Next next) const {
+    const auto radicand = static_cast<C>(variance + eps);
+    if (!std::isnormal(radicand)) return InWiderRange(x, out);
+    const C scale = 1 / std::sqrt(radicand);
     ForEachBundle<C>(width, [=, weight = weight, bias = bias](auto at, auto count) {
       PrefetchBundle(next.input, at);
-      const B normal = (LoadBundle(x + at, count) - mean) * scale;
+      const B normal = centre(LoadBundle(x + at, count)) * scale;
       StoreBundle(out + at,
                   Math::Fma(normal, LoadBundle(weight + at, count), LoadBundle(bias + at, count)),
                   count);
     });
   }
 
- private:
-  C InverseRoot(double squares) const {
-    return 1 / std::sqrt(static_cast<C>(squares / static_cast<double>(width) + eps));
+  /// Either norm of the rare row whose squares overflow or underflow, one element at a time.
+  [[gnu::cold, gnu::noinline]] void InWiderRange(const T* x, T* out) const {
+    using Wider = std::conditional_t<std::is_same_v<C, double>, long double, double>;
+    Wider mean = 0;
+    Wider rest = 0;
+    const auto centered = [&](std::int64_t i) { return ValueOf(x[i]) - mean - rest; };
+    const auto mean_of = [&](const auto& term) {
+      Wider total = 0;
+      for (std::int64_t i = 0; i < width; ++i) total += term(i);
+      return total / static_cast<Wider>(width);
+    };
+    if (bias) {
+      mean = mean_of(centered);
+      rest = mean_of(centered);
+    }
+    const Wider root = std::sqrt(mean_of([&](auto i) { return centered(i) * centered(i); }) + eps);
+    for (std::int64_t i = 0; i < width; ++i) {
+      const Wider scaled = centered(i) / root * weight[i];
+      out[i] = ConvertTo<T>(static_cast<double>(bias ? scaled + bias[i] : scaled));
+    }
   }
 
   [[gnu::noinline]] void Scale(const T* x, double squares, T* out, Next next) const {
+    const auto radicand = static_cast<C>(squares / static_cast<double>(width) + eps);
+    if (!std::isnormal(radicand)) return InWiderRange(x, out);
     ForEachBundle<C>(
-        width, [=, scale = InverseRoot(squares), weight = weight](auto at, auto count) {
+        width, [=, scale = 1 / std::sqrt(radicand), weight = weight](auto at, auto count) {
           PrefetchBundle(next.input, at);
           if (next.addend) PrefetchBundle(next.addend, at);
           StoreBundle(out + at, LoadBundle(x + at, count) * scale * LoadBundle(weight + at, count),

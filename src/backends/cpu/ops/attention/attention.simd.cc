@@ -9,8 +9,16 @@ namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
 namespace {
 
 void Attend(const Block& block, KeyRange keys, const Partial& result, float* workspace) {
-  if (block.shape.rows_per_head < kManyRows) return FewRows(block, result, workspace).Attend(keys);
-  ManyRows(block, result, workspace).Attend(keys);
+  const auto attend = [&](NonFiniteValues non_finite) {
+    block.shape.rows_per_head < kManyRows
+        ? FewRows(block, result, workspace, non_finite).Attend(keys)
+        : ManyRows(block, result, workspace, non_finite).Attend(keys);
+  };
+  attend(NonFiniteValues::kAsTheyAre);
+  const bool all_see_all = !block.problem.mask && block.tokens[block.rows - 1] == 0;
+  if (all_see_all || AreFinite(result.values, block.rows * result.pitch)) return;
+  attend(NonFiniteValues::kAsZeros);
+  AddNonFiniteValues(block, keys, result, workspace);
 }
 
 void Merge(const Block& block, const Partial& into, const Partial& from) {
@@ -33,7 +41,7 @@ void Merge(const Block& block, const Partial& into, const Partial& from) {
 void Finish(const Block& block, const Partial& result) {
   for (std::int64_t row = 0; row < block.rows; ++row) {
     const float sum = result.sums[row];
-    // A weight of 0 may have met a NaN.
+    // Weights that all underflowed may have met a NaN.
     if (sum == 0) std::fill_n(result.Row(row), result.pitch, 0.0F);
     WriteRow(block.out, block.Row(block.out, row), result.Row(row), sum == 0 ? 1 : 1 / sum);
     if (block.problem.lse) block.WriteLse(row, result.maxima[row] + std::log(sum));

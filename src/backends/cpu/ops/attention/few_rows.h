@@ -8,6 +8,7 @@
 
 #include "backends/cpu/ops/attention/few_rows_products.h"
 #include "backends/cpu/ops/attention/new_tokens.h"
+#include "backends/cpu/ops/attention/non_finite.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
 
@@ -18,9 +19,10 @@ class FewRows {
            kRunKeys * Padded(std::max(key_size, value_size));
   }
 
-  FewRows(const Block& block, const Partial& result, float* workspace)
+  FewRows(const Block& block, const Partial& result, float* workspace, NonFiniteValues non_finite)
       : block_(block),
         result_(result),
+        non_finite_(non_finite),
         query_pitch_(Padded(block.q.size)),
         scores_(workspace),
         queries_(scores_ + kBlockRows * kTileKeys),
@@ -73,7 +75,8 @@ class FewRows {
   template <class Multiply>
   void ForEachRun(const Heads& like, char* const* rows, std::int64_t count,
                   const Multiply& multiply) {
-    const bool in_place = like.step == 1 && like.size % kWidth == 0;
+    const bool zeroes = &like == &block_.store.v && non_finite_ == NonFiniteValues::kAsZeros;
+    const bool in_place = !zeroes && like.step == 1 && like.size % kWidth == 0;
     const DataType dtype = in_place ? like.dtype : DataType::kFloat32;
     const std::int64_t heads = block_.shape.key_heads;
     const std::int64_t group = block_.shape.rows_per_head;
@@ -87,6 +90,7 @@ class FewRows {
                     std::min(kRunKeys, count - key),
                     like.size};
         if (!in_place) Stage(like, run);
+        if (zeroes) ZeroNonFinite(staged_, kRunKeys * run.size);
         for (std::int64_t row = 0; row < group; row += kStepRows) {
           multiply(ProductsFor(dtype, group - row), run, head * group + row, key);
         }
@@ -158,6 +162,7 @@ class FewRows {
 
   const Block& block_;
   const Partial result_;
+  const NonFiniteValues non_finite_;
   const std::int64_t query_pitch_;
   float* const scores_;
   float* const queries_;

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "backends/cpu/ops/attention/new_tokens.h"
+#include "backends/cpu/ops/attention/non_finite.h"
 #include "backends/cpu/ops/attention/panel_product.h"
 #include "backends/cpu/ops/attention/scores.h"
 
@@ -19,9 +20,10 @@ class ManyRows {
            kBlockRows * (Padded(key_size) + Padded(value_size));
   }
 
-  ManyRows(const Block& block, const Partial& result, float* workspace)
+  ManyRows(const Block& block, const Partial& result, float* workspace, NonFiniteValues non_finite)
       : block_(block),
         result_(result),
+        non_finite_(non_finite),
         key_size_(block.store.k.size),
         value_size_(block.store.v.size),
         scores_(workspace),
@@ -89,6 +91,8 @@ class ManyRows {
     ReadRows(block_.store.k, keys, count, keys_, pitch);
     std::fill(keys_ + count * pitch, keys_ + RoundUp(count, kStepLines) * pitch, 0.0F);
     ReadRows(block_.store.v, values, count, values_, TilePitch(value_size_));
+    if (non_finite_ == NonFiniteValues::kAsZeros)
+      ZeroNonFinite(values_, count * TilePitch(value_size_));
     return {tile.begin, tile.begin + count};
   }
 
@@ -197,6 +201,7 @@ class ManyRows {
 
   const Block& block_;
   const Partial result_;
+  const NonFiniteValues non_finite_;
   const std::int64_t key_size_;
   const std::int64_t value_size_;
   float* const scores_;

@@ -110,8 +110,8 @@ class Sampler {
   /// top_p is a share of `whole_mass`, or of these logits' own mass if that is more.
   std::int64_t DrawAmong(const C* logits, std::int64_t width, const RowSettings& settings,
                          double whole_mass) const {
-    const C max = PeakOf(logits, width).max;
-    if (max == -kInfinity<C>) return kNoToken;
+    const auto [max, has_nan] = PeakOf(logits, width);
+    if (has_nan || max == -kInfinity<C>) return kNoToken;
     if (max == kInfinity<C> || width == 1) return std::find(logits, logits + width, max) - logits;
 
     double mass = Weigh(logits, width, max, settings);

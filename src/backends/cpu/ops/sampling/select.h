@@ -21,17 +21,22 @@ C JustBelow(C value) {
   return std::nextafter(value, -kInfinity<C>);
 }
 
-/// Lists in order the positions of the values in (low, high], and returns how many there are.
+/// Lists in order the positions of the values in (low, high], and returns how many there are: none
+/// if any value is NaN.
 template <class C>
 [[gnu::noinline]] std::int64_t FindBetween(const C* values, std::int64_t width, C low, C high,
                                            std::int32_t* positions) {
   using V = Vector<C>;
   std::int64_t found = 0;
+  // As in `PeakOf`, only NaN makes their sum NaN.
+  Bundle<C> squares{};
   for (std::int64_t at = 0; at < width; at += kBundleElements<C>) {
     const std::int64_t end = std::min(at + kBundleElements<C>, width);
+    const Bundle<C> bundle = end < width ? LoadBundle(values + at, kBundleElements<C>)
+                                         : LoadBundle(values + at, end - at);
+    squares = BundleMath<C>::Fma(bundle, bundle, squares);
     if (end < width) {
-      const auto capped = Bundle<C>::Zip([=](V x) { return x <= high ? x : Splat(low); },
-                                         LoadBundle(values + at, kBundleElements<C>));
+      const auto capped = Bundle<C>::Zip([=](V x) { return x <= high ? x : Splat(low); }, bundle);
       if (MaxOfBundle(capped) <= low) continue;
     }
     for (std::int64_t i = at; i < end; ++i) {
@@ -39,7 +44,7 @@ template <class C>
       found += (values[i] > low) & (values[i] <= high);
     }
   }
-  return found;
+  return std::isnan(SumOfBundle(squares)) ? 0 : found;
 }
 
 /// Reorders the values, none of which is NaN.
@@ -67,6 +72,7 @@ C FloorOfTopK(const C* logits, std::int64_t width, std::int64_t k, C* spare) {
 }
 
 /// Lists in order of index the first `k` tokens in rank, or all above -inf if those are fewer.
+/// A row with NaN has none.
 template <class C>
 std::int64_t FindTopK(const C* logits, std::int64_t width, std::int64_t k, std::int32_t* tokens,
                       C* spare) {
