@@ -57,13 +57,11 @@ def test_a_list_s_items_outlive_a_change_to_the_list():
 def test_a_list_of_ints():
     q = np.ones((1, 1, 1, 4), "float32")
     v = np.arange(12, dtype="float32").reshape(1, 3, 1, 4)
-    rest = {"causal": False, "softcap": 0, "rotary_interleaved": True, "num_splits": 0}
-    rest |= {"return_softmax_lse": False, "out": q.copy()}
     for window in ([0, 0], (np.int32(0), 0)):
-        ops.flash_attn_with_kvcache(q, v, v, window_size=window, **rest)
-        np.testing.assert_array_equal(rest["out"], v[:, 2:])
+        ops.flash_attn_with_kvcache(q, v, v, window_size=window, out=(out := q.copy()))
+        np.testing.assert_array_equal(out, v[:, 2:])
     with pytest.raises(TypeError, match="window_size: item 0: got float; expected an int"):
-        ops.flash_attn_with_kvcache(q, v, v, window_size=[0.5, 0], **rest)
+        ops.flash_attn_with_kvcache(q, v, v, window_size=[0.5, 0], out=out)
 
 
 def draw(seed):

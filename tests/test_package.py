@@ -41,7 +41,7 @@ def test_keywords_made_at_run_time():
     [
         ((A, B), {}, r"gemm\(a, b, y\): missing y\n"),
         ((A, B, A, A), {}, r"y\): 1 too many by position\n  gemm\(a, b, c=None, .*\): missing y"),
-        ((A,), {"alpha": 2}, r"gemm\(a, b, y\): unexpected alpha; missing b, y\n"),
+        ((A,), {"alpha": 2}, r"gemm\(a, b, y\): missing b, y\n"),
         ((A, B), {"a": A, "y": A}, "given by position and by name: a"),
         ((A, B), {"out": A}, "unexpected keyword 'out'"),
     ],
@@ -119,6 +119,14 @@ def test_the_module_describes_the_build():
     ]
 
 
+def test_the_module_ends_quietly_when_nobody_reads():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer) as closed:
+        command = [sys.executable, "-m", "infini.ops"]
+        assert subprocess.run(command, stdout=closed, stderr=subprocess.PIPE).stderr == b""
+
+
 def test_the_isa_cap():
     for isa in ops.cpu_isas():
         assert programs.run_python("print(ops.cpu_isa())", INFINI_OPS_ISA=isa).stdout == isa + "\n"
@@ -140,6 +148,8 @@ def test_the_stubs_serve_a_type_checker(tmp_path):
         "infini.ops.softmax(x, 0, x.dtype, x)\n"
         "infini.ops.fill(x, 1, x)\n"
         "infini.ops.fill(x, x, x)\n"
+        "infini.ops.Gelu(x, 'tanh', x)(x, out=x)\n"
+        "infini.ops.flash_attn_with_kvcache(x, x, x, cache_seqlens=5, causal=True, out=x)\n"
     )
     site = pathlib.Path(ops.__file__).parents[2]
     command = [sys.executable, "-m", "mypy", "--strict", "user.py"]

@@ -128,6 +128,24 @@ def test_their_number_follows_the_environment_and_the_call():
         ops.set_num_threads(-1)
 
 
+@pytest.mark.parametrize("tensor", ["np.ones", "torch.ones"])
+def test_a_new_thread_follows_pytorchs_count(tensor):
+    program = f"""
+import concurrent.futures, os, torch
+def on_a_new_thread(action):
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        return pool.submit(action).result()
+def count_started():
+    before = set(os.listdir('/proc/self/task'))
+    ops.add(x, x, x)
+    return len(set(os.listdir('/proc/self/task')) - before)
+x = {tensor}(1 << 20)
+torch.set_num_threads(1)
+print(on_a_new_thread(count_started), on_a_new_thread(ops.num_threads))
+"""
+    assert programs.run_python(program, OMP_NUM_THREADS=2).stdout == "0 1\n"
+
+
 def test_they_are_asleep_a_quarter_of_a_second_after_a_call(monkeypatch):
     monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
     program = """

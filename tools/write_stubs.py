@@ -37,12 +37,11 @@ def function(
 
 def operator(declaration: Declaration) -> str:
     lists = [overload.text for overload in declaration.overloads]
-    methods = [f"self, {parameters}" for parameters in lists]
     cls = getattr(_native, declaration.class_name)
     members = [
         f'"""{cls.__doc__}"""\n\n',
-        function("__init__", methods),
-        function("__call__", methods),
+        function("__init__", [f"self, {text}" for text in lists]),
+        function("__call__", [f"self, {one.call_text}" for one in declaration.overloads]),
     ]
     for name, parameters, result in (
         ("active_implementation_indices", "device: str", "list[int]"),

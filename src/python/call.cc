@@ -91,6 +91,7 @@ Tensor Call::View(nb::handle object) {
     }
     return tensor;
   }
+  RequireNoProxy(object);
   if (const auto tensor = ViewByDlpack(object)) return *tensor;
   if (HasTensorAttributes(object)) return ViewByAttributes(object);
   if (nb::object array = ArrayOfNumpyScalar(object); array.is_valid()) {

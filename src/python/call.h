@@ -22,6 +22,8 @@ namespace infini::ops::python {
 /// One call from Python: it reads the arguments, and holds what their views depend on.
 class Call {
  public:
+  Call() { AdoptTorchThreadCount(); }
+
   /// Comes before the arguments. Either may be None.
   void ReadOptions(nb::handle stream, nb::handle implementation_index);
 

@@ -63,7 +63,9 @@ constexpr ParameterType kParameterType{
     [](Call& call, nb::handle object, void* member) {
       call.Read(object, *static_cast<T*>(member));
     },
-    [](const void* from, void* to) { *static_cast<T*>(to) = *static_cast<const T*>(from); },
+    [](Role role, const void* given, void* kept) {
+      detail::KeepUnlessTensor(role, *static_cast<const T*>(given), *static_cast<T*>(kept));
+    },
     ToPython<T>};
 
 std::ptrdiff_t OffsetIn(const void* args, const void* member) {
@@ -74,6 +76,7 @@ std::ptrdiff_t OffsetIn(const void* args, const void* member) {
 
 [[gnu::noinline]] void AddParameter(Declaration& declaration, const char* name, Role role,
                                     const ParameterType& type, std::ptrdiff_t offset) {
+  if (role == Role::kAttribute) declaration.attributes |= Only(declaration.parameters.size());
   declaration.parameters.push_back({name, Intern(name), role, &type, offset});
 }
 
@@ -86,8 +89,9 @@ std::ptrdiff_t OffsetIn(const void* args, const void* member) {
         std::ranges::find(parameters, offset, &Parameter::offset) - parameters.begin();
     overload.parameters.push_back(index);
     overload.first.push_back(overload.first.back() | Only(index));
-    if (!parameters.at(index).type->is_optional) overload.required |= Only(index);
+    if (!parameters.at(index).type->is_optional) overload.not_optional |= Only(index);
   }
+  declaration.with_default |= ~overload.not_optional;
 }
 
 template <class Args, auto... kMembers>

@@ -31,7 +31,7 @@ struct ParameterType {
   std::string (*annotation)();
   bool is_optional;
   void (*read)(Call& call, nb::handle object, void* member);
-  void (*copy)(const void* from, void* to);
+  void (*keep)(Role role, const void* given, void* kept);
   /// The value of a number, a str or a list of ints; None for any other type.
   nb::object (*to_python)(const void* member);
 };
@@ -47,7 +47,7 @@ struct Parameter {
 struct Overload {
   std::vector<std::size_t> parameters;  ///< Their indices, in the order of a call.
   std::vector<ParameterSet> first{0};   ///< `first[n]` holds the first `n` of them.
-  ParameterSet required = 0;
+  ParameterSet not_optional = 0;
 };
 
 /// In its functions, `args` is an `Arguments<Op>`.
@@ -61,6 +61,9 @@ struct Declaration {
   ParameterSet (*run)(const Handle& handle, const Config& config, const void* args);
   std::vector<Parameter> parameters{};
   std::vector<Overload> overloads{};
+  /// Those that are optional, or that some overload leaves out. Their initial value is the default.
+  ParameterSet with_default = 0;
+  ParameterSet attributes = 0;
 };
 
 /// The `Arguments<Op>` of any operator, held without allocating.

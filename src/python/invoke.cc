@@ -11,10 +11,10 @@ namespace infini::ops::python {
 namespace {
 
 /// The dispatcher names the operator in its own errors; this does it for those before.
-Matched Read(const Declaration& declaration, const Passed& passed, Options options, Call& call,
+Matched Read(const Declaration& declaration, const Passed& passed, Callee callee, Call& call,
              AnyArguments& args) {
   return Concerning(declaration.name, [&] {
-    const Matched matched = Match(declaration, passed, options);
+    const Matched matched = Match(declaration, passed, callee);
     call.ReadOptions(matched.stream, matched.implementation_index);
     for (ParameterSet rest = matched.given; rest != 0; rest &= rest - 1) {
       const int index = std::countr_zero(rest);
@@ -27,10 +27,9 @@ Matched Read(const Declaration& declaration, const Passed& passed, Options optio
   });
 }
 
-void Run(const Declaration& declaration, const Passed& passed, Options options,
-         AnyArguments& args) {
+void Run(const Declaration& declaration, const Passed& passed, Callee callee, AnyArguments& args) {
   Call call;
-  const Matched matched = Read(declaration, passed, options, call, args);
+  const Matched matched = Read(declaration, passed, callee, call, args);
   std::optional<WithoutGil> release;
   if (!call.IsTiny()) release.emplace();
   const ParameterSet written = declaration.run(call.handle(), call.config(), args.get());
@@ -44,23 +43,22 @@ void Run(const Declaration& declaration, const Passed& passed, Options options,
 
 void CallFunction(const Declaration& declaration, const Passed& passed) {
   AnyArguments args(declaration);
-  Run(declaration, passed, Options::kTaken, args);
+  Run(declaration, passed, Callee::kFunction, args);
 }
 
 OperatorObject::OperatorObject(const Declaration& declaration, const Passed& passed)
     : declaration_(declaration), kept_(declaration) {
   Call call;
-  Read(declaration, passed, Options::kRefused, call, kept_);
+  Read(declaration, passed, Callee::kConstructor, call, kept_);
   declaration.validate(call.config(), kept_.get());
 }
 
 void OperatorObject::operator()(const Passed& passed) const {
   AnyArguments args(declaration_);
   for (const Parameter& parameter : declaration_.parameters) {
-    if (parameter.role != Role::kAttribute) continue;
-    parameter.type->copy(kept_.member(parameter), args.member(parameter));
+    parameter.type->keep(parameter.role, kept_.member(parameter), args.member(parameter));
   }
-  Run(declaration_, passed, Options::kRefused, args);
+  Run(declaration_, passed, Callee::kObject, args);
 }
 
 }  // namespace infini::ops::python

@@ -13,7 +13,7 @@ void CallFunction(const Declaration& declaration, const Passed& passed);
 /// An instance of an operator's class.
 class OperatorObject {
  public:
-  /// Checks the arguments, and keeps the attributes among them.
+  /// Checks the arguments, and keeps those that are not tensors.
   OperatorObject(const Declaration& declaration, const Passed& passed);
 
   void operator()(const Passed& passed) const;

@@ -11,6 +11,7 @@
 #include "python/exceptions.h"
 #include "python/operators.h"
 #include "python/packed_weight.h"
+#include "python/torch.h"
 
 namespace infini::ops::python {
 namespace {
@@ -40,7 +41,13 @@ void BindSettings(nb::module_& module) {
   module.def("set_allow_tf32", SetAllowTf32, nb::arg("allow"),
              "Lets float32 products run as TF32, on devices that have it.");
 #ifdef INFINI_OPS_WITH_CPU
-  module.def("num_threads", NumThreads, "The most threads that a call on the CPU uses.");
+  module.def(
+      "num_threads",
+      [] {
+        AdoptTorchThreadCount();
+        return NumThreads();
+      },
+      "The most threads that a call on the CPU uses.");
   module.def("set_num_threads", SetNumThreads, nb::arg("count"),
              "Fixes that number; 0 goes back to following OpenMP and the process's limits.");
   module.def("cpu_isas", CpuIsas, "The instruction sets that this machine runs, slowest first.");

@@ -53,9 +53,9 @@ void BindFunction(nb::module_& module, const Declaration& declaration) {
   // A function points to its definition for as long as the process lives.
   auto* doc = new std::string;
   for (const Overload& overload : declaration.overloads) {
-    *doc += Concatenate(declaration.name, '(', AnnotatedParameters(declaration, overload),
-                        ", *, stream: int | None = None, implementation_index: int | None = None)",
-                        " -> None\n");
+    *doc += Concatenate(
+        declaration.name, '(', AnnotatedParameters(declaration, overload, Syntax::kFree),
+        ", *, stream: int | None = None, implementation_index: int | None = None)", " -> None\n");
   }
   *doc += Concatenate('\n', declaration.doc);
   auto* definition =
@@ -110,8 +110,8 @@ void BindClass(nb::module_& module, nb::handle base, std::size_t index) {
   members["__module__"] = module.attr("__name__");
   members["__doc__"] =
       Concatenate("`", name, "` as an object: make it with the function's positional arguments, ",
-                  "then call it\nwith them. Attributes that a call leaves out keep the values it ",
-                  "was made with.")
+                  "then call it\nwith them. It keeps every argument that is not a tensor, ",
+                  "for calls that leave it out.")
           .c_str();
   members["_index"] = index;
   members["active_implementation_indices"] =
@@ -136,8 +136,11 @@ nb::list ListDeclarations() {
                                          one.type->annotation().c_str(), one.type->is_optional,
                                          one.type->to_python(initial.member(one))));
       }
+      const auto text_for = [&](Callee callee) {
+        return nb::str(AnnotatedParameters(declaration, overload, Syntax::kStub, callee).c_str());
+      };
       overloads.append(
-          nb::make_tuple(AnnotatedParameters(declaration, overload).c_str(), parameters));
+          nb::make_tuple(text_for(Callee::kFunction), parameters, text_for(Callee::kObject)));
     }
     rows.append(nb::make_tuple(declaration.name.c_str(), ClassName(declaration.name).c_str(),
                                declaration.doc, overloads));

@@ -12,7 +12,7 @@ namespace {
 
 /// The place of the object that a keyword names; null if it names nothing.
 template <class Equals>
-PyObject** FindPlace(const Declaration& declaration, Options options, Matched& matched,
+PyObject** FindPlace(const Declaration& declaration, Callee callee, Matched& matched,
                      const Equals& equals) {
   static PyObject* const stream = Intern("stream");
   static PyObject* const implementation_index = Intern("implementation_index");
@@ -21,33 +21,45 @@ PyObject** FindPlace(const Declaration& declaration, Options options, Matched& m
     matched.given |= Only(index);
     return &matched.objects[index];
   }
-  if (options == Options::kRefused) return nullptr;
+  if (callee != Callee::kFunction) return nullptr;
   if (equals(stream)) return &matched.stream;
   return equals(implementation_index) ? &matched.implementation_index : nullptr;
 }
 
-void MatchKeywords(const Declaration& declaration, const Passed& passed, Options options,
+void MatchKeywords(const Declaration& declaration, const Passed& passed, Callee callee,
                    Matched& matched) {
   for (std::size_t i = 0; i < passed.keywords.size(); ++i) {
     PyObject* keyword = passed.keywords[i];
     // Keywords in source code are interned; those made at run time may not be.
     const auto is = [&](PyObject* name) { return name == keyword; };
     const auto equals = [&](PyObject* name) { return PyUnicode_Compare(name, keyword) == 0; };
-    PyObject** place = FindPlace(declaration, options, matched, is);
-    if (!place) place = FindPlace(declaration, options, matched, equals);
+    PyObject** place = FindPlace(declaration, callee, matched, is);
+    if (!place) place = FindPlace(declaration, callee, matched, equals);
     if (!place) RefuseType("unexpected keyword ", nb::repr(keyword).c_str());
     *place = passed.keyword_values[i];
   }
 }
 
+/// The parameters that a call may leave out, and those that it may name though an overload lacks
+/// them.
+struct Leniency {
+  ParameterSet omitted;
+  ParameterSet added;
+};
+
+ParameterSet Omissible(const Declaration& declaration, Callee callee) {
+  return declaration.with_default | (callee == Callee::kObject ? declaration.attributes : 0);
+}
+
 /// What keeps a call from fitting an overload.
 struct Misfit {
-  Misfit(const Overload& overload, std::size_t positional_count, ParameterSet by_keyword) {
+  Misfit(const Overload& overload, std::size_t positional_count, ParameterSet by_keyword,
+         Leniency leniency) {
     const std::size_t taken = std::min(positional_count, overload.parameters.size());
     surplus = positional_count - taken;
     repeated = by_keyword & overload.first[taken];
-    unexpected = by_keyword & ~overload.first.back();
-    missing = overload.required & ~(by_keyword | overload.first[taken]);
+    unexpected = by_keyword & ~(overload.first.back() | leniency.added);
+    missing = overload.not_optional & ~(by_keyword | overload.first[taken] | leniency.omitted);
   }
 
   bool empty() const { return surplus == 0 && (repeated | unexpected | missing) == 0; }
@@ -73,48 +85,73 @@ std::string Describe(const Declaration& declaration, const Misfit& misfit) {
   return text;
 }
 
+/// Of a parameter that has one.
+std::string DefaultOf(const Declaration& declaration, const Parameter& parameter) {
+  return nb::repr(parameter.type->to_python(AnyArguments(declaration).member(parameter))).c_str();
+}
+
 [[noreturn]] void RefuseCall(const Declaration& declaration, std::size_t positional_count,
-                             ParameterSet by_keyword) {
+                             ParameterSet by_keyword, Leniency leniency) {
   std::string verdicts;
   for (const Overload& overload : declaration.overloads) {
     std::vector<std::string> names;
     for (const std::size_t index : overload.parameters) {
       const Parameter& parameter = declaration.parameters[index];
-      names.push_back(Concatenate(parameter.name, parameter.type->is_optional ? "=None" : ""));
+      const bool has_default = (declaration.with_default & Only(index)) != 0;
+      names.push_back(has_default
+                          ? Concatenate(parameter.name, '=', DefaultOf(declaration, parameter))
+                          : std::string(parameter.name));
     }
-    verdicts += Concatenate("\n  ", declaration.name, '(', Join(names),
-                            "): ", Describe(declaration, {overload, positional_count, by_keyword}));
+    verdicts += Concatenate(
+        "\n  ", declaration.name, '(', Join(names),
+        "): ", Describe(declaration, {overload, positional_count, by_keyword, leniency}));
   }
   RefuseType("the arguments fit no signature", verdicts);
 }
 
+/// The first that the call spells out; else the first that defaults complete; else the first that
+/// takes it with names from the others.
+const Overload& BestOverload(const Declaration& declaration, std::size_t positional_count,
+                             ParameterSet by_keyword, Callee callee) {
+  const ParameterSet omissible = Omissible(declaration, callee);
+  for (const Leniency leniency : {Leniency{0, 0}, {omissible, 0}, {omissible, omissible}}) {
+    for (const Overload& overload : declaration.overloads) {
+      if (Misfit(overload, positional_count, by_keyword, leniency).empty()) return overload;
+    }
+  }
+  RefuseCall(declaration, positional_count, by_keyword, {omissible, omissible});
+}
+
 }  // namespace
 
-Matched Match(const Declaration& declaration, const Passed& passed, Options options) {
+Matched Match(const Declaration& declaration, const Passed& passed, Callee callee) {
   Matched matched;
-  MatchKeywords(declaration, passed, options, matched);
+  MatchKeywords(declaration, passed, callee, matched);
   const std::size_t count = passed.positional.size();
-  const auto overload = std::ranges::find_if(declaration.overloads, [&](const Overload& one) {
-    return Misfit(one, count, matched.given).empty();
-  });
-  if (overload == declaration.overloads.end()) RefuseCall(declaration, count, matched.given);
+  const Overload& overload = BestOverload(declaration, count, matched.given, callee);
   for (std::size_t i = 0; i < count; ++i) {
-    matched.objects[overload->parameters[i]] = passed.positional[i];
+    matched.objects[overload.parameters[i]] = passed.positional[i];
   }
-  matched.given |= overload->first[count];
+  matched.given |= overload.first[count];
   return matched;
 }
 
-std::string AnnotatedParameters(const Declaration& declaration, const Overload& overload) {
+std::string AnnotatedParameters(const Declaration& declaration, const Overload& overload,
+                                Syntax syntax, Callee callee) {
   std::vector<std::string> parts;
-  bool follows_optional = false;
+  bool follows_default = false;
   for (const std::size_t index : overload.parameters) {
     const Parameter& parameter = declaration.parameters[index];
-    // Python's syntax has no required parameter after an optional one; "..." stands in.
-    const char* ending = follows_optional ? " = ..." : "";
-    if (parameter.type->is_optional) ending = " | None = None";
-    follows_optional |= parameter.type->is_optional;
-    parts.push_back(Concatenate(parameter.name, ": ", parameter.type->annotation(), ending));
+    const bool is_omissible = (Omissible(declaration, callee) & Only(index)) != 0;
+    std::string text = Concatenate(parameter.name, ": ", parameter.type->annotation(),
+                                   parameter.type->is_optional ? " | None" : "");
+    if (is_omissible && callee != Callee::kObject) {
+      text += Concatenate(" = ", DefaultOf(declaration, parameter));
+    } else if (is_omissible || (follows_default && syntax == Syntax::kStub)) {
+      text += " = ...";
+    }
+    follows_default |= is_omissible;
+    parts.push_back(text);
   }
   return Join(parts);
 }

@@ -28,14 +28,19 @@ struct Matched {
   PyObject* implementation_index = Py_None;
 };
 
-enum class Options : bool { kRefused, kTaken };
+/// Only a function takes `stream` and `implementation_index`; only the call of an object may leave
+/// out the attributes, which the object has.
+enum class Callee { kFunction, kConstructor, kObject };
 
-/// Takes the first overload that fits, or says what each finds missing or unexpected.
-/// The options are `stream` and `implementation_index`.
-Matched Match(const Declaration& declaration, const Passed& passed, Options options);
+/// Takes the overload that fits best, or says what each finds missing or unexpected.
+Matched Match(const Declaration& declaration, const Passed& passed, Callee callee);
 
-/// "a: Tensor, b: Tensor, y: Tensor".
-std::string AnnotatedParameters(const Declaration& declaration, const Overload& overload);
+/// Python's syntax has no required parameter after one with a default, so a stub gives it "...".
+enum class Syntax : bool { kFree, kStub };
+
+/// "input: Tensor, weight: Tensor, eps: float = 1e-06, out: Tensor".
+std::string AnnotatedParameters(const Declaration& declaration, const Overload& overload,
+                                Syntax syntax, Callee callee = Callee::kFunction);
 
 }  // namespace infini::ops::python
 

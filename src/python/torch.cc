@@ -15,6 +15,8 @@ struct Torch {
   PyTypeObject* tensor_type = nullptr;
   PyObject* is_grad_enabled;
   PyObject* forward_ad;
+  PyObject* python_dispatch;
+  PyObject* proxy_type;
   const DLPackExchangeAPI* exchange;  // Null before PyTorch 2.10.
 };
 
@@ -35,7 +37,10 @@ void FindTorch() {
   if (!type.is_valid()) return;
   torch = {reinterpret_cast<PyTypeObject*>(type.ptr()),
            Keep(FindImported("torch", "_C"), "is_grad_enabled"),
-           nb::module_::import_("torch.autograd.forward_ad").release().ptr(), ExchangeApiOf(type)};
+           nb::module_::import_("torch.autograd.forward_ad").release().ptr(),
+           nb::module_::import_("torch.utils._python_dispatch").release().ptr(),
+           Keep(nb::module_::import_("torch.fx"), "Proxy"),
+           ExchangeApiOf(type)};
   type.release();
 }
 
@@ -43,6 +48,21 @@ bool IsForwardAdEnabled() {
   static PyObject* const name = Intern("_current_level");
   PyObject* level = PyDict_GetItem(PyModule_GetDict(torch.forward_ad), name);
   return !level || PyLong_AsLong(level) >= 0;
+}
+
+/// Whether `make_fx` is recording, as it does for `torch.export`.
+bool IsFxTracing() {
+  static PyObject* const name = Intern("_is_in_torch_dispatch_mode");
+  // Asking takes longer than a small call, and this flag mostly spares it.
+  if (PyDict_GetItem(PyModule_GetDict(torch.python_dispatch), name) == Py_False) return false;
+  const nb::object get_mode = FindImported("torch.fx.experimental.proxy_tensor", "get_proxy_mode");
+  return get_mode.is_valid() && !get_mode().is_none();
+}
+
+[[noreturn]] void RefuseTracing() {
+  RefuseValue(
+      "PyTorch is tracing, and would leave this call out; import infini.ops.torch and call the "
+      "operator in torch.ops.infini");
 }
 
 bool HasTangent(nb::handle tensor) {
@@ -80,6 +100,21 @@ bool IsTorchTensor(nb::handle object) {
   return torch.tensor_type && PyObject_TypeCheck(object.ptr(), torch.tensor_type);
 }
 
+void RequireNoProxy(nb::handle object) {
+  auto* const type = reinterpret_cast<PyTypeObject*>(torch.proxy_type);
+  if (torch.tensor_type && PyObject_TypeCheck(object.ptr(), type)) RefuseTracing();
+}
+
+void AdoptTorchThreadCount() {
+  static PyObject* const name = Intern("torch");
+  thread_local bool is_adopted = false;
+  if (is_adopted || !PyDict_GetItem(PyImport_GetModuleDict(), name)) return;
+  const nb::object get_num_threads = FindImported("torch", "get_num_threads");
+  if (!get_num_threads.is_valid()) return;
+  get_num_threads();
+  is_adopted = true;
+}
+
 void TorchReader::RequireNoGradient(nb::handle tensor) {
   const bool requires_grad = RouteFor(tensor).requires_grad(tensor);
   if (requires_grad && !is_grad_enabled_) {
@@ -97,6 +132,9 @@ void TorchReader::RequireNoGradient(nb::handle tensor) {
 }
 
 Tensor TorchReader::View(nb::handle tensor) {
+  if (!has_ruled_out_tracing_ && (RouteFor(tensor).is_jit_tracing() || IsFxTracing()))
+    RefuseTracing();
+  has_ruled_out_tracing_ = true;
   RequireNoGradient(tensor);
   if (RouteFor(tensor).is_negated(tensor)) {
     RefuseValue("it is lazily negated; pass tensor.resolve_neg()");

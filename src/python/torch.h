@@ -12,16 +12,25 @@ namespace infini::ops::python {
 
 bool IsTorchTensor(nb::handle object);
 
-/// Reads the PyTorch tensors of one call, and asks about autograd's modes at most once.
+/// Refuses what `torch.fx.symbolic_trace` passes for a tensor.
+void RequireNoProxy(nb::handle object);
+
+/// OpenMP keeps a count for each thread, and PyTorch hands a new thread that of
+/// `torch.set_num_threads` only when it first needs it there. This makes it do so now.
+void AdoptTorchThreadCount();
+
+/// Reads the PyTorch tensors of one call, and asks about PyTorch's modes at most once.
 class TorchReader {
  public:
   /// Refuses a tensor that autograd is following.
   void RequireNoGradient(nb::handle tensor);
 
-  /// Refuses that too, and a tensor whose memory does not hold its values.
+  /// Refuses that too; a tensor whose memory does not hold its values; and any while PyTorch
+  /// traces, as the trace would lack this call.
   Tensor View(nb::handle tensor);
 
  private:
+  bool has_ruled_out_tracing_ = false;
   std::optional<bool> is_grad_enabled_;
   std::optional<bool> is_forward_ad_enabled_;
 };

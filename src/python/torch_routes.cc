@@ -17,6 +17,7 @@ struct Entries {
   PyObject* requires_grad_property;
   PyObject* is_neg_method;
   PyObject* increment_version;
+  PyObject* is_tracing;  // Null in a PyTorch that has dropped that tracer.
 
   const TorchRoute* route_of_plain_tensors = nullptr;
   std::size_t slot = 0;
@@ -24,6 +25,8 @@ struct Entries {
   bool (*is_inference)(const Implementation*);
   bool (*requires_grad)(Implementation);
   void (*bump_version)(const Implementation*);
+  /// The address of a `std::shared_ptr`.
+  const void* const* (*tracing_state)();
 } entries{};
 
 /// The `at::Tensor` inside a Python tensor.
@@ -41,14 +44,16 @@ constexpr TorchRoute kThroughPython{
     },
     [](nb::handle tensor) {
       Checked(PyObject_CallOneArg(entries.increment_version, nb::make_tuple(tensor).ptr()));
-    }};
+    },
+    [] { return entries.is_tracing && IsTrue(PyObject_CallNoArgs(entries.is_tracing)); }};
 
 constexpr TorchRoute kIntoLibtorch{
     [](nb::handle tensor) { return entries.is_neg(Inner(tensor)); },
     [](nb::handle tensor) { return entries.requires_grad(*Inner(tensor)); },
     [](nb::handle tensor) {
       if (!entries.is_inference(Inner(tensor))) entries.bump_version(Inner(tensor));
-    }};
+    },
+    [] { return entries.is_tracing && *entries.tracing_state() != nullptr; }};
 
 void FindPythonEntries() {
   nb::object type = FindImported("torch", "Tensor");
@@ -56,6 +61,7 @@ void FindPythonEntries() {
   entries.requires_grad_property = Keep(type, "requires_grad");
   entries.is_neg_method = Keep(type, "is_neg");
   entries.increment_version = Keep(FindImported("torch", "_C"), "_increment_version");
+  entries.is_tracing = FindImported("torch._C", "_is_tracing").release().ptr();
   entries.tensor_type = type.release().ptr();
 }
 
@@ -73,6 +79,8 @@ bool FindLibtorchEntries(nb::handle sample) {
          find(entries.is_neg, "_ZN2at6native6is_negERKNS_6TensorE") &&
          find(entries.is_inference, "_ZN2at6native12is_inferenceERKNS_6TensorE") &&
          find(entries.requires_grad, "_ZNK3c1010TensorImpl13requires_gradEv") &&
+         (!entries.is_tracing ||
+          find(entries.tracing_state, "_ZN5torch3jit6tracer15getTracingStateEv")) &&
          find(entries.bump_version, "_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE");
 }
 

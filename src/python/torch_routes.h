@@ -14,6 +14,8 @@ struct TorchRoute {
   bool (*is_negated)(nb::handle tensor);
   bool (*requires_grad)(nb::handle tensor);
   void (*bump_version)(nb::handle tensor);
+  /// Whether this thread is in `torch.jit.trace`.
+  bool (*is_jit_tracing)();
 };
 
 /// Straight into libtorch if the tensor's type is exactly `Tensor` or `Parameter`, whose methods

@@ -51,6 +51,14 @@ TEST_F(Api, AMadeOperatorKeepsItsAttributesButNoTensor) {
   EXPECT_EQ(gemm->workspace_size_in_bytes(), 0);
 }
 
+TEST_F(Api, AMadeOperatorKeepsAScalarThatCouldHaveBeenATensor) {
+  const auto fill = Fill::Make(y, 3.0, y);
+  (*fill)(y, 5.0, y);
+  EXPECT_EQ(y.Values(), (Values{5, 5, 5, 5}));
+  (*fill)(y, std::nullopt, y);
+  EXPECT_EQ(y.Values(), (Values{3, 3, 3, 3}));
+}
+
 TEST_F(Api, MakeChecksGeometryAndNeedsNoMemory) {
   const Tensor square(nullptr, {2, 2});
   (*Add::Make(square, square, square))(a, b, y);

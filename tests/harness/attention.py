@@ -144,8 +144,6 @@ def varlen(operator, q, k, v, starts_q, starts_k, out, options=PLAIN, **keywords
     keywords = {
         "max_seqlen_q": int(np.diff(starts_q.astype(int)).max(initial=0)),
         "max_seqlen_k": int(np.diff(starts_k.astype(int)).max(initial=0)),
-        "dropout_p": 0.0,
-        "deterministic": False,
         "return_attn_probs": keywords.get("softmax_lse") is not None,
         **options.keywords(),
         **keywords,
@@ -156,8 +154,6 @@ def varlen(operator, q, k, v, starts_q, starts_k, out, options=PLAIN, **keywords
 def kvcache(operator, q, k_cache, v_cache, out, options=PLAIN, **keywords):
     """Calls `flash_attn_with_kvcache`, likewise."""
     keywords = {
-        "rotary_interleaved": True,
-        "num_splits": 0,
         "return_softmax_lse": keywords.get("softmax_lse") is not None,
         **options.keywords(),
         **keywords,

@@ -32,6 +32,17 @@ struct INFINI_OPS_API Dispatcher {
 INFINI_OPS_API std::vector<std::size_t> ImplementationIndices(const char* op, Device::Type device);
 INFINI_OPS_API void ClearCaches();
 
+/// What a made operator keeps of an argument: all that is not a tensor.
+template <class T>
+void KeepUnlessTensor(Role role, const T& given, T& kept) {
+  if (role == Role::kAttribute) kept = given;
+}
+
+template <class Scalar>
+void KeepUnlessTensor(Role /*role*/, const TensorOr<Scalar>& given, TensorOr<Scalar>& kept) {
+  kept.scalar = given.scalar;
+}
+
 /// The functions that one signature gives an operator.
 template <class Op, class Signature>
 class Overload;
@@ -82,6 +93,11 @@ class Overload<Op, Signature<kMembers...>> {
     if (value) member = value;
   }
 
+  template <class Scalar>
+  static void AssignIfGiven(TensorOr<Scalar>& member, const TensorOr<Scalar>& value) {
+    if (value.scalar || value.tensor) member = value;
+  }
+
   const Operator<Op>& self() const { return static_cast<const Operator<Op>&>(*this); }
 };
 
@@ -120,7 +136,7 @@ Owner EmptyLike(const Owner& like, const Tensor::Shape& shape) {
 ///     auto op = Op::Make([config,] args...);
 ///     (*op)([handle,] args...);
 ///
-/// A made operator keeps its attributes, and uses them where a call gives none.
+/// A made operator keeps every argument that is not a tensor, and uses it where a call gives none.
 template <class Op>
 class Operator : public detail::Overloads<Op> {
  public:
@@ -128,7 +144,7 @@ class Operator : public detail::Overloads<Op> {
   Operator(const Config& config, const Arguments<Op>& args) : config_(config) {
     detail::Dispatcher<Op>::Validate(config, args);
     detail::ForEachField<Arguments<Op>>([&](const auto& field) {
-      if (field.role == Role::kAttribute) attributes_.*field.member = args.*field.member;
+      detail::KeepUnlessTensor(field.role, args.*field.member, attributes_.*field.member);
     });
   }
 

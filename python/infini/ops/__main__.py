@@ -1,5 +1,7 @@
 """Prints what this build holds and how it will run here."""
 
+import signal
+
 from infini import ops
 
 
@@ -28,4 +30,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    # As other commands do, end quietly when a reader such as `head` has had enough.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     main()

@@ -19,6 +19,8 @@ class Overload(NamedTuple):
     text: str
     """Its parameters as a stub has them: "a: Tensor, b: Tensor, y: Tensor"."""
     parameters: tuple[Parameter, ...]
+    call_text: str
+    """`text` for the call of an object, which may leave out what the object keeps."""
 
 
 class Declaration(NamedTuple):
@@ -33,7 +35,10 @@ DECLARATIONS: dict[str, Declaration] = {
         name,
         class_name,
         doc,
-        tuple(Overload(text, tuple(map(Parameter._make, rows))) for text, rows in overloads),
+        tuple(
+            Overload(text, tuple(map(Parameter._make, rows)), call_text)
+            for text, rows, call_text in overloads
+        ),
     )
     for name, class_name, doc, overloads in _declarations()
 }

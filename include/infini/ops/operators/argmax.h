@@ -33,7 +33,8 @@ as the largest. out is int64, and has the shape of input without the dimensions 
   };
 
   using Signatures =
-      TypeList<Signature<&Arguments::input, &Arguments::dim, &Arguments::keepdim, &Arguments::out>>;
+      TypeList<Signature<&Arguments::input, &Arguments::out>,
+               Signature<&Arguments::input, &Arguments::dim, &Arguments::keepdim, &Arguments::out>>;
 };
 
 class Argmax : public Operator<Argmax> {

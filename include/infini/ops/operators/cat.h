@@ -29,7 +29,8 @@ negative dim counts from the end.)";
       Output("out", &Arguments::out),
   };
 
-  using Signatures = TypeList<Signature<&Arguments::tensors, &Arguments::dim, &Arguments::out>>;
+  using Signatures = TypeList<Signature<&Arguments::tensors, &Arguments::out>,
+                              Signature<&Arguments::tensors, &Arguments::dim, &Arguments::out>>;
 };
 
 class Cat : public Operator<Cat> {};

@@ -28,7 +28,8 @@ the copy is always queued on the stream.)";
   };
 
   using Signatures =
-      TypeList<Signature<&Arguments::src, &Arguments::non_blocking, &Arguments::out>>;
+      TypeList<Signature<&Arguments::src, &Arguments::out>,
+               Signature<&Arguments::src, &Arguments::non_blocking, &Arguments::out>>;
 };
 
 class Copy : public Operator<Copy> {};
