@@ -20,6 +20,7 @@ class Work:
     bytes_read: int = 0
     # How many such reads a round makes of different memory.
     buffers: int = 1
+    int8_operations: int = 0
 
 
 class Case:
@@ -37,6 +38,9 @@ class Case:
         return []
 
     def onnxruntime(self) -> Calls:
+        return []
+
+    def llama_cpp(self, repacked: bool) -> Calls:
         return []
 
     def work(self) -> Work:

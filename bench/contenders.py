@@ -13,10 +13,21 @@ CONTENDERS: dict[str, Callable[[Case], Calls]] = {
     "PyTorch": operator.methodcaller("pytorch"),
     "NumPy": operator.methodcaller("numpy"),
     "ONNX Runtime": operator.methodcaller("onnxruntime"),
+    "llama.cpp": operator.methodcaller("llama_cpp", False),
+    "llama.cpp, repacked": operator.methodcaller("llama_cpp", True),
+    "int8 dot": lambda case: limits.integer_arithmetic(case.work()),
     "FMA": lambda case: limits.arithmetic(case.work()),
     "reading": lambda case: limits.reading(case.work()),
 }
-ON_OPENMP = ("InfiniOps", "PyTorch", "FMA", "reading")
+ON_OPENMP = (
+    "InfiniOps",
+    "PyTorch",
+    "llama.cpp",
+    "llama.cpp, repacked",
+    "int8 dot",
+    "FMA",
+    "reading",
+)
 
 
 def describe(name: str) -> str:
@@ -42,4 +53,8 @@ def describe(name: str) -> str:
         import onnxruntime
 
         return f"ONNX Runtime {onnxruntime.__version__}: {os.environ['OMP_NUM_THREADS']} threads"
+    if name == "llama.cpp":
+        from llama_cpp import products
+
+        return products.describe()
     return ""

@@ -1,4 +1,4 @@
-"""Races PyTorch, NumPy and ONNX Runtime on the CPU, and writes the figures into the docs."""
+"""Races PyTorch, NumPy, ONNX Runtime and llama.cpp on the CPU, and updates the docs' figures."""
 
 import argparse
 import importlib
@@ -19,7 +19,7 @@ def all_cases() -> list[Case]:
 
 def measure(field: list[Racer], case: Case) -> Result:
     result = Result(case, race(field, case))
-    print("{:17} {:52} {:>12} {:>26} {:>6}  {}".format(*result.row()), flush=True)
+    print("{:25} {:52} {:>12} {:>32} {:>6}  {}".format(*result.row()), flush=True)
     return result
 
 

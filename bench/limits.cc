@@ -37,6 +37,36 @@ extern "C" float MultiplyAndAdd(std::int64_t flops, float factor) {
   return total;
 }
 
+#ifdef __AVX2__
+/// Without VNNI, the two instructions that narrow weights need; whole bytes need twice as many.
+extern "C" int DotBytes(std::int64_t operations, int factor) {
+  using Integers [[gnu::vector_size(kVectorBytes)]] = long long;
+  constexpr int kChains = 12;
+  int total = 0;
+#pragma omp parallel reduction(+ : total)
+  {
+    Integers sums[kChains] = {};
+    Integers a = Integers{} + factor;
+    for (auto steps = operations / (2 * kVectorBytes * kChains * omp_get_num_threads()); steps > 0;
+         --steps) {
+#pragma GCC unroll 16
+      for (Integers& sum : sums) {
+#if defined(__AVX512VNNI__)
+        asm("vpdpbusd %1, %1, %0" : "+v"(sum) : "v"(a));
+#elif defined(__AVXVNNI__) && !defined(__AVX512F__)
+        asm("%{vex%} vpdpbusd %1, %1, %0" : "+x"(sum) : "x"(a));
+#else
+        Integers pairs;
+        asm("vpmaddubsw %2, %2, %1\n vpaddw %1, %0, %0" : "+v"(sum), "=&v"(pairs) : "v"(a));
+#endif
+      }
+    }
+    for (const Integers& sum : sums) total += static_cast<int>(sum[0]);
+  }
+  return total;
+}
+#endif
+
 extern "C" float Read(const float* data, std::int64_t bytes) {
   // One stream alone doesn't keep a core's prefetchers busy.
   constexpr std::int64_t kStreams = 8;

@@ -13,7 +13,7 @@ from case import Calls, Work
 
 @functools.cache
 def loops() -> ctypes.CDLL:
-    cap = ["-mno-avx512f"] if os.environ.get("INFINI_OPS_ISA") == "avx2" else []
+    cap = ["-mno-avx512f", "-mno-avxvnni"] if os.environ.get("INFINI_OPS_ISA") == "avx2" else []
     flags = ["-O2", "-march=native", "-ffp-contract=fast", "-fopenmp", "-fPIC", "-shared", *cap]
     source = pathlib.Path(__file__).with_suffix(".cc")
     with tempfile.TemporaryDirectory() as folder:
@@ -26,6 +26,12 @@ def arithmetic(work: Work) -> Calls:
     flops = ctypes.c_int64(work.flops * (2 if work.in_float64 else 1))
     call = functools.partial(loops().MultiplyAndAdd, flops, ctypes.c_float(0.5))
     return [call] if work.flops else []
+
+
+def integer_arithmetic(work: Work) -> Calls:
+    if not work.int8_operations or not hasattr(loops(), "DotBytes"):
+        return []
+    return [functools.partial(loops().DotBytes, ctypes.c_int64(work.int8_operations), 3)]
 
 
 def reading(work: Work) -> Calls:

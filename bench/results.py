@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 from case import Case
 from report import table
 
-LIMITS = ("FMA", "reading")
+LIMITS = ("FMA", "int8 dot", "reading")
 HEADINGS = ["Class", "Case", "InfiniOps", "Fastest peer", "Ratio", "Share of the limit"]
 
 

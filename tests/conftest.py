@@ -8,6 +8,7 @@ import pathlib
 import hypothesis
 import pytest
 from harness import devices, runners
+from infini import ops
 
 HEADERS = pathlib.Path(__file__).parents[1] / "include/infini/ops/operators"
 OPERATORS = tuple(header.stem for header in HEADERS.glob("*.h"))
@@ -83,6 +84,15 @@ def pytest_collection_modifyitems(config, items):
 def accelerator(request):
     """The chosen device that is not the CPU."""
     return next(device for device in request.config.stash[DEVICES] if device.platform != "cpu")
+
+
+@pytest.fixture(params=getattr(ops, "cpu_isas", list)())
+def isa(request):
+    before = ops.cpu_isa()
+    ops.cap_cpu_isa(request.param)
+    yield request.param
+    ops.cap_cpu_isa(before)
+    ops.set_num_threads(0)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from harness import arrays, references
 from harness.arrays import FLOATS, bits, output, place, random, take_result
+from harness.quantised import unpacked
 from hypothesis import given
 from hypothesis import strategies as st
 from infini import ops
@@ -11,25 +12,17 @@ from infini import ops
 pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
 
 
-@pytest.fixture(params=getattr(ops, "cpu_isas", list)())
-def isa(request):
-    before = ops.cpu_isa()
-    ops.cap_cpu_isa(request.param)
-    yield request.param
-    ops.cap_cpu_isa(before)
-    ops.set_num_threads(0)
-
-
 @given(data=st.data())
 def test_any_shape_layout_and_dtype(isa, data):
     draw = data.draw
     dtype, trans_b = draw(st.sampled_from(FLOATS)), draw(st.booleans())
-    y_dtype = draw(st.sampled_from([dtype, "float32"])) if dtype in arrays.HALVES else dtype
+    a_dtype = draw(st.sampled_from([dtype, "float32"])) if dtype in arrays.HALVES else dtype
+    y_dtype = draw(st.sampled_from([a_dtype, "float32"])) if dtype in arrays.HALVES else dtype
     m = draw(st.sampled_from([1, 2, 7, 18, 19, 40, 0]))
     n = draw(st.sampled_from([1, 16, 48, 65, 300, 0]))
     k = draw(st.sampled_from([1, 2, 33, 513, 1100, 0]))
     batch = draw(st.sampled_from([(), (2,)]))
-    a, b = random((*batch, m, k), dtype, 1), random((k, n), dtype, 2)
+    a, b = random((*batch, m, k), a_dtype, 1), random((k, n), dtype, 2)
     c = random(n, y_dtype, 3) if draw(st.booleans()) else None
     packed = ops.PackedWeight(place(b.T if trans_b else b, draw(arrays.layouts(2))), trans_b)
 
@@ -39,11 +32,11 @@ def test_any_shape_layout_and_dtype(isa, data):
     references.assert_gemm(take_result(y), a, b, c)
 
 
-@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(("dtype", "kept"), [*zip(FLOATS, FLOATS, strict=True), ("f4", "bfloat16")])
 @pytest.mark.parametrize("activation", [None, "gelu"])
-def test_a_row_has_the_same_bits_in_any_company(isa, dtype, activation):
+def test_a_row_has_the_same_bits_in_any_company(isa, dtype, kept, activation):
     x, bias = random((70, 1100), dtype, 1), random(333, dtype, 3) if activation else None
-    weight = ops.PackedWeight(random((333, 1100), dtype, 2), trans_b=True)
+    weight = ops.PackedWeight(random((333, 1100), kept, 2), trans_b=True)
 
     def run(rows, threads):
         ops.set_num_threads(threads)
@@ -62,6 +55,17 @@ def test_a_pack_is_the_size_of_its_weight(isa, dtype):
     odd = ops.PackedWeight(np.ones((257, 95), dtype), trans_b=True)
     assert (tuple(odd.shape), odd.dtype, odd.trans_b) == ((257, 95), dtype, True)
     assert odd.nbytes <= (257 + 63) * 96 * np.dtype(dtype).itemsize
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_unpacking_and_embedding_give_the_weight_back(isa, dtype):
+    weight, tokens = random((70, 1101), dtype), np.array([69, 0, 64, 0])
+    arrays.assert_equal(unpacked(ops.PackedWeight(weight), dtype), weight)
+    packed = ops.PackedWeight(weight, trans_b=True)
+    arrays.assert_equal(unpacked(packed, "float64"), weight)
+    out = output((4, 1101), dtype)
+    ops.embedding(tokens, packed, out)
+    arrays.assert_equal(take_result(out), weight[tokens])
 
 
 def test_a_pack_outlives_its_weight_and_its_instruction_set(isa):
@@ -90,8 +94,8 @@ def test_refusals():
         ops.gemm(square, ops.PackedWeight(square, True), trans_b=False, y=y)
     with pytest.raises(ValueError, match="weight was packed without trans_b"):
         ops.linear(square, ops.PackedWeight(square), out=y)
-    with pytest.raises(TypeError, match="b is float16"):
-        ops.gemm(square, ops.PackedWeight(square.astype("float16")), y)
+    with pytest.raises(TypeError, match="b is float32"):
+        ops.gemm(square.astype("float16"), ops.PackedWeight(square), y)
     with pytest.raises(ValueError, match="inner sizes"):
         ops.gemm(square, ops.PackedWeight(square[:3]), y)
     with pytest.raises(ValueError, match="expected rank 2"):

@@ -36,8 +36,10 @@ struct Provider {
   std::function<Objection(const void* problem)> objection;
 };
 
-/// Copies a `[K, N]` matrix of floats for a `PackedWeight`.
-using Packer = detail::Pack (*)(const Tensor& b);
+struct PackProblem;
+
+/// Makes what a `PackedWeight` holds. Only the CPU's is given anything but plain floats.
+using Packer = detail::Pack (*)(const PackProblem& problem);
 
 class Registry {
  public:

@@ -4,6 +4,7 @@
 
 #include "core/dispatch.h"
 #include "core/layout.h"
+#include "core/pack.h"
 
 namespace infini::ops {
 namespace {
@@ -20,7 +21,17 @@ void CheckRenormalization(const Tensor& weight, double max_norm, double norm_typ
 EmbeddingProblem Check(const Arguments<Embedding>& args) {
   RequireIndices({"input", args.input});
   RequireRank({"weight", args.weight}, 2);
-  RequireSameDtype({"out", args.out}, {"weight", args.weight});
+  const detail::Pack* const pack = args.weight.pack();
+  if (pack && !pack->transposed) {
+    RefuseValue("weight was packed without trans_b; expected a pack of [V, D], with trans_b");
+  }
+  if (pack && args.max_norm)
+    RefuseValue("max_norm would write to weight, but a pack never changes");
+  if (OpaqueOf(pack)) {
+    RequireFloat({"out", args.out});
+  } else {
+    RequireSameDtype({"out", args.out}, {"weight", args.weight});
+  }
   Tensor::Shape shape = args.input.shape();
   shape.push_back(args.weight.size(1));
   RequireShape({"out", args.out}, shape);
@@ -33,8 +44,12 @@ EmbeddingProblem Check(const Arguments<Embedding>& args) {
   Tensor::Strides strides = args.input.strides();
   strides.push_back(0);
   shape.back() = 1;
-  EmbeddingProblem problem{args.input.View(shape, strides), args.weight, args.out, args.max_norm,
-                           args.norm_type};
+  EmbeddingProblem problem{args.input.View(shape, strides),
+                           args.weight,
+                           args.out,
+                           args.max_norm,
+                           args.norm_type,
+                           OpaqueOf(pack)};
   MergeDimensions({&problem.out, &problem.indices}, 1);
   return problem;
 }

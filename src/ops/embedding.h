@@ -8,6 +8,8 @@
 
 namespace infini::ops {
 
+class OpaqueMatrix;
+
 /// `out[..., :] = weight[indices[..., 0], :]`. The leading dimensions of `indices` and `out` are
 /// equal and merged (see `MergeDimensions`); there may be none.
 struct EmbeddingProblem {
@@ -22,6 +24,8 @@ struct EmbeddingProblem {
   std::optional<double> max_norm;
   /// The p of that norm: above 0, and perhaps infinite.
   double norm_type;
+  /// If set, the rows of `weight` are the columns of this, and `out` may be any float.
+  const OpaqueMatrix* opaque_weight = nullptr;
 
   static constexpr double kNormEpsilon = 1e-7;
 

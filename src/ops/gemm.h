@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "core/layout.h"
 #include "infini/ops/operators/gemm.h"
@@ -12,6 +11,8 @@
 #include "ops/activation.h"
 
 namespace infini::ops {
+
+class OpaqueMatrix;
 
 /// `y = activation(alpha * a @ b + beta * c)`, with transposes and broadcasting folded into the
 /// strides.
@@ -29,8 +30,8 @@ struct GemmProblem {
   double alpha;
   double beta;
   Activation activation = Activation::kNone;
-  /// If set, b is not strided but packed, and this is its `Pack::layout`.
-  std::optional<int> layout_of_b = std::nullopt;
+  /// If set, b is not strided but this, and the dtypes of a, b and y may all differ.
+  const OpaqueMatrix* opaque_b = nullptr;
 
   std::int64_t m() const { return Extent(y, -2); }
   std::int64_t n() const { return Extent(y, -1); }

@@ -99,8 +99,8 @@ Tensor Call::View(nb::handle object) {
   }
   if (AsPackedWeight(object)) {
     RefuseType(
-        "got a PackedWeight, which serves only as gemm's b or linear's weight; expected a "
-        "tensor");
+        "got a PackedWeight, which serves only as gemm's b, or linear's or embedding's weight; "
+        "expected a tensor");
   }
   RefuseType("got ", TypeNameOf(object),
              "; expected a PyTorch tensor, a NumPy array, a DLPack object on a known device, or an "

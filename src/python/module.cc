@@ -52,9 +52,9 @@ void BindSettings(nb::module_& module) {
              "Fixes that number; 0 goes back to following OpenMP and the process's limits.");
   module.def("cpu_isas", CpuIsas, "The instruction sets that this machine runs, slowest first.");
   module.def("cpu_isa", CpuIsa, "The instruction set in use.");
-  module.def(
-      "cap_cpu_isa", CapCpuIsa, nb::arg("name"),
-      "Uses no instruction set faster than 'portable', 'neon', 'avx2', 'avx512' or 'avx512_bf16'.");
+  module.def("cap_cpu_isa", CapCpuIsa, nb::arg("name"),
+             "Uses no instruction set that comes after this one in 'portable', 'neon', 'neon_dot', "
+             "'neon_i8mm', 'avx2', 'avx_vnni', 'avx512', 'avx512_vnni' and 'avx512_bf16'.");
 #endif
 }
 

@@ -17,7 +17,7 @@ class Attention : public testing::TestWithParam<std::string_view> {
   ~Attention() override { CapCpuIsa(CpuIsas().back()); }
 };
 
-INSTANTIATE_TEST_SUITE_P(Isa, Attention, testing::ValuesIn(CpuIsas()),
+INSTANTIATE_TEST_SUITE_P(Isa, Attention, testing::ValuesIn(FloatIsas()),
                          [](const auto& test) { return std::string(test.param); });
 
 constexpr std::size_t kHeads = 6;

@@ -19,7 +19,7 @@ class Elementwise : public testing::TestWithParam<std::string_view> {
   ~Elementwise() override { CapCpuIsa(CpuIsas().back()); }
 };
 
-INSTANTIATE_TEST_SUITE_P(Isa, Elementwise, testing::ValuesIn(CpuIsas()),
+INSTANTIATE_TEST_SUITE_P(Isa, Elementwise, testing::ValuesIn(FloatIsas()),
                          [](const auto& test) { return std::string(test.param); });
 
 template <class Function>

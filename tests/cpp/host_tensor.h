@@ -7,6 +7,7 @@
 #include <cstring>
 #include <random>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "infini/ops.h"
@@ -92,6 +93,15 @@ class HostTensor {
   DataType dtype_;
   std::vector<std::byte> bytes_;
 };
+
+/// The others differ from one of these only in their int8 kernels.
+inline std::vector<std::string_view> FloatIsas() {
+  auto isas = CpuIsas();
+  std::erase_if(isas, [](std::string_view isa) {
+    return isa.ends_with("_vnni") || isa.ends_with("_dot") || isa.ends_with("_i8mm");
+  });
+  return isas;
+}
 
 using Values = std::vector<double>;
 

@@ -16,7 +16,7 @@ class Kernels : public testing::TestWithParam<std::string_view> {
   ~Kernels() override { CapCpuIsa(CpuIsas().back()); }
 };
 
-INSTANTIATE_TEST_SUITE_P(Isa, Kernels, testing::ValuesIn(CpuIsas()),
+INSTANTIATE_TEST_SUITE_P(Isa, Kernels, testing::ValuesIn(FloatIsas()),
                          [](const auto& test) { return std::string(test.param); });
 
 void ExpectExactGemm(DataType dtype, std::size_t m, std::size_t n, std::size_t k, bool trans_a,
@@ -50,6 +50,16 @@ void ExpectExactGemm(DataType dtype, std::size_t m, std::size_t n, std::size_t k
   Gemm::Call(a, PackedWeight(b, trans_b), c, 2, -1, false, std::nullopt, "relu", y);
   for (double& value : expected) value = std::max(value, 0.0);
   ASSERT_EQ(y.Values(), HostTensor::Of({m, n}, expected, dtype).Values());
+  if (!ReducedFloatTypes::Contains(dtype)) return;
+
+  const PackedWeight packed(b, trans_b);
+  const auto mixed = HostTensor::Empty({m, n}, DataType::kFloat32);
+  Gemm::Call(HostTensor::Of({m, k}, left), packed, HostTensor::Of({n}, bias), 2, -1, false,
+             std::nullopt, "relu", mixed);
+  ASSERT_EQ(mixed.Values(), expected);
+  const auto unpacked = HostTensor::Empty(b.shape(), DataType::kFloat32);
+  packed.Unpack(unpacked);
+  ASSERT_EQ(unpacked.Values(), right);
 }
 
 TEST_P(Kernels, GemmIsExactOnSmallIntegers) {

@@ -32,7 +32,7 @@ class RowKernels : public testing::TestWithParam<std::string_view> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Isa, RowKernels, testing::ValuesIn(CpuIsas()),
+INSTANTIATE_TEST_SUITE_P(Isa, RowKernels, testing::ValuesIn(FloatIsas()),
                          [](const auto& test) { return std::string(test.param); });
 
 void ExpectClose(const HostTensor& tensor, const Values& expected) {

@@ -73,6 +73,11 @@ class Runner:
         return result
 
 
+def float_isas():
+    """The others differ from one of these only in their int8 kernels."""
+    return [isa for isa in ops.cpu_isas() if not isa.endswith(("_vnni", "_dot", "_i8mm"))]
+
+
 def find(operators, chosen_devices, provider_names):
     found = []
     for device in chosen_devices:
@@ -81,6 +86,6 @@ def find(operators, chosen_devices, provider_names):
                 provider in provider_names if provider_names else provider not in SPECIAL_PROVIDERS
             )
             if wanted and operator in operators and platform == device.platform:
-                isas = ops.cpu_isas() if (platform, provider) == ("cpu", "native") else [None]
+                isas = float_isas() if (platform, provider) == ("cpu", "native") else [None]
                 found += [Runner(operator, device, index, provider, isa) for isa in isas]
     return found

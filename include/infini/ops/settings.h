@@ -27,7 +27,8 @@ INFINI_OPS_API void SetNumThreads(int count);
 INFINI_OPS_API std::vector<std::string_view> CpuIsas();
 /// The one in use: the fastest, unless `INFINI_OPS_ISA` or `CapCpuIsa` names a slower one.
 INFINI_OPS_API std::string_view CpuIsa();
-/// Uses none faster than `name`, which is "portable", "neon", "avx2", "avx512" or "avx512_bf16".
+/// Uses none that comes after `name` in "portable", "neon", "neon_dot", "neon_i8mm", "avx2",
+/// "avx_vnni", "avx512", "avx512_vnni" and "avx512_bf16".
 INFINI_OPS_API void CapCpuIsa(std::string_view name);
 
 }  // namespace infini::ops

@@ -72,7 +72,9 @@ void RunInPlugin(const ProblemOf<Op>& problem, const Handle& handle) {
 template <Device::Type kDevice, class Problem>
 Objection ObjectTo(const Problem& problem) {
   if constexpr (std::is_same_v<Problem, GemmProblem>) {
-    if (problem.layout_of_b) return "it can't read a packed weight";
+    if (problem.opaque_b) return "it can't read a packed weight";
+  } else if constexpr (std::is_same_v<Problem, EmbeddingProblem>) {
+    if (problem.opaque_weight) return "it can't read a packed weight";
   }
   return aten::PluginObjection(kDevice);
 }

@@ -21,7 +21,7 @@ inline Objection ObjectToAllButGelu(Activation activation) {
 
 /// The packer of every accelerator. Its pack is a plain strided matrix, which any provider reads.
 /// Making it and dropping it both wait for the device.
-detail::Pack CopyWeight(const Tensor& b);
+detail::Pack CopyWeight(const PackProblem& problem);
 
 }  // namespace infini::ops::accelerator
 

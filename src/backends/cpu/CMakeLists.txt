@@ -9,38 +9,52 @@ target_link_libraries(infiniops_cpu PRIVATE OpenMP::OpenMP_CXX)
 infini_ops_link(OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 infini_ops_register(RegisterCpu infiniops_cpu)
 
-# It takes as long as all the other kernels together.
-set_source_files_properties(ops/gemm/gemm.simd.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# They take as long as all the other kernels together.
+set(quantised_sources quantised/float_kernel.simd.cc quantised/product.simd.cc)
+set_source_files_properties(ops/gemm/gemm.simd.cc quantised/int8_kernel.simd.cc ${quantised_sources}
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if("gemm" IN_LIST INFINI_OPS_KERNELS)
+  list(APPEND simd_sources quantised/int8_kernel.simd.cc ${quantised_sources})
+  infini_ops_add_objects(infiniops_cpu_repack
+    quantised/gguf.cc quantised/groups.cc quantised/matrix.cc quantised/pack.cc quantised/quantise.cc)
+endif()
 
 # In every build type, or the vector layer is a call for each instruction.
 set(INFINI_OPS_KERNEL_OPTIMISATION -O2 CACHE STRING "How the CPU's kernels are optimised")
 mark_as_advanced(INFINI_OPS_KERNEL_OPTIMISATION)
 
-set(isas portable)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND isas avx2 avx512)
-  set(flags_avx2 -mavx2 -mfma -mf16c)
-  set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mbmi2)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
-    # Its own intrinsics set these off (GCC bug 105593).
-    list(APPEND flags_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
-  endif()
+# add_isa(NAME BASE SOURCES FLAGS...) compiles the sources for a row of the table in isa.h.
+function(add_isa name base sources)
+  infini_ops_add_objects(infiniops_cpu_${name} ${sources})
+  target_compile_definitions(infiniops_cpu_${name} PRIVATE INFINI_OPS_ISA=${name}
+    INFINI_OPS_ISA_NAME="${name}" INFINI_OPS_ISA_HEADER="backends/cpu/simd/${base}.h")
+  target_compile_options(infiniops_cpu_${name} PRIVATE ${INFINI_OPS_KERNEL_OPTIMISATION} ${ARGN})
+endfunction()
+
+# The same for an ISA that only adds a dot instruction to its base.
+macro(add_dot_isa)
   if("gemm" IN_LIST INFINI_OPS_KERNELS)
-    list(APPEND isas avx512_bf16)
-    set(flags_avx512_bf16 ${flags_avx512} -mavx512bf16)
+    add_isa(${ARGV})
   endif()
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  list(APPEND isas neon)
-endif()
+endmacro()
 
 # Slowest first: where several objects hold a copy of an inline function from outside the ISA's
 # namespace, the linker keeps the first, which must run on every machine.
-foreach(isa IN LISTS isas)
-  if(isa STREQUAL "avx512_bf16")
-    list(FILTER simd_sources INCLUDE REGEX "/gemm\\.simd\\.cc$")
+add_isa(portable portable "${simd_sources}")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx2 -mavx2 -mfma -mf16c)
+  set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mbmi2)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
+    # Its own intrinsics set these off (GCC bug 105593).
+    list(APPEND avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
   endif()
-  infini_ops_add_objects(infiniops_cpu_${isa} ${simd_sources})
-  target_compile_definitions(infiniops_cpu_${isa} PRIVATE
-    INFINI_OPS_ISA=${isa} INFINI_OPS_ISA_HEADER="backends/cpu/simd/${isa}.h")
-  target_compile_options(infiniops_cpu_${isa} PRIVATE ${INFINI_OPS_KERNEL_OPTIMISATION} ${flags_${isa}})
-endforeach()
+  add_isa(avx2 avx2 "${simd_sources}" ${avx2})
+  add_dot_isa(avx_vnni avx2 quantised/int8_kernel.simd.cc ${avx2} -mavxvnni)
+  add_isa(avx512 avx512 "${simd_sources}" ${avx512})
+  add_dot_isa(avx512_vnni avx512 quantised/int8_kernel.simd.cc ${avx512} -mavx512vnni)
+  add_dot_isa(avx512_bf16 avx512 ops/gemm/gemm.simd.cc ${avx512} -mavx512bf16)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  add_isa(neon neon "${simd_sources}")
+  add_dot_isa(neon_dot neon quantised/int8_kernel.simd.cc -march=armv8.2-a+dotprod)
+  add_dot_isa(neon_i8mm neon quantised/int8_kernel.simd.cc -march=armv8.2-a+dotprod+i8mm)
+endif()

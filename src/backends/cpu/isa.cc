@@ -2,11 +2,13 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#elif defined(__aarch64__)
+#include <asm/hwcap.h>
+#include <sys/auxv.h>
 #endif
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstdlib>
 
@@ -18,56 +20,78 @@ namespace {
 
 using cpu::Isa;
 
-constexpr std::array<std::string_view, 5> kIsaNames = {"portable", "neon", "avx2", "avx512",
-                                                       "avx512_bf16"};
-
-std::string_view NameOf(Isa isa) { return kIsaNames[static_cast<std::size_t>(isa)]; }
-
 #if defined(__x86_64__)
-bool HasFastBf16Dot() {
-#ifdef INFINI_OPS_ASSUME_BF16_DOT  // By the tests, which emulate it.
+struct CpuidLeaf {
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+};
+
+CpuidLeaf ExtendedFeatures(unsigned subleaf) {
+  CpuidLeaf leaf;
+  __get_cpuid_count(7, subleaf, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+  return leaf;
+}
+
+/// Whether the processor has what `isa` adds to its base.
+bool HasFeaturesOf(Isa isa) {
+  constexpr unsigned kAvxVnni = 1U << 4U;
+  constexpr unsigned kAmxBf16 = 1U << 22U;
+  __builtin_cpu_init();
+  switch (isa) {
+    case Isa::kAvx2:  // Every processor with these has F16C as well, which Clang 16 can't ask
+                      // about.
+      return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    case Isa::kAvxVnni:
+      return (ExtendedFeatures(1).eax & kAvxVnni) != 0;
+    case Isa::kAvx512:
+      return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+             __builtin_cpu_supports("avx512vl");
+    case Isa::kAvx512Vnni:
+      return __builtin_cpu_supports("avx512vnni");
+    case Isa::kAvx512Bf16:  // Cores with AMX run it at half the speed of widening and FMA.
+      return __builtin_cpu_supports("avx512bf16") && (ExtendedFeatures(0).edx & kAmxBf16) == 0;
+    default:
+      return isa == Isa::kPortable;
+  }
+}
+#elif defined(__aarch64__)
+bool HasFeaturesOf(Isa isa) {
+  const bool has_dot = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+  if (isa == Isa::kNeonI8mm) return has_dot && (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0;
+  return isa == Isa::kNeonDot ? has_dot : isa <= Isa::kNeon;
+}
+#else
+bool HasFeaturesOf(Isa isa) { return isa == Isa::kPortable; }
+#endif
+
+bool IsSupported(Isa isa) {
+  if (!HasFeaturesOf(cpu::TraitsOf(isa).base)) return false;
+#ifdef INFINI_OPS_ASSUME_DOTS  // By the tests, which emulate them.
   return true;
 #else
-  // Cores with AMX run it at half the speed of widening and FMA.
-  constexpr unsigned kAmxBf16 = 1U << 22U;
-  unsigned unused = 0;
-  unsigned features = 0;
-  __get_cpuid_count(7, 0, &unused, &unused, &unused, &features);
-  return __builtin_cpu_supports("avx512bf16") && (features & kAmxBf16) == 0;
+  return HasFeaturesOf(isa);
 #endif
 }
-#endif
 
-std::vector<Isa> SupportedIsas() {
-  std::vector<Isa> isas = {Isa::kPortable};
-#if defined(__x86_64__)
-  __builtin_cpu_init();
-  // Every processor with these two has F16C as well, which Clang 16 can't ask about.
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) isas.push_back(Isa::kAvx2);
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512vl")) {
-    isas.push_back(Isa::kAvx512);
-    if (HasFastBf16Dot()) isas.push_back(Isa::kAvx512Bf16);
-  }
-#elif defined(__aarch64__)
-  isas.push_back(Isa::kNeon);
-#endif
-  return isas;
+Isa FastestIsaUpTo(Isa cap) {
+  while (!IsSupported(cap)) cap = static_cast<Isa>(static_cast<int>(cap) - 1);
+  return cap;
 }
 
 Isa FastestIsaUpTo(std::string_view cap, const char* source) {
-  const auto* found = std::ranges::find(kIsaNames, cap);
-  if (found == kIsaNames.end()) {
-    RefuseValue(source, " is '", cap, "'; expected one of ", Join(kIsaNames));
+  const Isa named = cpu::IsaNamed(cap);
+  if (named > Isa::kAvx512Bf16) {
+    std::vector<std::string_view> names;
+    names.reserve(cpu::kIsaTraits.size());
+    for (const cpu::IsaTraits& traits : cpu::kIsaTraits) names.push_back(traits.name);
+    RefuseValue(source, " is '", cap, "'; expected one of ", Join(names));
   }
-  const std::vector<Isa> isas = SupportedIsas();
-  return *(std::ranges::upper_bound(isas, static_cast<Isa>(found - kIsaNames.begin())) - 1);
+  return FastestIsaUpTo(named);
 }
 
 std::atomic<Isa>& ChosenIsa() {
   static std::atomic<Isa> isa = [] {
     const char* cap = std::getenv("INFINI_OPS_ISA");
-    return cap && *cap ? FastestIsaUpTo(cap, "INFINI_OPS_ISA") : SupportedIsas().back();
+    return cap && *cap ? FastestIsaUpTo(cap, "INFINI_OPS_ISA") : FastestIsaUpTo(Isa::kAvx512Bf16);
   }();
   return isa;
 }
@@ -75,6 +99,11 @@ std::atomic<Isa>& ChosenIsa() {
 }  // namespace
 
 Isa cpu::ActiveIsa() { return ChosenIsa().load(std::memory_order_relaxed); }
+
+Isa cpu::ActiveIntegerIsa() {
+  const Isa isa = ActiveIsa();
+  return isa == Isa::kAvx512Bf16 ? FastestIsaUpTo(Isa::kAvx512Vnni) : isa;
+}
 
 std::int64_t cpu::L2CacheBytes() {
   // Arm systems report 0; their server cores have at least this much.
@@ -85,11 +114,13 @@ std::int64_t cpu::L2CacheBytes() {
 
 std::vector<std::string_view> CpuIsas() {
   std::vector<std::string_view> names;
-  for (const Isa isa : SupportedIsas()) names.push_back(NameOf(isa));
+  for (const cpu::IsaTraits& traits : cpu::kIsaTraits) {
+    if (IsSupported(cpu::IsaNamed(traits.name))) names.push_back(traits.name);
+  }
   return names;
 }
 
-std::string_view CpuIsa() { return NameOf(cpu::ActiveIsa()); }
+std::string_view CpuIsa() { return cpu::TraitsOf(cpu::ActiveIsa()).name; }
 
 void CapCpuIsa(std::string_view name) { ChosenIsa() = FastestIsaUpTo(name, "the ISA"); }
 

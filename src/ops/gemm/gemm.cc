@@ -39,7 +39,7 @@ GemmProblem Check(const Arguments<Gemm>& args) {
   const bool trans_a = args.trans_a.value_or(0) != 0;
   const Factor b = SecondFactor(args.b, args.trans_b);
   const Tensor& y = args.y;
-  CheckProductDtypes({"a", args.a}, {"b", args.b}, {"y", y});
+  CheckProductDtypes({"a", args.a}, {"b", args.b}, {"y", y}, b.pack);
   if (args.c) RequireSameDtype({"c", *args.c}, {"y", y});
   RequireShape({"y", y}, ShapeOfGemm(args.a, trans_a, b));
   if (args.c) RequireBroadcastsTo({"c", *args.c}, "y's", y.shape());

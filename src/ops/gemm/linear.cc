@@ -27,7 +27,8 @@ Tensor::Shape Linear::OutputShape(const Tensor& input, const Weight& weight) {
 }
 
 GemmProblem Check(const Arguments<Linear>& args) {
-  CheckProductDtypes({"input", args.input}, {"weight", args.weight}, {"out", args.out});
+  CheckProductDtypes({"input", args.input}, {"weight", args.weight}, {"out", args.out},
+                     args.weight.pack());
   RequireShape({"out", args.out}, ShapeOfLinear(args.input, args.weight));
   if (args.bias) {
     RequireSameDtype({"bias", *args.bias}, {"out", args.out});

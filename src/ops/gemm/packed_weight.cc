@@ -1,38 +1,243 @@
+#include <algorithm>
+#include <cctype>
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "core/checks.h"
 #include "core/errors.h"
 #include "core/layout.h"
 #include "core/pack.h"
 #include "core/registry.h"
+#include "ops/cast.h"
+#include "ops/gemm/product.h"
+#include "ops/host_values.h"
+#include "ops/packing.h"
 
 namespace infini::ops {
 namespace {
 
-detail::Pack PackOf(NamedTensor b, bool transposed) {
-  RequireFloat(b);
-  RequireRank(b, 2);
-  RequireAddressable(b);
-  RequireMemory(b);
-  const Packer packer = Registry::Get().PackerFor(b.tensor.device().type());
-  if (!packer) {
-    Fail(Error::Kind::kUnsupported, "this build can't pack a weight on ", b.tensor.device());
+void RequireReadable(NamedTensor argument) {
+  RequireAddressable(argument);
+  RequireMemory(argument);
+}
+
+/// Quantised weights exist on the CPU alone.
+void RequireQuantisable(NamedTensor argument) {
+  RequireReadable(argument);
+  if (argument.tensor.device().type() != Device::Type::kCpu) {
+    Fail(Error::Kind::kUnsupported, argument.name, " is on ", argument.tensor.device(),
+         "; only the CPU has quantised weights");
   }
-  if (!transposed) return packer(b.tensor);
-  detail::Pack pack = packer(Transposed(b.tensor));
-  pack.view = Transposed(pack.view);
-  pack.transposed = true;
+}
+
+void RequireCodes(NamedTensor codes) {
+  RequireQuantisable(codes);
+  RequireDtype(codes, DataType::kUInt8);
+  RequireRank(codes, 2);
+  // Its order is held as a list, and a row of this length would be 1 GiB already.
+  constexpr Tensor::Size kLongestRow = 1U << 30U;
+  if (codes.tensor.size(1) > kLongestRow) {
+    RefuseValue("codes is ", codes.tensor.shape(), "; expected rows of at most ", kLongestRow);
+  }
+}
+
+/// The name may be in capitals, as GGUF's own tools give it.
+GgufType ParseGgufType(std::string_view given, bool needs_quantiser) {
+  std::string name(given);
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  std::vector<std::string_view> known;
+  for (const GgufFormat& format : kGgufFormats) {
+    if (needs_quantiser && !format.has_quantiser) continue;
+    if (format.name == name) return static_cast<GgufType>(&format - kGgufFormats.data());
+    known.push_back(format.name);
+  }
+  RefuseValue("format is '", given, "'; expected one of ", Join(known));
+}
+
+detail::Pack MakePack(const PackProblem& problem, const Device& device, bool transposed,
+                      std::string_view format = {}) {
+  const Packer packer = Registry::Get().PackerFor(device.type());
+  if (!packer) Fail(Error::Kind::kUnsupported, "this build can't pack a weight on ", device);
+  detail::Pack pack = packer(problem);
+  if (transposed) pack.view = Transposed(pack.view);
+  pack.transposed = transposed;
+  pack.format = format;
+  pack.activations = problem.activations;
   return pack;
+}
+
+detail::Pack PackFloats(const Tensor& b, bool transposed) {
+  RequireFloat({"b", b});
+  RequireRank({"b", b}, 2);
+  RequireReadable({"b", b});
+  const Tensor matrix = transposed ? Transposed(b) : b;
+  return MakePack({FloatSource{matrix}, matrix.shape()}, b.device(), transposed);
+}
+
+detail::Pack Quantise(const Tensor& b, bool transposed, std::string_view name,
+                      Activations activations) {
+  RequireFloat({"b", b});
+  RequireRank({"b", b}, 2);
+  RequireQuantisable({"b", b});
+  const GgufType type = ParseGgufType(name, true);
+  const GgufFormat& format = FormatOf(type);
+  const Tensor weight = transposed ? b : Transposed(b);
+  if (weight.size(1) % format.elements != 0) {
+    RefuseValue("b is ", b.shape(), ", so K is ", weight.size(1), "; ", format.name,
+                " needs a multiple of ", format.elements);
+  }
+  return MakePack({SourceToQuantise{weight, type}, Transposed(weight).shape(), activations},
+                  b.device(), transposed, format.name);
+}
+
+detail::Pack PackGguf(const Tensor& data, std::string_view name, Activations activations) {
+  RequireQuantisable({"data", data});
+  const GgufType type = ParseGgufType(name, false);
+  const GgufFormat& format = FormatOf(type);
+  RequireDtype({"data", data}, DataType::kUInt8);
+  if (data.ndim() != 2 && data.ndim() != 3) {
+    RefuseValue("data is ", data.shape(), "; expected [N, bytes] or [E, N, bytes]");
+  }
+  if (data.size(-1) % format.bytes != 0) {
+    RefuseValue("data has rows of ", data.size(-1), " bytes; ", format.name,
+                " needs a multiple of ", format.bytes);
+  }
+  Tensor::Shape shape = Transposed(data).shape();
+  shape[shape.size() - 2] = data.size(-1) / format.bytes * format.elements;
+  const Tensor stack = data.ndim() == 2 ? WithUnitAxis(data, -3) : data;
+  return MakePack({GgufSource{stack, type}, shape, activations}, data.device(), true, format.name);
+}
+
+std::vector<std::int64_t> GroupsInRuns(std::int64_t k, std::int64_t length) {
+  std::vector<std::int64_t> group_of(k);
+  for (std::int64_t i = 0; i < k; ++i) group_of[i] = i / length;
+  return group_of;
+}
+
+std::vector<std::int64_t> GroupOfEach(const Tensor& codes, const Tensor& scales,
+                                      const std::optional<Tensor>& group_index) {
+  const std::int64_t k = Extent(codes, 1);
+  const std::int64_t groups = Extent(scales, 1);
+  if (k > 0 && (groups == 0 || groups > k || (!group_index && k % groups != 0))) {
+    RefuseValue("codes is ", codes.shape(), " and scales is ", scales.shape(),
+                "; expected groups that divide K, or a group_index and 1 to K groups");
+  }
+  if (!group_index) return GroupsInRuns(k, groups > 0 ? k / groups : 1);
+  RequireQuantisable({"group_index", *group_index});
+  RequireIndices({"group_index", *group_index});
+  RequireShape({"group_index", *group_index}, {codes.size(1)});
+  const HostIndices indices{"group_index", *group_index, groups, "groups of scales"};
+  std::vector<std::int64_t> group_of(k);
+  for (std::int64_t i = 0; i < k; ++i) group_of[i] = indices[i];
+  return group_of;
+}
+
+detail::Pack PackGroups(const Tensor& codes, const Tensor& scales,
+                        const std::optional<Tensor>& zeros, int bits,
+                        const std::optional<Tensor>& group_index, Activations activations) {
+  RequireCodes({"codes", codes});
+  RequireQuantisable({"scales", scales});
+  RequireFloat({"scales", scales});
+  RequireRank({"scales", scales}, 2);
+  RequireShape({"scales", scales}, {codes.size(0), scales.size(1)});
+  if (zeros) {
+    RequireQuantisable({"zeros", *zeros});
+    RequireNumber({"zeros", *zeros});
+    RequireShape({"zeros", *zeros}, scales.shape());
+  }
+  if (bits < 2 || bits > 8) RefuseValue("bits is ", bits, "; expected 2 to 8");
+  return MakePack(
+      {GroupsSource{codes, scales, zeros, GroupOfEach(codes, scales, group_index), bits},
+       Transposed(codes).shape(), activations},
+      codes.device(), true, "groups");
+}
+
+detail::Pack PackFloat8(const Tensor& codes, const Tensor& given,
+                        std::array<std::int64_t, 2> block) {
+  RequireCodes({"codes", codes});
+  RequireQuantisable({"scales", given});
+  RequireFloat({"scales", given});
+  if (block[0] < 1 || block[1] < 1) {
+    RefuseValue("block is [", Join(block), "]; expected sizes of 1 or more");
+  }
+  const Tensor scales = given.numel() == 1  ? given.View({1, 1}, {0, 0})
+                        : given.ndim() == 1 ? WithUnitAxis(given, -1)
+                                            : given;
+  RequireRank({"scales", scales}, 2);
+  const auto run_along = [&](int axis) {
+    const std::int64_t size = Extent(codes, axis);
+    const std::int64_t count = Extent(scales, axis);
+    if (count == 1) return std::max<std::int64_t>(size, 1);
+    if (count == size) return std::int64_t{1};
+    if (size == 0 || count != (size - 1) / block[axis] + 1) {
+      RefuseValue("codes is ", codes.shape(), " and scales is ", given.shape(),
+                  "; expected a scale for all, for each row, or for each block of [", Join(block),
+                  "]");
+    }
+    return block[axis];
+  };
+  return MakePack(
+      {Float8Source{codes, scales, GroupsInRuns(Extent(codes, 1), run_along(1)), run_along(0)},
+       Transposed(codes).shape()},
+      codes.device(), true, "fp8");
 }
 
 }  // namespace
 
+PackedWeight::PackedWeight(detail::Pack pack)
+    : pack_(std::make_shared<detail::Pack>(std::move(pack))) {}
+
 PackedWeight::PackedWeight(const Tensor& b, bool trans_b)
-    : pack_(std::make_shared<detail::Pack>(
-          Concerning("PackedWeight", [&] { return PackOf({"b", b}, trans_b); }))) {}
+    : PackedWeight(Concerning("PackedWeight", [&] { return PackFloats(b, trans_b); })) {}
+
+PackedWeight::PackedWeight(const Tensor& b, bool trans_b, std::string_view format,
+                           Activations activations)
+    : PackedWeight(
+          Concerning("PackedWeight", [&] { return Quantise(b, trans_b, format, activations); })) {}
+
+PackedWeight PackedWeight::FromGguf(const Tensor& data, std::string_view format,
+                                    Activations activations) {
+  return PackedWeight(Concerning("from_gguf", [&] { return PackGguf(data, format, activations); }));
+}
+
+PackedWeight PackedWeight::FromGroups(const Tensor& codes, const Tensor& scales,
+                                      const std::optional<Tensor>& zeros, int bits,
+                                      const std::optional<Tensor>& group_index,
+                                      Activations activations) {
+  return PackedWeight(Concerning("from_groups", [&] {
+    return PackGroups(codes, scales, zeros, bits, group_index, activations);
+  }));
+}
+
+PackedWeight PackedWeight::FromFp8(const Tensor& codes, const Tensor& scales,
+                                   std::array<std::int64_t, 2> block) {
+  return PackedWeight(Concerning("from_fp8", [&] { return PackFloat8(codes, scales, block); }));
+}
+
+void PackedWeight::Unpack(const Tensor& out, const Handle& handle) const {
+  Concerning("unpack", [&] {
+    RequireFloat({"out", out});
+    RequireShape({"out", out}, shape());
+    RequireSameDevice({"out", out}, {"the pack", pack_->view});
+    RequireReadable({"out", out});
+    RequireWritable({"out", out});
+    if (!pack_->opaque) return Cast::Call(handle, Config{}, pack_->view, out);
+    if (out.numel() == 0) return;
+    const Tensor columns = trans_b() ? out : Transposed(out);
+    if (out.ndim() == 2) return pack_->opaque->ReadColumns(0, 0, columns);
+    for (std::int64_t matrix = 0; matrix < Extent(out, 0); ++matrix) {
+      pack_->opaque->ReadColumns(matrix, 0, columns[matrix]);
+    }
+  });
+}
 
 const Tensor::Shape& PackedWeight::shape() const { return pack_->view.shape(); }
 DataType PackedWeight::dtype() const { return pack_->view.dtype(); }
 const Device& PackedWeight::device() const { return pack_->view.device(); }
 bool PackedWeight::trans_b() const { return pack_->transposed; }
+std::string_view PackedWeight::format() const { return pack_->format; }
+Activations PackedWeight::activations() const { return pack_->activations; }
 std::size_t PackedWeight::size_in_bytes() const { return pack_->bytes; }
 
 Weight::Weight(const PackedWeight& packed)

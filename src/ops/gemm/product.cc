@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/dtypes.h"
 #include "core/errors.h"
 #include "core/pack.h"
 
@@ -56,10 +57,23 @@ Tensor::Shape ShapeOfProduct(const Factor& a, const Factor& b) {
   return *shape;
 }
 
-void CheckProductDtypes(NamedTensor a, NamedTensor b, NamedTensor y) {
+void CheckProductDtypes(NamedTensor a, NamedTensor b, NamedTensor y, const detail::Pack* pack) {
+  if (pack && !pack->format.empty()) {
+    for (const NamedTensor operand : {a, y}) {
+      if (ModelTypes::Contains(operand.tensor.dtype())) continue;
+      RefuseType(operand.name, " is ", operand.tensor.dtype(),
+                 "; expected float32, float16 or bfloat16, to go with a quantised ", b.name);
+    }
+    return;
+  }
   RequireFloat(a);
-  RequireSameDtype(b, a);
   const DataType dtype = a.tensor.dtype();
+  if (!pack || dtype != DataType::kFloat32 || !ReducedFloatTypes::Contains(b.tensor.dtype())) {
+    RequireSameDtype(b, a);
+  } else if (!pack->opaque) {
+    Fail(Error::Kind::kUnsupported, a.name, " is float32 and ", b.name, " is ", b.tensor.dtype(),
+         "; only the CPU mixes them");
+  }
   if (!ReducedFloatTypes::Contains(dtype)) {
     RequireSameDtype(y, a);
   } else if (y.tensor.dtype() != dtype && y.tensor.dtype() != DataType::kFloat32) {
@@ -97,7 +111,7 @@ GemmProblem NormaliseProduct(const Factor& a, const Factor& b, const Tensor* c, 
                       k == 0 ? 0 : alpha,
                       c ? beta : 0,
                       activation,
-                      b.pack && k > 0 ? b.pack->layout : std::nullopt};
+                      OpaqueOf(b.pack)};
   if (problem.batch_rank() > 0) {
     MergeDimensions({&problem.y, &problem.a, &problem.b, &problem.c}, 2);
     FoldBatchIntoRows(problem);

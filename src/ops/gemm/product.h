@@ -29,7 +29,9 @@ std::ostream& operator<<(std::ostream& out, const Factor& factor);
 /// The shape of `a @ b`. Throws if they don't multiply.
 Tensor::Shape ShapeOfProduct(const Factor& a, const Factor& b);
 
-void CheckProductDtypes(NamedTensor a, NamedTensor b, NamedTensor y);
+/// `pack` is b's.
+void CheckProductDtypes(NamedTensor a, NamedTensor b, NamedTensor y,
+                        const detail::Pack* pack = nullptr);
 
 Activation ParseActivation(const std::optional<std::string>& name);
 

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "infini/ops/operator.h"
+#include "infini/ops/packed_weight.h"
 
 namespace infini::ops {
 
@@ -14,7 +15,7 @@ class INFINI_OPS_API Embedding;
 template <>
 struct Arguments<Embedding> {
   Tensor input;
-  Tensor weight;
+  Weight weight;
   std::optional<std::int64_t> padding_idx;
   std::optional<double> max_norm;
   double norm_type = 2;
@@ -30,7 +31,8 @@ struct Arguments<Embedding> {
 input holds integers, weight is [V, D], and out has the shape of input followed by D. With
 max_norm, each chosen row whose norm_type-norm n is greater is first scaled, in weight itself,
 by max_norm / (n + 1e-7). padding_idx, scale_grad_by_freq and sparse concern only gradients,
-and change nothing.)";
+and change nothing. weight may be a PackedWeight made with trans_b; on the CPU, out may then
+have any floating-point dtype.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input),
@@ -55,7 +57,7 @@ and change nothing.)";
 class Embedding : public Operator<Embedding> {
  public:
   template <class Owner, class = detail::IfOwning<Owner>>
-  static Owner MakeReturnValue(const Owner& input, const Tensor& weight) {
+  static Owner MakeReturnValue(const Owner& input, const Weight& weight) {
     Tensor::Shape shape = input.shape();
     if (weight.ndim() > 0) shape.push_back(weight.size(-1));
     return detail::Empty<Owner>(shape, weight.dtype(), weight.device());

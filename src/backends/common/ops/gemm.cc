@@ -4,6 +4,7 @@
 
 #include "core/layout.h"
 #include "infini/ops/error.h"
+#include "ops/packing.h"
 
 namespace infini::ops::accelerator {
 namespace {
@@ -29,7 +30,8 @@ void ActivateInSecondStep(Activation activation, const Tensor& product, Workspac
   Activate(activation, merged, merged, workspace);
 }
 
-detail::Pack CopyWeight(const Tensor& b) {
+detail::Pack CopyWeight(const PackProblem& problem) {
+  const Tensor& b = std::get<FloatSource>(problem.source).b;
   detail::Pack pack;
   if (__builtin_mul_overflow(b.numel(), b.element_size(), &pack.bytes)) throw std::bad_alloc();
   // By columns, as Linear's weight is: matrix units read fastest along the sum.

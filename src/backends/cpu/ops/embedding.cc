@@ -7,6 +7,7 @@
 #include "backends/cpu/every_isa.h"
 #include "backends/cpu/scratch.h"
 #include "backends/cpu/threads.h"
+#include "core/pack.h"
 #include "ops/convert.h"
 #include "ops/host_values.h"
 
@@ -64,11 +65,20 @@ void EmbedRows(const EmbeddingProblem& problem) {
 
   const HostIndices indices = IndicesOf(problem);
   const std::int64_t bytes = ElementBytes(out);
-  const int threads = ThreadsFor(static_cast<double>(out.numel() * bytes), grain::kMovedBytes);
+  const int threads =
+      problem.opaque_weight
+          ? ThreadsFor(static_cast<double>(out.numel()), grain::kScalarPowers, count)
+          : ThreadsFor(static_cast<double>(out.numel() * bytes), grain::kMovedBytes);
   ParallelFor(count, threads, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) {
+      const std::int64_t offset = OffsetOf(out, i, out.ndim() - 1);
+      if (problem.opaque_weight) {
+        const Tensor row = out.View({1, out.size(-1)}, {0, out.stride(-1)}, offset);
+        problem.opaque_weight->ReadColumns(0, indices[i], row);
+        continue;
+      }
       const char* from = weight.data_as<char>() + indices[i] * weight.stride(0) * bytes;
-      char* to = out.data_as<char>() + OffsetOf(out, i, out.ndim() - 1) * bytes;
+      char* to = out.data_as<char>() + offset * bytes;
       CopyStrided(out.dtype(), Extent(out, -1), from, weight.stride(1), to, out.stride(-1));
     }
   });

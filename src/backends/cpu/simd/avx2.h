@@ -3,12 +3,10 @@
 
 #include <immintrin.h>
 
-#define INFINI_OPS_VECTOR_BYTES 32
 #include "backends/cpu/simd/vector.h"
 
-namespace infini::ops::cpu::avx2 {
+namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-inline constexpr Isa kIsa = Isa::kAvx2;
 inline constexpr int kRegisters = 16;
 
 INFINI_OPS_SIMD_INLINE Floats Fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
@@ -62,6 +60,44 @@ INFINI_OPS_SIMD_INLINE void StoreBytes(void* to, V value, std::int64_t bytes) {
   std::memcpy(to, &value, bytes);
 }
 
-}  // namespace infini::ops::cpu::avx2
+INFINI_OPS_SIMD_INLINE Words ZeroExtendBytes(const std::uint8_t* from) {
+  return BitCast<Words>(
+      _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from))));
+}
+
+INFINI_OPS_SIMD_INLINE void StoreLowBytes(void* to, Words words) {
+  const auto halves = BitCast<__m128i>(Truncate(words & 0xffU));
+  _mm_storel_epi64(static_cast<__m128i*>(to), _mm_packus_epi16(halves, halves));
+}
+
+INFINI_OPS_SIMD_INLINE Words LookUpBytes(const std::uint8_t (&table)[16], Words indices) {
+  const __m128i entries = _mm_loadu_si128(reinterpret_cast<const __m128i*>(table));
+  return BitCast<Words>(
+      _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(entries), BitCast<__m256i>(indices)));
+}
+
+#ifdef __AVXVNNI__
+
+INFINI_OPS_SIMD_INLINE Words DotUnsignedBytes(Words sums, Words a, Words b) {
+  return BitCast<Words>(
+      _mm256_dpbusd_avx_epi32(BitCast<__m256i>(sums), BitCast<__m256i>(a), BitCast<__m256i>(b)));
+}
+
+#else
+
+INFINI_OPS_SIMD_INLINE Shorts AddBytePairs(Shorts sums, Words a, Words b) {
+  sums += BitCast<Shorts>(_mm256_maddubs_epi16(BitCast<__m256i>(a), BitCast<__m256i>(b)));
+  asm("" : "+v"(sums));  // Or sums are added up as a tree, whose leaves spill.
+  return sums;
+}
+
+INFINI_OPS_SIMD_INLINE Words AddShortPairs(Words sums, Shorts shorts, std::int16_t factor) {
+  return sums +
+         BitCast<Words>(_mm256_madd_epi16(BitCast<__m256i>(shorts), _mm256_set1_epi16(factor)));
+}
+
+#endif
+
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA
 
 #endif  // INFINI_OPS_BACKENDS_CPU_SIMD_AVX2_H_

@@ -3,16 +3,10 @@
 
 #include <immintrin.h>
 
-#define INFINI_OPS_VECTOR_BYTES 64
 #include "backends/cpu/simd/vector.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-#ifdef INFINI_OPS_BF16_DOT
-inline constexpr Isa kIsa = Isa::kAvx512Bf16;
-#else
-inline constexpr Isa kIsa = Isa::kAvx512;
-#endif
 inline constexpr int kRegisters = 32;
 
 INFINI_OPS_SIMD_INLINE Floats Fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
@@ -70,6 +64,52 @@ INFINI_OPS_SIMD_INLINE void StoreBytes(void* to, V value, std::int64_t bytes) {
     _mm256_mask_storeu_epi8(to, FirstBits(bytes), BitCast<__m256i>(value));
   }
 }
+
+INFINI_OPS_SIMD_INLINE Words ZeroExtendBytes(const std::uint8_t* from) {
+  return BitCast<Words>(
+      _mm512_cvtepu8_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
+}
+
+INFINI_OPS_SIMD_INLINE void StoreLowBytes(void* to, Words words) {
+  _mm_storeu_si128(static_cast<__m128i*>(to), _mm512_cvtepi32_epi8(BitCast<__m512i>(words)));
+}
+
+INFINI_OPS_SIMD_INLINE Words LookUpBytes(const std::uint8_t (&table)[16], Words indices) {
+  const __m128i entries = _mm_loadu_si128(reinterpret_cast<const __m128i*>(table));
+  return BitCast<Words>(
+      _mm512_shuffle_epi8(_mm512_broadcast_i32x4(entries), BitCast<__m512i>(indices)));
+}
+
+#ifdef __AVX512VNNI__
+
+INFINI_OPS_SIMD_INLINE Words DotUnsignedBytes(Words sums, Words a, Words b) {
+  return BitCast<Words>(
+      _mm512_dpbusd_epi32(BitCast<__m512i>(sums), BitCast<__m512i>(a), BitCast<__m512i>(b)));
+}
+
+#else
+
+INFINI_OPS_SIMD_INLINE Shorts AddBytePairs(Shorts sums, Words a, Words b) {
+  sums += BitCast<Shorts>(_mm512_maddubs_epi16(BitCast<__m512i>(a), BitCast<__m512i>(b)));
+  asm("" : "+v"(sums));  // Or sums are added up as a tree, whose leaves spill.
+  return sums;
+}
+
+INFINI_OPS_SIMD_INLINE Words AddShortPairs(Words sums, Shorts shorts, std::int16_t factor) {
+  return sums +
+         BitCast<Words>(_mm512_madd_epi16(BitCast<__m512i>(shorts), _mm512_set1_epi16(factor)));
+}
+
+#endif
+
+#ifdef __AVX512BF16__
+
+/// Each word holds two bfloat16 values; both products are added to its lane of `c`.
+INFINI_OPS_SIMD_INLINE Floats Fma(Words a, Words b, Floats c) {
+  return _mm512_dpbf16_ps(c, BitCast<__m512bh>(a), BitCast<__m512bh>(b));
+}
+
+#endif
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 

@@ -17,7 +17,8 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-inline constexpr int kVectorBytes = INFINI_OPS_VECTOR_BYTES;
+inline constexpr Isa kIsa = IsaNamed(INFINI_OPS_ISA_NAME);
+inline constexpr int kVectorBytes = TraitsOf(kIsa).vector_bytes;
 
 template <class T, int kBytes>
 struct VectorOf {
@@ -30,6 +31,8 @@ using Vector = typename VectorOf<T, kVectorBytes>::Type;
 using Floats = Vector<float>;
 using Doubles = Vector<double>;
 using Words = Vector<std::uint32_t>;
+/// Twice as many 16-bit values as `Floats` has lanes.
+using Shorts = Vector<std::uint16_t>;
 /// As many 16-bit values as `Floats` has lanes.
 using Halves = VectorOf<std::uint16_t, kVectorBytes / 2>::Type;
 

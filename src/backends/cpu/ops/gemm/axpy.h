@@ -17,27 +17,27 @@ inline constexpr int kPatchVectors = kRegisters / 8;
 
 /// With `kWhole` false, B may end inside the patch.
 template <class T, bool kWhole>
-INFINI_OPS_SIMD_INLINE void AddPatch(const Slab<ComputeType<T>, T>& slab, std::int64_t front,
+INFINI_OPS_SIMD_INLINE void AddPatch(const SliceOfK<ComputeType<T>, T>& slice, std::int64_t front,
                                      std::int64_t left) {
   Wide<T> patch[kPatchRows][kPatchVectors];
   INFINI_OPS_UNROLL for (int k = 0; k < kPatchRows; ++k) {
     INFINI_OPS_UNROLL for (int j = 0; j < kPatchVectors; ++j) {
       const std::int64_t column = left + j * kLanes<T>;
       patch[k][j] = Wide<T>{};
-      if (!kWhole && (front + k >= slab.depth || column >= slab.n)) continue;
-      const T* from = slab.b.data + (front + k) * slab.b.row_stride + column;
-      patch[k][j] = Load(from, kWhole ? kLanes<T> : slab.n - column);
+      if (!kWhole && (front + k >= slice.depth || column >= slice.n)) continue;
+      const T* from = slice.b.data + (front + k) * slice.b.row_stride + column;
+      patch[k][j] = Load(from, kWhole ? kLanes<T> : slice.n - column);
       if (kWhole && j * kLanes<T> * kBytes<T> % kCacheLineBytes == 0) {
-        Prefetch<2>(from, kPatchRows * slab.b.row_stride * kBytes<T>);
+        Prefetch<2>(from, kPatchRows * slice.b.row_stride * kBytes<T>);
       }
     }
   }
-  for (std::int64_t i = 0; i < slab.m; ++i) {
-    const auto* a = slab.a.data + i * slab.a.row_stride + front;
-    auto* sums = slab.sums.data + i * slab.sums.row_stride + left;
+  for (std::int64_t i = 0; i < slice.m; ++i) {
+    const auto* a = slice.a.data + i * slice.a.row_stride + front;
+    auto* sums = slice.sums.data + i * slice.sums.row_stride + left;
     Wide<T> products[kPatchVectors];
     INFINI_OPS_UNROLL for (int k = 0; k < kPatchRows; ++k) {
-      const Wide<T> factor = Splat<ComputeType<T>>(kWhole || front + k < slab.depth ? a[k] : 0);
+      const Wide<T> factor = Splat<ComputeType<T>>(kWhole || front + k < slice.depth ? a[k] : 0);
       INFINI_OPS_UNROLL for (int j = 0; j < kPatchVectors; ++j) {
         products[j] = k == 0 ? factor * patch[k][j] : Fma(factor, patch[k][j], products[j]);
       }
@@ -49,28 +49,28 @@ INFINI_OPS_SIMD_INLINE void AddPatch(const Slab<ComputeType<T>, T>& slab, std::i
 }
 
 template <class T>
-void AddSlabByPatches(const Slab<ComputeType<T>, T>& shared_slab) {
+void AddByPatches(const SliceOfK<ComputeType<T>, T>& shared_slice) {
   // A copy, which stores to the sums can't be suspected of changing.
-  const Slab<ComputeType<T>, T> slab = shared_slab;
+  const SliceOfK<ComputeType<T>, T> slice = shared_slice;
   constexpr std::int64_t kWidth = kPatchVectors * kLanes<T>;
-  // A stripe's sums stay in L2, if that leaves a page of each row of B to stream.
+  // The sums of NC columns stay in L2, if that leaves a page of each row of B to stream.
   const std::int64_t widest =
-      std::max(L2CacheBytes() / 8 / slab.m / kBytes<ComputeType<T>>, 4096 / kBytes<T>);
-  const std::int64_t stripe = EvenPart(slab.n, widest, kWidth);
-  for (std::int64_t start = 0; start < slab.n; start += stripe) {
-    const std::int64_t end = std::min(start + stripe, slab.n);
-    for (std::int64_t front = 0; front < slab.depth; front += kPatchRows) {
+      std::max(L2CacheBytes() / 8 / slice.m / kBytes<ComputeType<T>>, 4096 / kBytes<T>);
+  const std::int64_t nc = EvenPart(slice.n, widest, kWidth);
+  for (std::int64_t start = 0; start < slice.n; start += nc) {
+    const std::int64_t end = std::min(start + nc, slice.n);
+    for (std::int64_t front = 0; front < slice.depth; front += kPatchRows) {
       std::int64_t left = start;
-      if (front + kPatchRows <= slab.depth) {
-        for (; left + kWidth <= end; left += kWidth) AddPatch<T, true>(slab, front, left);
+      if (front + kPatchRows <= slice.depth) {
+        for (; left + kWidth <= end; left += kWidth) AddPatch<T, true>(slice, front, left);
       }
-      for (; left < end; left += kWidth) AddPatch<T, false>(slab, front, left);
+      for (; left < end; left += kWidth) AddPatch<T, false>(slice, front, left);
     }
   }
 }
 
 template <class T>
-using AxpyProduct = FewRowsProduct<ComputeType<T>, T, AddSlabByPatches<T>>;
+using AxpyProduct = FewRowsProduct<ComputeType<T>, T, AddByPatches<T>>;
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 

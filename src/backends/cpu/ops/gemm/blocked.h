@@ -1,129 +1,130 @@
 #ifndef INFINI_OPS_BACKENDS_CPU_OPS_GEMM_BLOCKED_H_
 #define INFINI_OPS_BACKENDS_CPU_OPS_GEMM_BLOCKED_H_
 
-// The general path. For each slab of k, the rows of A pass over a stripe of B a tile at a time,
-// while the next stripe is fetched. Sums wait in scratch for the next slab; after the last, each
-// tile goes straight through the epilogue.
+// The general path, in BLIS's terms. The loops go over KC, then NC, then MR, then NR: so unlike in
+// BLIS it is the block of B that stays in L2, while a micro-panel of A stays in L1. The next block
+// of B is prefetched meanwhile. Sums wait in scratch for the next KC; after the last, each
+// micro-tile goes straight through the epilogue.
 
 #include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
-#include "backends/cpu/ops/gemm/stripes.h"
+#include "backends/cpu/ops/gemm/blocks_of_b.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-template <class F, class T>
+template <class F, class T, class Stored = Packed<F, T>>
 class BlockedProduct {
   using Sum = SumOf<F>;
-  static constexpr std::int64_t kWidth = kTileColumns<F>;
+  using Blocks = BlocksOfB<F, T, Stored>;
 
  public:
-  static constexpr BlockSize kUnit = {kTileRows, kWidth};
+  static constexpr BlockSize kUnit = {kMr, kNr<F>};
   /// Holds the waiting sums to 16 MiB.
   static constexpr BlockSize kLargest = {2052, 8192 / kBytes<Sum>};
 
-  static std::int64_t ScratchBytes(const Block<T>& largest, const Plan& plan) {
-    const std::int64_t sums = largest.k <= plan.slab ? 0 : largest.m * RoundUp(largest.n, kWidth);
-    return (Stripes<F, T>::LargestCopy(largest, plan) + CopySizeOfA(largest, plan) + sums) *
-           kBytes<F>;
+  static std::int64_t ScratchBytes(const Subproblem<T>& largest, const Plan& plan) {
+    const std::int64_t sums = largest.k <= plan.kc ? 0 : largest.m * RoundUp(largest.n, kNr<F>);
+    return (Blocks::LargestCopy(largest, plan) + CopySizeOfA(largest, plan) + sums) * kBytes<F>;
   }
 
-  BlockedProduct(const Block<T>& block, const Plan& plan, void* scratch)
-      : block_(block),
-        stripes_(block, plan),
-        slab_(plan.slab),
-        fetch_(plan.FetchFor(block.m)),
-        // Tiles of even height: a thin last one would wait on its few sums.
-        tile_rows_(block.m <= kTileRows ? kTileRows : EvenPart(block.m, kTileRows, 1)),
-        copies_a_(CopiesA(block)),
+  BlockedProduct(const Subproblem<T>& part, const Plan& plan, void* scratch)
+      : part_(part),
+        blocks_(part, plan),
+        kc_(plan.kc),
+        prefetching_(plan.PrefetchingFor(part.m)),
+        // Micro-tiles of even height: a thin last one would wait on its few sums.
+        mr_(part.m <= kMr ? kMr : EvenPart(part.m, kMr, 1)),
+        copies_a_(CopiesA(part)),
         copy_of_b_(static_cast<F*>(scratch)),
-        copy_of_a_(copy_of_b_ + stripes_.copy_size()),
-        waiting_sums_(reinterpret_cast<Sum*>(copy_of_a_ + CopySizeOfA(block, plan))) {}
+        copy_of_a_(copy_of_b_ + blocks_.copy_size()),
+        waiting_sums_(reinterpret_cast<Sum*>(copy_of_a_ + CopySizeOfA(part, plan))) {}
 
   void Run() const {
     std::int64_t front = 0;
     do {  // Once even if k is 0, for the epilogue.
-      Stripe stripe = stripes_.At(front, 0);
-      const Matrix<const F> a = SlabOfA(stripe);
-      for (Sum* waiting = waiting_sums_;; stripe = stripes_.At(front, stripe.right)) {
-        stripes_.Copy(stripe, copy_of_b_);
-        MultiplyStripe(a, stripe, waiting);
-        if (stripe.right == block_.n) break;
+      BlockOfB block = blocks_.At(front, 0);
+      const Matrix<const F> a = ColumnsOfA(block);
+      for (Sum* waiting = waiting_sums_;; block = blocks_.At(front, block.right)) {
+        blocks_.Copy(block, copy_of_b_);
+        MacroKernel(a, block, waiting);
+        if (block.right == part_.n) break;
       }
-      front += slab_;
-    } while (front < block_.k);
+      front += kc_;
+    } while (front < part_.k);
   }
 
  private:
-  static bool CopiesA(const Block<T>& block) {
-    return !std::is_same_v<F, T> || block.a.column_stride != 1;
+  static bool CopiesA(const Subproblem<T>& part) {
+    return !std::is_same_v<F, T> || part.a.column_stride != 1;
   }
 
-  static std::int64_t CopySizeOfA(const Block<T>& block, const Plan& plan) {
-    return CopiesA(block) ? block.m * PitchFor<F>(plan.slab / kDepthOf<F>) : 0;
+  static std::int64_t CopySizeOfA(const Subproblem<T>& part, const Plan& plan) {
+    return CopiesA(part) ? part.m * PitchFor<F>(plan.kc / kDepthOf<F>) : 0;
   }
 
-  Matrix<const F> SlabOfA(const Stripe& stripe) const {
-    const Matrix<const T> a = block_.a.From(0, stripe.front);
+  Matrix<const F> ColumnsOfA(const BlockOfB& block) const {
+    const Matrix<const T> a = part_.a.From(0, block.front);
     if constexpr (std::is_same_v<F, T>) {
       if (!copies_a_) return a;
     }
-    const std::int64_t pitch = PitchFor<F>(slab_ / kDepthOf<F>);
-    CopyToRows(a, block_.m, stripe.depth, copy_of_a_, pitch);
+    const std::int64_t pitch = PitchFor<F>(kc_ / kDepthOf<F>);
+    CopyToRows(a, part_.m, block.depth, copy_of_a_, pitch);
     return {copy_of_a_, pitch, 1};
   }
 
-  void MultiplyStripe(const Matrix<const F>& a, const Stripe& stripe, Sum*& waiting) const {
-    const bool is_first = stripe.front == 0;
-    const bool is_last = stripe.front + stripe.depth == block_.k;
-    const std::int64_t turns = stripe.steps / kStepsPerTurn;
-    const Matrix<Sum>* const output = is_last ? block_.PlainOutput() : nullptr;
-    // A tile reads and writes them at its end, so it asks for them at its start.
-    const bool sums_are_cold =
-        fetch_ == Fetch::kTrickle && block_.m * block_.n * kBytes<Sum> > L2CacheBytes() / 4;
-    alignas(kCacheLineBytes) Sum final_sums[kTileRows * kWidth];
+  void MacroKernel(const Matrix<const F>& a, const BlockOfB& block, Sum*& waiting) const {
+    const bool is_first = block.front == 0;
+    const bool is_last = block.front + block.depth == part_.k;
+    const std::int64_t iterations = block.steps / kUnroll;
+    const Matrix<Sum> output = part_.epilogue.PlainOutput();
+    // A micro-kernel reads and writes them at its end, so it prefetches them at its start.
+    const bool sums_are_cold = prefetching_ == Prefetching::kPartial &&
+                               part_.m * part_.n * kBytes<Sum> > L2CacheBytes() / 4;
+    alignas(kCacheLineBytes) Sum final_sums[kMr * kNr<F>];
 
-    Dealer next_b;
-    if (fetch_ != Fetch::kNothing) {
-      const std::int64_t tiles = DivideRoundingUp(block_.m, tile_rows_) *
-                                 DivideRoundingUp(stripe.right - stripe.left, kWidth);
-      next_b = {stripes_.After(stripe, tiles), tiles, turns};
+    PrefetchSchedule next_b;
+    if (prefetching_ != Prefetching::kNone) {
+      const std::int64_t tiles =
+          DivideRoundingUp(part_.m, mr_) * DivideRoundingUp(block.right - block.left, kNr<F>);
+      next_b = {blocks_.After(block, tiles), tiles, iterations};
     }
-    for (std::int64_t top = 0; top < block_.m; top += tile_rows_) {
-      const std::int64_t rows = std::min(tile_rows_, block_.m - top);
-      Dealer next_a;
-      if (fetch_ == Fetch::kTrickle && top + rows < block_.m) {
-        next_a = {Region::Of(a.At(top + rows, 0), rows, stripe.steps, a.row_stride), 1, turns};
+    for (std::int64_t top = 0; top < part_.m; top += mr_) {
+      const std::int64_t rows = std::min(mr_, part_.m - top);
+      PrefetchSchedule next_a;
+      if (prefetching_ == Prefetching::kPartial && top + rows < part_.m) {
+        next_a = {Region::Of(a.At(top + rows, 0), rows, block.steps, a.row_stride), 1, iterations};
       }
-      for (std::int64_t column = stripe.left; column < stripe.right; column += kWidth) {
-        const std::int64_t columns = std::min(kWidth, stripe.right - column);
-        const std::int64_t padded = fetch_ == Fetch::kStream ? kWidth : RoundUp(columns, kLanes<F>);
-        const bool is_direct = output && columns == padded;
-        Sum* const sums = is_direct ? output->At(top, column) : is_last ? final_sums : waiting;
+      for (std::int64_t column = block.left; column < block.right; column += kNr<F>) {
+        const std::int64_t columns = std::min(kNr<F>, block.right - column);
+        const std::int64_t padded =
+            prefetching_ == Prefetching::kFull ? kNr<F> : RoundUp(columns, kLanes<F>);
+        const bool is_direct = is_last && output.data && columns == padded;
+        Sum* const sums = is_direct ? output.At(top, column) : is_last ? final_sums : waiting;
         for (std::int64_t i = 0; sums_are_cold && i < rows; ++i) {
-          if (!is_first || !is_last) PrefetchElements<2, kWidth>(waiting, i * kWidth);
-          if (is_direct) PrefetchElements<2, kWidth>(sums, i * output->row_stride);
+          if (!is_first || !is_last) PrefetchElements<2, kNr<F>>(waiting, i * kNr<F>);
+          if (is_direct) PrefetchElements<2, kNr<F>>(sums, i * output.row_stride);
         }
-        Lookahead lookahead = Lookahead::Idle(final_sums, turns);
-        if (!next_b.Deal(lookahead)) next_a.Deal(lookahead);
-        stripes_.VisitPanel(stripe, column, copy_of_b_, [&]<class B>(const B* b) {
-          MultiplyTile(Tile<F, B>{a.At(top, 0), a.row_stride, b, kWidth, stripe.steps, padded,
-                                  is_first ? nullptr : waiting, sums,
-                                  is_direct ? output->row_stride : kWidth, lookahead},
-                       rows, fetch_);
+        PrefetchWalk walk = PrefetchWalk::Idle(final_sums, iterations);
+        if (!next_b.TakeShare(walk)) next_a.TakeShare(walk);
+        blocks_.VisitPanel(block, column, copy_of_b_, [&]<class B>(const B* b) {
+          RunMicroKernel(MicroTile<F, B>{a.At(top, 0), a.row_stride, b, kNr<F>, block.steps, padded,
+                                         is_first ? nullptr : waiting, sums,
+                                         is_direct ? output.row_stride : kNr<F>, walk},
+                         rows, prefetching_);
         });
-        if (is_last && !is_direct) block_.Finish({sums, kWidth, rows, columns}, top, column);
-        if (!is_first || !is_last) waiting += rows * kWidth;
+        if (is_last && !is_direct) part_.epilogue.Write({sums, kNr<F>, rows, columns}, top, column);
+        if (!is_first || !is_last) waiting += rows * kNr<F>;
       }
     }
   }
 
-  const Block<T>& block_;
-  Stripes<F, T> stripes_;
-  std::int64_t slab_;
-  Fetch fetch_;
-  std::int64_t tile_rows_;
+  const Subproblem<T>& part_;
+  Blocks blocks_;
+  std::int64_t kc_;
+  Prefetching prefetching_;
+  std::int64_t mr_;
   bool copies_a_;
   F* copy_of_b_;
   F* copy_of_a_;

@@ -123,6 +123,21 @@ template <std::int64_t kWidth, class To, class F, class T>
   }
 }
 
+/// Splits each step of panels that were packed for the bfloat16 dot into two steps of floats.
+template <std::int64_t kWidth>
+[[gnu::noinline]] void WidenPairs(const Pair* from, std::int64_t panels, std::int64_t depth,
+                                  float* to) {
+  for (std::int64_t panel = 0; panel < panels; ++panel, to += depth * kWidth) {
+    for (std::int64_t k = 0; k < depth; k += 2, from += kWidth) {
+      INFINI_OPS_UNROLL for (std::int64_t x = 0; x < kWidth; x += kLanes<float>) {
+        const Words pairs = Load(from + x);
+        Store(to + k * kWidth + x, BitCast<Floats>(pairs << 16U));
+        if (k + 1 < depth) Store(to + (k + 1) * kWidth + x, BitCast<Floats>(pairs & 0xffff0000U));
+      }
+    }
+  }
+}
+
 /// Writes each row of A as its steps of k, `pitch` after the last. Zeros fill the last vector.
 template <class F, class T>
 [[gnu::noinline]] void CopyToRows(Matrix<const T> a, std::int64_t rows, std::int64_t depth, F* to,

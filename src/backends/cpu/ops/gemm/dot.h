@@ -77,14 +77,14 @@ void AddLanes(const Vector<Sum> (&partial)[kDotColumns], Sum* sums) {
 }
 
 template <class F, class T>
-void AddSlabByDots(const Slab<F, T>& slab) {
+void AddByDots(const SliceOfK<F, T>& slice) {
   using Sum = SumOf<F>;
   constexpr std::int64_t kStep = kLanes<F> * kDepthOf<F>;
   // A chunk of the columns takes 12 KiB at most, so L1 keeps it for every group of rows.
   constexpr std::int64_t kLongestChunk = 2048 / kBytes<F> * kDepthOf<F>;
   constexpr void (*kKernels[kDotRows])(const DotTile<F, T>&) = {AddDots<F, T, 1>, AddDots<F, T, 2>,
                                                                 AddDots<F, T, 3>, AddDots<F, T, 4>};
-  const auto [a, b, sums, m, n, depth] = slab;
+  const auto [a, b, sums, m, n, depth] = slice;
   const std::int64_t group_rows = EvenPart(m, kDotRows, 1);
   const std::int64_t ahead_step =
       DivideRoundingUp(kStep * kBytes<T>, DivideRoundingUp(m, group_rows));
@@ -110,7 +110,7 @@ void AddSlabByDots(const Slab<F, T>& slab) {
 }
 
 template <class F, class T>
-using DotProduct = FewRowsProduct<F, T, AddSlabByDots<F, T>>;
+using DotProduct = FewRowsProduct<F, T, AddByDots<F, T>>;
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 

@@ -7,7 +7,6 @@
 #include "backends/cpu/ops/gemm/blocked.h"
 #include "backends/cpu/ops/gemm/dot.h"
 #include "backends/cpu/ops/gemm/pack.h"
-#include "backends/cpu/ops/gemm/provider.h"
 #include "backends/cpu/ops/gemm/small.h"
 #include "backends/cpu/threads.h"
 
@@ -19,27 +18,27 @@ using Dtypes =
 
 /// One rectangle of y, in batches `begin` to `end`.
 template <class Path, class T>
-void RunBatches(const GemmProblem& problem, const Plan& plan, Block<T> block, std::int64_t begin,
-                std::int64_t end, void* scratch) {
-  const Path path(block, plan, scratch);
+void RunBatches(const GemmProblem& problem, const Plan& plan, Subproblem<T> part,
+                std::int64_t begin, std::int64_t end, void* scratch) {
+  const Path path(part, plan, scratch);
   const std::size_t rank = problem.batch_rank();
   if (rank == 0) return path.Run();
   const auto offsets_of = [&](std::int64_t batch, std::int64_t origin) {
     const auto offset = [&](const Tensor& tensor) {
       return OffsetOf(tensor, batch, rank) - OffsetOf(tensor, origin, rank);
     };
-    return typename Block<T>::Offsets{offset(problem.a), offset(problem.b), offset(problem.c),
-                                      offset(problem.y)};
+    return typename Subproblem<T>::Offsets{offset(problem.a), offset(problem.b), offset(problem.c),
+                                           offset(problem.y)};
   };
   // Along the last batch dimension, a step needs no division.
   const auto step = offsets_of(1, 0);
   const std::int64_t run = Extent(problem.y, -3);
-  block.MoveBy(offsets_of(begin, 0));
+  part.MoveBy(offsets_of(begin, 0));
   for (std::int64_t batch = begin, within = begin % run;;) {
     path.Run();
     if (++batch == end) return;
     within = within + 1 < run ? within + 1 : 0;
-    block.MoveBy(within > 0 ? step : offsets_of(batch, batch - 1));
+    part.MoveBy(within > 0 ? step : offsets_of(batch, batch - 1));
   }
 }
 
@@ -56,12 +55,12 @@ int ThreadsWorthStarting(const GemmProblem& problem) {
 }
 
 template <class Path, class T>
-void RunBlocks(const GemmProblem& problem, const Plan& plan) {
+void RunSubproblems(const GemmProblem& problem, const Plan& plan) {
   const int threads = ThreadsWorthStarting(problem);
   const std::int64_t batches = problem.batch_count();
   const BlockSize size =
       PartitionOutput(batches, {problem.m(), problem.n()}, Path::kUnit, Path::kLargest, threads);
-  const Block<T> first{problem, 0, 0, size};
+  const Subproblem<T> first{problem, 0, 0, size};
   const Scratch scratch(Path::ScratchBytes(first, plan), threads);
   if (size.rows == problem.m() && size.columns == problem.n()) {
     // The divisions below would take longer than a small product.
@@ -84,8 +83,21 @@ void RunBlocks(const GemmProblem& problem, const Plan& plan) {
               });
 }
 
+/// A float32 A against a 16-bit pack.
 template <class T>
-void RunBestPath(const GemmProblem& problem) {
+void RunMixed(const GemmProblem& problem, const Plan& plan) {
+  if constexpr (kIsa == Isa::kAvx512) {
+    if (plan.packed_b->step_depth == 2) {
+      return RunSubproblems<BlockedProduct<T, T, Pair>, T>(problem, plan);
+    }
+  }
+  VisitType(ReducedFloatTypes{}, plan.packed_b->dtype, [&]<class Stored>(Stored) {
+    RunSubproblems<BlockedProduct<T, T, Stored>, T>(problem, plan);
+  });
+}
+
+template <class T>
+void RunBestPath(const GemmProblem& problem, const FloatPanels* packed_b) {
   using F = FactorOf<T>;
   // A dot product shorter than this spends most of its time adding up lanes.
   constexpr std::int64_t kShortestDot = 4 * kLanes<T>;
@@ -94,24 +106,28 @@ void RunBestPath(const GemmProblem& problem) {
   const auto b = MatrixOf<const T>(problem.b);
   const std::int64_t m = problem.m();
   const std::int64_t k = problem.k();
-  const Plan plan{DeepSlab<F>(k), problem.n(), problem.layout_of_b.has_value(),
+  const Plan plan{packed_b ? packed_b->kc : KcFor<F>(k), packed_b,
                   k * problem.n() <= kSmallMatrixBytes / kBytes<T>};
-  if (!plan.is_packed && b.row_stride == 1 && m <= kMostDotRows && k >= kShortestDot) {
-    return RunBlocks<DotProduct<F, T>, T>(problem, plan);
+  if constexpr (std::is_same_v<T, float>) {
+    if (packed_b && packed_b->dtype != DataType::kFloat32) return RunMixed<T>(problem, plan);
   }
-  if (!plan.is_packed && b.column_stride == 1 && m <= kFewRows && !plan.is_small) {
-    return RunBlocks<AxpyProduct<T>, T>(problem, plan);
+  if (!plan.packed_b && b.row_stride == 1 && m <= kMostDotRows && k >= kShortestDot) {
+    return RunSubproblems<DotProduct<F, T>, T>(problem, plan);
+  }
+  if (!plan.packed_b && b.column_stride == 1 && m <= kFewRows && !plan.is_small) {
+    return RunSubproblems<AxpyProduct<T>, T>(problem, plan);
   }
   if constexpr (!kIsHalf<T>) {
-    if (SmallProduct<T>::Takes(problem, plan)) return RunBlocks<SmallProduct<T>, T>(problem, plan);
+    if (SmallProduct<T>::Takes(problem, plan))
+      return RunSubproblems<SmallProduct<T>, T>(problem, plan);
   }
-  RunBlocks<BlockedProduct<F, T>, T>(problem, plan);
+  RunSubproblems<BlockedProduct<F, T>, T>(problem, plan);
 }
 
 /// The kernels want few rows rather than few columns, and otherwise the rows of y contiguous.
 bool IsBetterTransposed(const GemmProblem& problem) {
   constexpr std::int64_t kFew = 16;
-  if (problem.layout_of_b) return false;
+  if (problem.opaque_b) return false;
   const bool few_rows = problem.m() <= kFew;
   const bool few_columns = problem.n() <= kFew;
   if (few_rows != few_columns && problem.k() > kFew) return few_columns;
@@ -121,17 +137,18 @@ bool IsBetterTransposed(const GemmProblem& problem) {
 }  // namespace
 
 template <>
-void Run<kIsa>(const GemmProblem& problem) {
+void Run<kIsa>(const FloatProduct& product) {
+  const GemmProblem& problem = product.problem;
   VisitType(Dtypes{}, problem.a.dtype(), [&]<class T>(T) {
-    if (IsBetterTransposed(problem)) return RunBestPath<T>(problem.Transpose());
-    RunBestPath<T>(problem);
+    if (IsBetterTransposed(problem)) return RunBestPath<T>(problem.Transpose(), nullptr);
+    RunBestPath<T>(problem, product.packed_b);
   });
 }
 
 template <>
-void Run<kIsa>(const PackProblem& problem) {
+void Run<kIsa>(const FloatPacking& problem) {
   VisitType(Dtypes{}, problem.b.dtype(),
-            [&]<class T>(T) { PackPanels<FactorOf<T>, T>(problem.b, problem.pack); });
+            [&]<class T>(T) { PackPanels<FactorOf<T>, T>(problem.b, problem.panels); });
 }
 
 }  // namespace infini::ops::cpu

@@ -43,6 +43,10 @@ using FactorOf = std::conditional_t<kIsa == Isa::kAvx512Bf16 && std::is_same_v<T
 template <class F>
 inline constexpr std::int64_t kDepthOf = std::is_same_v<F, Pair> ? 2 : 1;
 
+/// What a pack holds: 16-bit floats stay that small.
+template <class F, class T>
+using Packed = std::conditional_t<std::is_same_v<F, Pair>, Pair, T>;
+
 template <class F>
 using SumOf = std::conditional_t<std::is_same_v<F, Pair>, float, ComputeType<F>>;
 

@@ -3,26 +3,25 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 
 #include "backends/cpu/ops/gemm/copy.h"
-#include "backends/cpu/ops/gemm/panels.h"
+#include "backends/cpu/ops/gemm/plan.h"
 #include "backends/cpu/threads.h"
-#include "core/pack.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-/// Gives the pack its memory, and fills that with the panels of `b`.
+/// Gives the pack its sizes and its memory, and fills that with the panels of `b`.
 template <class F, class T>
-void PackPanels(const Tensor& b, detail::Pack& pack) {
-  constexpr std::int64_t kWidth = kTileColumns<F>;
+void PackPanels(const Tensor& b, FloatPanels& pack) {
   // About six microseconds of work, twice the cost of starting the threads.
   constexpr double kElementsPerThread = 16384;
-  const std::int64_t k = Extent(b, 0);
-  const std::int64_t n = Extent(b, 1);
-  const std::int64_t slab = DeepSlab<F>(k);
+  const std::int64_t k = pack.k;
+  const std::int64_t n = pack.n;
+  pack.kc = KcFor<F>(k);
+  pack.nr = kNr<F>;
+  pack.step_depth = kDepthOf<F>;
   if (k == 0 || n == 0) return;
-  if (__builtin_mul_overflow(RoundUp(k, kDepthOf<F>), RoundUp(n, kWidth), &pack.bytes) ||
+  if (__builtin_mul_overflow(RoundUp(k, kDepthOf<F>), RoundUp(n, kNr<F>), &pack.bytes) ||
       pack.bytes > kLargestAllocation / sizeof(T)) {
     throw std::bad_alloc();
   }
@@ -31,18 +30,18 @@ void PackPanels(const Tensor& b, detail::Pack& pack) {
 
   const auto matrix = MatrixOf<const T>(b);
   const auto pack_panel = [&](std::int64_t front, std::int64_t left) {
-    const Piece<F, T> piece{matrix.From(front, left), std::min(slab, k - front),
-                            std::min(kWidth, n - left)};
-    auto* panel = static_cast<Packed<F, T>*>(pack.memory.get()) +
-                  PanelOffset<F>(n, front, piece.steps(), left);
-    if (piece.width < kWidth) std::fill_n(panel, piece.steps() * kWidth, Packed<F, T>{});
-    CopyToPanels<kWidth>(piece, panel);
+    const Piece<F, T> piece{matrix.From(front, left), std::min(pack.kc, k - front),
+                            std::min(kNr<F>, n - left)};
+    auto* panel =
+        static_cast<Packed<F, T>*>(pack.memory.get()) + pack.OffsetOf(front, piece.steps(), left);
+    if (piece.width < kNr<F>) std::fill_n(panel, piece.steps() * kNr<F>, Packed<F, T>{});
+    CopyToPanels<kNr<F>>(piece, panel);
   };
-  ParallelFor(DivideRoundingUp(n, kWidth),
+  ParallelFor(DivideRoundingUp(n, kNr<F>),
               ThreadsFor(static_cast<double>(k * n), kElementsPerThread),
               [&](std::int64_t begin, std::int64_t end) {
-                for (std::int64_t front = 0; front < k; front += slab) {
-                  for (auto panel = begin; panel < end; ++panel) pack_panel(front, panel * kWidth);
+                for (std::int64_t front = 0; front < k; front += pack.kc) {
+                  for (auto panel = begin; panel < end; ++panel) pack_panel(front, panel * kNr<F>);
                 }
               });
 }

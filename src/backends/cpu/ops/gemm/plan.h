@@ -6,40 +6,46 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "backends/cpu/ops/gemm/panels.h"
+#include "backends/cpu/ops/gemm/float_pack.h"
+#include "backends/cpu/ops/gemm/micro_kernel.h"
 #include "backends/cpu/ops/gemm/partition.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-/// Up to this size B sits in cache as it lies, and copying or fetching it would only cost time.
+/// Up to this size B sits in cache as it lies, and copying or prefetching it would only cost time.
 inline constexpr std::int64_t kSmallMatrixBytes = std::int64_t{64} * 1024;
+
+/// KC is large enough that the sums' trips to scratch are under 1% of a micro-kernel's loads. It
+/// fixes the order of summation, so it depends on k alone.
+template <class F>
+constexpr std::int64_t KcFor(std::int64_t k) {
+  return EvenPart(k, 2048 / kBytes<F> * kDepthOf<F>, kLanes<F> * kDepthOf<F>);
+}
 
 /// What is settled for a whole product, so that the number of threads has no say in it.
 struct Plan {
-  std::int64_t slab;  // How much of k is multiplied at a time.
-  std::int64_t n;
-  bool is_packed;
+  std::int64_t kc;
+  const FloatPanels* packed_b;
   bool is_small;
 
-  Fetch FetchFor(std::int64_t rows) const {
-    // With up to three tiles to a panel, reading a pack takes about as long as its arithmetic.
-    if (is_packed && rows <= std::int64_t{3} * kTileRows) return Fetch::kStream;
-    return is_small ? Fetch::kNothing : Fetch::kTrickle;
+  Prefetching PrefetchingFor(std::int64_t rows) const {
+    // With up to three micro-tiles to a panel, reading a pack takes as long as its arithmetic.
+    if (packed_b && rows <= std::int64_t{3} * kMr) return Prefetching::kFull;
+    return is_small ? Prefetching::kNone : Prefetching::kPartial;
   }
 
-  /// How many of a block's columns may be multiplied at a time. L2 holds such a stripe of B, the
-  /// next one as it arrives and, while they are few, the rows of A. Many rows come from further off
-  /// once for each stripe, so they want it wide; so do the rows of a B that lies across it.
+  /// L2 holds a KC×NC block of B, the next one as it arrives and, while they are few, the rows of
+  /// A. Many rows come from further off once for each block, so they want it wide; so does a
+  /// row-major B, whose rows are read NC at a time.
   template <class F>
-  std::int64_t WidestStripe(BlockSize block, bool b_lies_across) const {
-    constexpr std::int64_t kWidth = kTileColumns<F>;
-    if (block.columns <= kWidth || is_small) return RoundUp(block.columns, kWidth);
-    const std::int64_t slab_bytes = slab / kDepthOf<F> * kBytes<F>;
+  std::int64_t LargestNc(BlockSize size, bool b_is_row_major) const {
+    if (size.columns <= kNr<F> || is_small) return RoundUp(size.columns, kNr<F>);
+    const std::int64_t column_bytes = kc / kDepthOf<F> * kBytes<F>;
     const std::int64_t cache = L2CacheBytes();
     const std::int64_t bytes =
-        std::clamp(block.rows * slab_bytes / 2, cache / (b_lies_across ? 4 : 8), cache / 2);
-    const std::int64_t panels = std::max<std::int64_t>(bytes / (slab_bytes * kWidth), 1);
-    return std::min(RoundUp(block.columns, kWidth), panels * kWidth);
+        std::clamp(size.rows * column_bytes / 2, cache / (b_is_row_major ? 4 : 8), cache / 2);
+    const std::int64_t panels = std::max<std::int64_t>(bytes / (column_bytes * kNr<F>), 1);
+    return std::min(RoundUp(size.columns, kNr<F>), panels * kNr<F>);
   }
 };
 

@@ -1,33 +1,34 @@
 #include "backends/cpu/ops/gemm/provider.h"
 
+#include "backends/cpu/ops/gemm/float_pack.h"
+#include "ops/convert.h"
+
 namespace infini::ops::cpu {
-namespace {
-
-template <class Problem>
-void RunWithDot(Isa isa, const Problem& problem) {
-#if defined(__x86_64__)
-  if (isa == Isa::kAvx512Bf16 && problem.b.dtype() == DataType::kBFloat16) {
-    return Run<Isa::kAvx512Bf16>(problem);
-  }
-#endif
-  RunOn(isa, problem);
-}
-
-}  // namespace
 
 template <>
 void RunOnActiveIsa(const GemmProblem& problem) {
-  RunWithDot(problem.layout_of_b ? static_cast<Isa>(*problem.layout_of_b) : ActiveIsa(), problem);
+  if (problem.opaque_b && problem.k() > 0) {
+    return static_cast<const PackedMatrix*>(problem.opaque_b)->Multiply(problem);
+  }
+  RunFloats(FloatIsaFor(ActiveIsa(), problem.a.dtype()), FloatProduct{problem});
 }
 
-detail::Pack PackWeight(const Tensor& b) {
-  const Isa isa = ActiveIsa();
-  detail::Pack pack;
-  RunWithDot(isa, PackProblem{b, pack});
-  pack.view = {
-      static_cast<const void*>(pack.memory.get()), b.shape(), b.dtype(), b.device(), {0, 0}};
-  pack.layout = static_cast<int>(isa);
-  return pack;
+detail::Pack PackWeight(const PackProblem& problem) {
+  const auto* floats = std::get_if<FloatSource>(&problem.source);
+  return floats ? PackFloats(floats->b) : PackQuantised(problem);
+}
+
+void WriteFloats(DataType dtype, const void* from, std::int64_t stride, std::int64_t count,
+                 const Tensor& out, std::int64_t row, std::int64_t column) {
+  const std::int64_t step = out.stride(1);
+  VisitType(AllFloatTypes{}, dtype, [&]<class From>(From) {
+    VisitType(AllFloatTypes{}, out.dtype(), [&]<class To>(To) {
+      To* const to = out.data_as<To>() + row * out.stride(0) + column * step;
+      for (std::int64_t i = 0; i < count; ++i) {
+        to[i * step] = ConvertTo<To>(ReadExactly(static_cast<const From*>(from) + i * stride));
+      }
+    });
+  });
 }
 
 }  // namespace infini::ops::cpu

@@ -1,24 +1,16 @@
 #ifndef INFINI_OPS_BACKENDS_CPU_OPS_GEMM_PROVIDER_H_
 #define INFINI_OPS_BACKENDS_CPU_OPS_GEMM_PROVIDER_H_
 
-// Gemm picks its own instruction set: a packed B fixes one, and only bfloat16 has the dot kernels.
-
 #include "backends/cpu/isa.h"
-#include "core/pack.h"
-#include "ops/gemm.h"
+#include "backends/cpu/packed_matrix.h"
 
 namespace infini::ops::cpu {
 
-/// The kernel sets `pack` to `b` in its panels.
-struct PackProblem {
-  const Tensor& b;
-  detail::Pack& pack;
-};
-
+/// Gemm picks its own ISA: a packed B fixes one, and only bfloat16 has a dot instruction.
 template <>
 void RunOnActiveIsa(const GemmProblem& problem);
 
-detail::Pack PackWeight(const Tensor& b);
+detail::Pack PackWeight(const PackProblem& problem);
 
 }  // namespace infini::ops::cpu
 

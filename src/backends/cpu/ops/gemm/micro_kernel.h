@@ -1,5 +1,5 @@
-#ifndef INFINI_OPS_BACKENDS_CPU_OPS_GEMM_TILE_H_
-#define INFINI_OPS_BACKENDS_CPU_OPS_GEMM_TILE_H_
+#ifndef INFINI_OPS_BACKENDS_CPU_OPS_GEMM_MICRO_KERNEL_H_
+#define INFINI_OPS_BACKENDS_CPU_OPS_GEMM_MICRO_KERNEL_H_
 
 // The micro-kernel of the blocked path.
 
@@ -8,38 +8,38 @@
 #include <cstdint>
 #include <utility>
 
-#include "backends/cpu/ops/gemm/lookahead.h"
+#include "backends/cpu/ops/gemm/prefetch.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-// The sums take three quarters of the registers; a row of B and a value of A take the rest.
-inline constexpr int kTileRows = 6;
-inline constexpr int kTileVectors = kRegisters / 8;
+inline constexpr int kMr = TraitsOf(kIsa).mr;
+inline constexpr int kNrVectors = TraitsOf(kIsa).nr_vectors;
 template <class T>
-inline constexpr std::int64_t kTileColumns = kTileVectors * kLanes<T>;
+inline constexpr std::int64_t kNr = kNrVectors * kLanes<T>;
 
 /// `sums = a @ b`, plus `earlier` unless that is null; it may be `sums`. A 16-bit b is widened as
 /// it is read. Each sum takes its steps in order, so its bits depend neither on the size of the
-/// tile nor on how it fetches.
+/// tile nor on how it prefetches.
 template <class F, class B>
-struct Tile {
+struct MicroTile {
   const F* a;
   std::int64_t a_pitch;
   const B* b;
   std::int64_t b_pitch;
   std::int64_t steps;
   std::int64_t columns;     // In whole vectors, unless the ISA has masks.
-  const SumOf<F>* earlier;  // Its rows are `kTileColumns` apart.
+  const SumOf<F>* earlier;  // Its rows are `kNr` apart.
   SumOf<F>* sums;
   std::int64_t sums_pitch;
-  Lookahead lookahead;
+  PrefetchWalk prefetch;
 };
 
-/// How much a tile fetches ahead. One that does has all its columns, and b's rows have no gaps.
-enum class Fetch : std::uint8_t {
-  kNothing,
-  kTrickle,  // Up to a quarter as much as it reads of b.
-  kStream,   // Up to as much.
+/// How much a micro-kernel prefetches. One that does has all its columns, and b's rows have no
+/// gaps.
+enum class Prefetching : std::uint8_t {
+  kNone,
+  kPartial,  // Up to a quarter as much as it reads of b.
+  kFull,     // Up to as much.
 };
 
 /// The last vector has `last_lanes` columns.
@@ -58,8 +58,8 @@ INFINI_OPS_SIMD_INLINE void AddStep(const F* const (&a)[kRows], std::int64_t ste
   }
 }
 
-template <class F, class B, int kRows, int kVectors, Fetch kFetch>
-void MultiplyTile(const Tile<F, B>& tile) {
+template <class F, class B, int kRows, int kVectors, Prefetching kPrefetching>
+void MicroKernel(const MicroTile<F, B>& tile) {
   Vector<SumOf<F>> sums[kRows][kVectors];
   const F* a[kRows];
   INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
@@ -67,28 +67,28 @@ void MultiplyTile(const Tile<F, B>& tile) {
     INFINI_OPS_UNROLL for (auto& sum : sums[i]) sum = Vector<SumOf<F>>{};
   }
 
-  const std::int64_t last_lanes = kHasMasks && kFetch == Fetch::kNothing
+  const std::int64_t last_lanes = kHasMasks && kPrefetching == Prefetching::kNone
                                       ? tile.columns - (kVectors - 1) * kLanes<F>
                                       : kLanes<F>;
   const B* b = tile.b;
   std::int64_t step = 0;
-  if constexpr (kFetch != Fetch::kNothing) {
-    constexpr std::int64_t kWidth = kTileColumns<F>;
-    constexpr int kFetched =
-        kStepsPerTurn * kWidth * kBytes<B> / (kFetch == Fetch::kStream ? 1 : 4);
-    const std::int64_t last = tile.steps - tile.steps % kStepsPerTurn;
-    const std::int64_t advance = tile.lookahead.advance;
-    for (std::intptr_t ahead = tile.lookahead.address; step < last; ahead += tile.lookahead.skip) {
-      const std::int64_t end = std::min(last, step + tile.lookahead.turns_per_run * kStepsPerTurn);
+  if constexpr (kPrefetching != Prefetching::kNone) {
+    constexpr std::int64_t kWidth = kNr<F>;
+    constexpr int kPrefetchedBytes =
+        kUnroll * kWidth * kBytes<B> / (kPrefetching == Prefetching::kFull ? 1 : 4);
+    const std::int64_t last = tile.steps - tile.steps % kUnroll;
+    const std::int64_t advance = tile.prefetch.advance;
+    for (std::intptr_t ahead = tile.prefetch.address; step < last; ahead += tile.prefetch.skip) {
+      const std::int64_t end = std::min(last, step + tile.prefetch.iterations_per_run * kUnroll);
       do {
-        INFINI_OPS_UNROLL for (int byte = 0; byte < kFetched; byte += kCacheLineBytes) {
+        INFINI_OPS_UNROLL for (int byte = 0; byte < kPrefetchedBytes; byte += kCacheLineBytes) {
           Prefetch<2>(nullptr, ahead + byte);
         }
         AddStep(a, step, b, last_lanes, sums);
         AddStep(a, step + 1, b + kWidth, last_lanes, sums);
         ahead += advance;
-        b += kStepsPerTurn * kWidth;
-      } while ((step += kStepsPerTurn) < end);
+        b += kUnroll * kWidth;
+      } while ((step += kUnroll) < end);
     }
   }
   // Two loops, so that neither tests for a mask.
@@ -102,7 +102,7 @@ void MultiplyTile(const Tile<F, B>& tile) {
   if (earlier) {
     INFINI_OPS_UNROLL for (int s = 0; s < kRows * kVectors; ++s) {
       sums[s / kVectors][s % kVectors] +=
-          Load(earlier + s / kVectors * kTileColumns<F> + s % kVectors * kLanes<F>);
+          Load(earlier + s / kVectors * kNr<F> + s % kVectors * kLanes<F>);
     }
   }
   SumOf<F>* const out = tile.sums;
@@ -114,29 +114,31 @@ void MultiplyTile(const Tile<F, B>& tile) {
   }
 }
 
-template <class F, class B, int kVectors, Fetch kFetch>
-inline constexpr auto kTilesByRows = []<int... kRow>(std::integer_sequence<int, kRow...>) {
-  return std::array{MultiplyTile<F, B, kRow + 1, kVectors, kFetch>...};
-}(std::make_integer_sequence<int, kTileRows>{});
+template <class F, class B, int kVectors, Prefetching kPrefetching>
+inline constexpr auto kMicroKernelsByRows = []<int... kRow>(std::integer_sequence<int, kRow...>) {
+  return std::array{MicroKernel<F, B, kRow + 1, kVectors, kPrefetching>...};
+}(std::make_integer_sequence<int, kMr>{});
 
 /// Runs the kernel for a tile of this size, so that an edge wastes less than one vector a row.
-/// Narrow tiles fetch nothing: they are too few to be worth the code. A 16-bit b always streams.
+/// Narrow tiles prefetch nothing: they are too few to be worth the code. A 16-bit b is always in a
+/// pack that few rows read.
 template <class F, class B>
-void MultiplyTile(const Tile<F, B>& tile, std::int64_t rows, Fetch fetch) {
-  if (kIsHalf<B> || fetch == Fetch::kStream) {
-    return kTilesByRows<F, B, kTileVectors, Fetch::kStream>[rows - 1](tile);
+void RunMicroKernel(const MicroTile<F, B>& tile, std::int64_t rows, Prefetching prefetching) {
+  if (kIsHalf<B> || prefetching == Prefetching::kFull) {
+    return kMicroKernelsByRows<F, B, kNrVectors, Prefetching::kFull>[rows - 1](tile);
   }
   if constexpr (!kIsHalf<B>) {
-    if (fetch == Fetch::kTrickle && tile.columns == kTileColumns<F>) {
-      return kTilesByRows<F, B, kTileVectors, Fetch::kTrickle>[rows - 1](tile);
+    if (prefetching == Prefetching::kPartial && tile.columns == kNr<F>) {
+      return kMicroKernelsByRows<F, B, kNrVectors, Prefetching::kPartial>[rows - 1](tile);
     }
-    static constexpr auto kTiles = []<int... kVector>(std::integer_sequence<int, kVector...>) {
-      return std::array{kTilesByRows<F, B, kVector + 1, Fetch::kNothing>...};
-    }(std::make_integer_sequence<int, kTileVectors>{});
-    kTiles[(tile.columns - 1) / kLanes<F>][rows - 1](tile);
+    static constexpr auto kNarrowKernels =
+        []<int... kVector>(std::integer_sequence<int, kVector...>) {
+          return std::array{kMicroKernelsByRows<F, B, kVector + 1, Prefetching::kNone>...};
+        }(std::make_integer_sequence<int, kNrVectors>{});
+    kNarrowKernels[(tile.columns - 1) / kLanes<F>][rows - 1](tile);
   }
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 
-#endif  // INFINI_OPS_BACKENDS_CPU_OPS_GEMM_TILE_H_
+#endif  // INFINI_OPS_BACKENDS_CPU_OPS_GEMM_MICRO_KERNEL_H_

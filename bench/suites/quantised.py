@@ -1,0 +1,92 @@
+"""Products with quantised weights and int8 activations, against llama.cpp."""
+
+import dataclasses
+import functools
+import itertools
+from typing import Any
+
+import gguf
+import numpy as np
+from case import Calls, Case, Work, array
+
+from suites.gemm import COLD_BYTES
+
+# Where each format's float16 scales are in a block.
+SCALES = {
+    "q4_0": [0],
+    "q4_k": [0, 2],
+    "q5_0": [0],
+    "q5_k": [0, 2],
+    "q6_k": [208],
+    "q8_0": [0],
+    "iq4_xs": [0],
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Quantised(Case):
+    group: str
+    format: str
+    m: int
+    n: int
+    k: int
+
+    def __str__(self) -> str:
+        return f"{self.m}×{self.n}×{self.k} {self.format}"
+
+    def block(self) -> tuple[int, int]:
+        """Its elements and its bytes."""
+        return gguf.GGML_QUANT_SIZES[gguf.GGMLQuantizationType[self.format.upper()]]
+
+    def work(self) -> Work:
+        elements, size = self.block()
+        size *= self.n * self.k // elements
+        operations = 2 * self.m * self.n * self.k
+        if self.m <= 16:
+            return Work(bytes_read=size, buffers=-(-COLD_BYTES // size), int8_operations=operations)
+        return Work(int8_operations=operations)
+
+    def rate(self, seconds: float) -> str:
+        work = self.work()
+        if work.bytes_read:
+            return f"{work.bytes_read / seconds / 1e9:.1f} GB/s"
+        return f"{work.int8_operations / seconds / 1e9:.0f} GOP/s"
+
+    def weight(self) -> Any:  # noqa: ANN401
+        elements, size = self.block()
+        shape = (self.n, self.k // elements, size)
+        blocks = np.frombuffer(bytearray(np.random.default_rng(0).bytes(np.prod(shape))), np.uint8)
+        for at in SCALES[self.format]:
+            blocks.reshape(shape)[..., at : at + 2] = np.array([0.01], np.float16).view(np.uint8)
+        return blocks.reshape(self.n, -1)
+
+    def infiniops(self) -> Calls:
+        from infini import ops
+
+        x, y = array("float32", self.m, self.k), array("float32", self.m, self.n)
+        pack = functools.partial(ops.PackedWeight.from_gguf, self.weight(), self.format, "int8")
+        return [functools.partial(ops.gemm, x, pack(), y) for _ in range(self.work().buffers)]
+
+    def llama_cpp(self, repacked: bool) -> Calls:
+        from llama_cpp import products
+
+        x = array("float32", self.m, self.k)
+        return products.calls(x, self.weight(), self.format, self.work().buffers, repacked)
+
+
+def cases(group: str, sizes: list[tuple[int, int, int]]) -> list[Case]:
+    """K is rounded up to whole blocks."""
+    return [
+        Quantised(group, name, m, n, k if name.endswith("_0") else -(-k // 256) * 256)
+        for name, (m, n, k) in itertools.product(SCALES, sizes)
+    ]
+
+
+CASES = [
+    *cases("Quantised, 1 row", [(1, 1536, 576), (1, 576, 1536), (1, 4096, 4096), (1, 4096, 14336)]),
+    *cases(
+        "Quantised, 2 to 16 rows",
+        [(2, 4096, 4096), (4, 14336, 4096), (7, 1536, 576), (16, 2048, 8192)],
+    ),
+    *cases("Quantised, 64 to 512 rows", [(64, 4096, 4096), (200, 1536, 576), (512, 2048, 14336)]),
+]

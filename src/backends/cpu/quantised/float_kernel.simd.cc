@@ -1,0 +1,151 @@
+// Float activations against the very weights that `unpack` gives.
+
+#include <array>
+#include <utility>
+
+#include "backends/cpu/quantised/reader.h"
+
+namespace infini::ops::cpu {
+namespace {
+
+/// E4M3 in the low byte. No step makes a subnormal float, which would be slow.
+INFINI_OPS_SIMD_INLINE Floats WidenFloat8(Words code) {
+  const Words magnitude = code & 0x7fU;
+  const auto normal = BitCast<Floats>((magnitude << 20U) + ((127U - 7U) << 23U));
+  const Floats subnormal = Fma(normal, Splat(2.0F), Splat(-0x1p-6F));
+  const auto finite = BitCast<Words>(subnormal < normal ? subnormal : normal);
+  return BitCast<Floats>(magnitude == 0x7fU ? ~Words{} : finite | (code << 24U & 0x80000000U));
+}
+
+template <QuantisedLayout kLayout>
+INFINI_OPS_SIMD_INLINE Floats WeightsOf(Words levels, int byte, const GroupScale& group) {
+  const Words shifted = levels >> (8 * byte);
+  if constexpr (kLayout.alphabet == Alphabet::kFloat8) return WidenFloat8(shifted) * group.scale;
+  const Floats level = ToFloats(byte == kStepSize - 1 ? shifted : shifted & 0xffU);
+  if constexpr (kLayout.scaling == Scaling::kAsGiven) {
+    return (level - group.zero_point) * group.scale;
+  } else if constexpr (kLayout.scaling == Scaling::kPowerOfTwo) {
+    return (level - float{kLayout.zero}) * group.scale;
+  } else {  // Both products are exact.
+    return Fma(level, group.scale,
+               kLayout.has_offsets ? group.offset : group.scale * -float{kLayout.zero});
+  }
+}
+
+/// Calls `visit(element, vector, weights)` down a block.
+template <QuantisedLayout kLayout, class Visit>
+INFINI_OPS_SIMD_INLINE void ForEachWeight(const BlockLevels& levels, const PanelScales* scales,
+                                          const Visit& visit) {
+  constexpr int kGroupSteps = kLayout.group / kStepSize;
+  INFINI_OPS_UNROLL for (int group = 0; group < kBlockSteps / kGroupSteps; ++group) {
+    const PanelScales own = {scales[group][0], scales[group][1]};
+    for (int step = group * kGroupSteps; step < (group + 1) * kGroupSteps; ++step) {
+      INFINI_OPS_UNROLL for (int byte = 0; byte < kStepSize; ++byte) {
+        INFINI_OPS_UNROLL for (int j = 0; j < kPanelVectors; ++j) {
+          visit(step * kStepSize + byte, j, WeightsOf<kLayout>(levels[step][j], byte, own[j]));
+        }
+      }
+    }
+  }
+}
+
+template <QuantisedLayout kLayout>
+INFINI_OPS_SIMD_INLINE void DecodeBlock(const BlockLevels& levels, const PanelScales* scales,
+                                        float* to) {
+  ForEachWeight<kLayout>(levels, scales,
+                         [&](int k, int j, Floats weights) INFINI_OPS_INLINE_LAMBDA {
+                           Store(to + k * kPanelColumns + j * kLanes<float>, weights);
+                         });
+}
+
+template <QuantisedLayout kLayout>
+void DecodePanel(const PanelPart& part, float* to) {
+  ForEachBlock<kLayout>(part, [&](const auto& levels, const auto* scales) INFINI_OPS_INLINE_LAMBDA {
+    DecodeBlock<kLayout>(levels, scales, to);
+    to += kBlockSize * kPanelColumns;
+  });
+}
+
+/// The products of some rows with one block. They start from zero, which keeps rounding small.
+template <int kRows>
+struct BlockProducts {
+  const float* rows;
+  Floats products[kRows][kPanelVectors] = {};
+
+  INFINI_OPS_SIMD_INLINE void Add(int k, int j, Floats weights) {
+    INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
+      products[i][j] = Fma(Splat(rows[i * kBlockSize + k]), weights, products[i][j]);
+    }
+  }
+
+  INFINI_OPS_SIMD_INLINE void AddTo(float* sums) const {
+    INFINI_OPS_UNROLL for (int s = 0; s < kRows * kPanelVectors; ++s) {
+      float* const at = sums + s * kLanes<float>;
+      Store(at, Load(at) + products[s / kPanelVectors][s % kPanelVectors]);
+    }
+  }
+};
+
+template <int kRows>
+void MultiplyDecoded(const float* weights, const float* rows, float* sums) {
+  BlockProducts<kRows> block{rows};
+  _Pragma("GCC unroll 2") for (int k = 0; k < kBlockSize; ++k) {
+    INFINI_OPS_UNROLL for (int j = 0; j < kPanelVectors; ++j) {
+      block.Add(k, j, Load(weights + k * kPanelColumns + j * kLanes<float>));
+    }
+  }
+  block.AddTo(sums);
+}
+
+[[gnu::noinline]] void MultiplyDecoded(const float* weights, const float* records,
+                                       std::int64_t rows, float* sums) {
+  // The products take three quarters of the registers.
+  constexpr int kMostRows = kRegisters * 3 / 4 / kPanelVectors;
+  static constexpr auto kKernels = []<int... kRow>(std::integer_sequence<int, kRow...>) {
+    return std::array{MultiplyDecoded<kRow + 1>...};
+  }(std::make_integer_sequence<int, kMostRows>{});
+  while (rows > 0) {
+    // The last two share what is left: a thin one would wait on its few sums.
+    const std::int64_t count =
+        rows <= kMostRows ? rows : std::min<std::int64_t>(kMostRows, rows / 2);
+    kKernels[count - 1](weights, records, sums);
+    records += count * kBlockSize;
+    sums += count * kPanelColumns;
+    rows -= count;
+  }
+}
+
+template <QuantisedLayout kLayout>
+void MultiplyFloats(const PanelPart& part, const void* records, std::int64_t rows, float* sums) {
+  const auto* a = static_cast<const float*>(records);
+  ForEachBlock<kLayout>(part, [&](const auto& levels, const auto* scales) INFINI_OPS_INLINE_LAMBDA {
+    if (rows == 1) {
+      BlockProducts<1> block{a};
+      ForEachWeight<kLayout>(levels, scales,
+                             [&](int k, int j, Floats weights)
+                                 INFINI_OPS_INLINE_LAMBDA { block.Add(k, j, weights); });
+      block.AddTo(sums);
+    } else {
+      alignas(kCacheLineBytes) float weights[kBlockSize * kPanelColumns];
+      DecodeBlock<kLayout>(levels, scales, weights);
+      MultiplyDecoded(weights, a, rows, sums);
+    }
+    a += rows * kBlockSize;
+  });
+}
+
+}  // namespace
+
+template <>
+QuantisedKernel FloatKernelOn<kIsa>(const QuantisedLayout& layout) {
+  return VisitLayout(layout, []<QuantisedLayout kLayout> {
+    return QuantisedKernel{MultiplyFloats<kLayout>, nullptr, kBlockSize * kBytes<float>};
+  });
+}
+
+template <>
+PanelDecoder DecoderOn<kIsa>(const QuantisedLayout& layout) {
+  return VisitLayout(layout, []<QuantisedLayout kLayout> { return &DecodePanel<kLayout>; });
+}
+
+}  // namespace infini::ops::cpu

@@ -1,0 +1,128 @@
+#ifndef INFINI_OPS_BACKENDS_CPU_QUANTISED_LAYOUT_H_
+#define INFINI_OPS_BACKENDS_CPU_QUANTISED_LAYOUT_H_
+
+// Many file formats, few layouts. Packing rearranges a format, without loss, into *codes* of some
+// width and *headers* that hold their scales. Kernels are written for layouts, and know no format.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace infini::ops::cpu {
+
+/// Along K, a *block* is what kernels decode at once, and what shares a scale in int8 activations.
+inline constexpr int kBlockSize = 32;
+/// In a *step*, each 32-bit lane holds the codes of 4 neighbours along K, as dot instructions want.
+inline constexpr int kStepSize = 4;
+inline constexpr int kBlockSteps = kBlockSize / kStepSize;
+/// What shares the upper of two levels of scales.
+inline constexpr int kSuperblockSize = 256;
+/// A *panel* is this many vectors of columns, one column to a lane.
+inline constexpr int kPanelVectors = 2;
+
+/// What a code stands for.
+enum class Alphabet : std::uint8_t { kIntegers, kNonLinear, kFloat4, kFloat8 };
+
+/// What a header holds, each item for all the columns of a panel.
+enum class Scaling : std::uint8_t {
+  kHalf,        // For a block: a float16 scale, and perhaps such an offset.
+  kPowerOfTwo,  // For a block: an exponent byte.
+  kTwoLevel,    // For a superblock: the same as kHalf, then each group's small factors of them.
+  kAsGiven,  // For any number of blocks: a scale and perhaps a zero point, in the caller's dtypes.
+};
+
+/// A weight is `scale * (level - zero) + offset`, where its level is the code or a table's entry.
+struct QuantisedLayout {
+  int bits;
+  int zero;
+  Scaling scaling;
+  bool has_offsets = false;
+  /// Within a block, how many elements share a scale.
+  int group = kBlockSize;
+  /// The width of kTwoLevel's factors. Without offsets they are signed, and stored with a bias.
+  int factor_bits = 0;
+  Alphabet alphabet = Alphabet::kIntegers;
+
+  constexpr int block_groups() const { return kBlockSize / group; }
+  constexpr int header_groups() const {
+    return (scaling == Scaling::kTwoLevel ? kSuperblockSize : kBlockSize) / group;
+  }
+  constexpr int halves() const { return has_offsets ? 2 : 1; }
+  constexpr int factor_words() const {
+    return (halves() * header_groups() * factor_bits + 31) / 32;
+  }
+  constexpr int largest_level() const {
+    if (alphabet == Alphabet::kIntegers) return (1 << bits) - 1;
+    return 2 * zero - (alphabet == Alphabet::kNonLinear ? 1 : 0);
+  }
+
+  /// A code is cut into *planes* of 8, 4, 2 and 1 bits, the widest lowest. For a block, a plane of
+  /// `width` bits takes that many words; this counts the bits, and so the words, before it.
+  constexpr int before_plane(int width) const { return bits & -(2 * width); }
+  /// Each vector of a block's codes lies in a stream of its own, or two in one if they are many:
+  /// one stream alone doesn't keep a core's prefetchers busy, and they follow only so many.
+  constexpr int stream_vectors() const { return bits <= 6 ? 1 : kPanelVectors; }
+  constexpr int streams() const { return bits * kPanelVectors / stream_vectors(); }
+
+  friend constexpr bool operator==(const QuantisedLayout&, const QuantisedLayout&) = default;
+};
+
+/// The levels of the two alphabets that are tables, with `zero` added. FP4's are doubled.
+inline constexpr std::uint8_t kNonLinearLevels[16] = {1,   24,  45,  63,  79,  93,  106, 118,
+                                                      129, 141, 153, 166, 181, 197, 217, 241};
+inline constexpr std::uint8_t kFloat4Levels[16] = {12, 13, 14, 15, 16, 18, 20, 24,
+                                                   12, 11, 10, 9,  8,  6,  4,  0};
+
+namespace layouts {
+
+using enum Scaling;
+using enum Alphabet;
+
+constexpr QuantisedLayout Symmetric(int bits) { return {bits, 1 << (bits - 1), kHalf}; }
+constexpr QuantisedLayout WithOffsets(int bits) { return {bits, 0, kHalf, true}; }
+
+constexpr QuantisedLayout TwoLevelSymmetric(int bits, int factor_bits) {
+  return {bits, 1 << (bits - 1), kTwoLevel, false, 16, factor_bits};
+}
+
+constexpr QuantisedLayout TwoLevelWithOffsets(int bits, int group, int factor_bits) {
+  return {bits, 0, kTwoLevel, true, group, factor_bits};
+}
+
+/// A zero point enters integer kernels as an offset from the middle code.
+constexpr QuantisedLayout Groups(int bits, int group) {
+  return {bits, 1 << (bits - 1), kAsGiven, true, group};
+}
+
+inline constexpr QuantisedLayout kTable{4, 128, kHalf, false, kBlockSize, 0, kNonLinear};
+inline constexpr QuantisedLayout kTwoLevelTable{4,          128, kTwoLevel, false,
+                                                kBlockSize, 6,   kNonLinear};
+inline constexpr QuantisedLayout kMicroscaled{4, 12, kPowerOfTwo, false, kBlockSize, 0, kFloat4};
+inline constexpr QuantisedLayout kScaledFloat8{8, 0, kAsGiven, false, kBlockSize, 0, kFloat8};
+
+/// Those that kernels are compiled for.
+// clang-format off
+inline constexpr std::array kAll = {
+    Symmetric(4), Symmetric(5), Symmetric(8), WithOffsets(4), WithOffsets(5),
+    TwoLevelSymmetric(3, 6), TwoLevelSymmetric(6, 8),
+    TwoLevelWithOffsets(2, 16, 4), TwoLevelWithOffsets(4, 32, 6), TwoLevelWithOffsets(5, 32, 6),
+    Groups(2, 32), Groups(3, 32), Groups(4, 32), Groups(5, 32), Groups(6, 32), Groups(7, 32), Groups(8, 32),
+    Groups(2, 16), Groups(3, 16), Groups(4, 16), Groups(5, 16), Groups(6, 16), Groups(7, 16), Groups(8, 16),
+    kTable, kTwoLevelTable, kMicroscaled, kScaledFloat8};
+// clang-format on
+
+}  // namespace layouts
+
+/// Returns `visit.template operator()<layout>()`, for one of `layouts::kAll`.
+template <std::size_t kIndex = 0, class Visit>
+auto VisitLayout(const QuantisedLayout& layout, const Visit& visit) {
+  if constexpr (kIndex + 1 < layouts::kAll.size()) {
+    if (layout != layouts::kAll[kIndex]) return VisitLayout<kIndex + 1>(layout, visit);
+  }
+  return visit.template operator()<layouts::kAll[kIndex]>();
+}
+
+}  // namespace infini::ops::cpu
+
+#endif  // INFINI_OPS_BACKENDS_CPU_QUANTISED_LAYOUT_H_

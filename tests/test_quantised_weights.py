@@ -1,0 +1,166 @@
+"""Making quantised weights on the CPU, and reading them back."""
+
+import gguf
+import numpy as np
+import pytest
+from harness import arrays, quantised
+from harness.arrays import output, random, take_result
+from harness.quantised import GGUF_SCALES, gguf_blocks, unpacked
+from infini import ops
+
+pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+
+from_gguf, from_groups = ops.PackedWeight.from_gguf, ops.PackedWeight.from_groups
+
+
+@pytest.mark.parametrize("name", GGUF_SCALES)
+@pytest.mark.parametrize("scales", [None, [65504, -65504, 6e-8, 0, -0.0]])
+def test_unpacking_gives_the_values_of_the_file(isa, name, scales):
+    data, values = gguf_blocks(name, 37, 1280, scales=scales)
+    arrays.assert_equal(unpacked(from_gguf(data, name)), values)
+
+
+@pytest.mark.parametrize("dtype", arrays.FLOATS)
+def test_unpacking_and_embedding_to_any_float(isa, dtype):
+    data, values = gguf_blocks("q6_k", 70, 512)
+    pack, expected = from_gguf(data, "Q6_K", "int8"), values.astype("float32").astype(dtype)
+    assert (pack.shape, pack.format, pack.activations) == ((70, 512), "q6_k", "int8")
+    out = output((70, 512), dtype, arrays.Layout((1, -1), (0, 1), (1, 0)))
+    pack.unpack(out)
+    arrays.assert_equal(take_result(out), expected)
+
+    tokens, out = np.array([[69, 0, 33], [33, 32, 31]]), output((2, 3, 512), dtype)
+    ops.embedding(tokens, pack, out)
+    arrays.assert_equal(take_result(out), expected[tokens])
+
+
+def test_a_pack_keeps_nothing_of_a_mapped_file(tmp_path):
+    data, values = gguf_blocks("q4_k", 9, 256)
+    (tmp_path / "weights").write_bytes(b"odd" + data.tobytes())
+    pack = from_gguf(np.memmap(tmp_path / "weights", np.uint8, "r", 3, data.shape), "q4_k")
+    (tmp_path / "weights").write_bytes(b"")
+    arrays.assert_equal(unpacked(pack), values)
+
+
+@pytest.mark.parametrize("name", GGUF_SCALES)
+def test_a_pack_is_the_size_of_its_blocks(isa, name):
+    data, _ = gguf_blocks(name, 256, 2048)
+    assert data.nbytes <= from_gguf(data, name).nbytes <= 1.03 * data.nbytes
+
+
+@pytest.mark.parametrize("width", [2, 3, 4, 8])
+@pytest.mark.parametrize("size", [16, 32, 96, 128, 3072])
+@pytest.mark.parametrize("has_zeros", [False, True])
+def test_a_pack_is_the_size_of_its_groups(width, size, has_zeros):
+    scales = np.ones((256, 3072 // size), "float16")
+    zeros = np.ones(scales.shape, "int32") if has_zeros else None
+    pack = from_groups(np.zeros((256, 3072), "uint8"), scales, zeros, width)
+    assert pack.nbytes <= 1.01 * (256 * 3072 * width / 8 + scales.size * (2 + has_zeros))
+
+
+# The RMS error of ggml's quantisers, relative to that of the values, on the samples below.
+GGML_ERRORS = {
+    "q8_0": {"normal": 0.005368, "heavy": 0.008329, "uniform": 0.003773, "positive": 0.002892},
+    "q4_0": {"normal": 0.08617, "heavy": 0.1275, "uniform": 0.06528, "positive": 0.04605},
+    "q4_k": {"normal": 0.07146, "heavy": 0.09266, "uniform": 0.05464, "positive": 0.02211},
+    "q6_k": {"normal": 0.01781, "heavy": 0.0254, "uniform": 0.01328, "positive": 0.009859},
+}
+
+
+def sample(kind):
+    generator, shape = np.random.default_rng(0), (66, 1024)
+    values = {
+        "normal": generator.normal(0, 0.02, shape),
+        "heavy": generator.standard_t(3, shape),
+        "uniform": generator.uniform(-5, 5, shape),
+        "positive": generator.uniform(1, 2, shape),
+    }
+    return values[kind].astype("float32")
+
+
+@pytest.mark.parametrize("name", GGML_ERRORS)
+@pytest.mark.parametrize("kind", GGML_ERRORS["q8_0"])
+def test_quantisers_are_as_good_as_ggml(name, kind):
+    weight = sample(kind)
+    error = unpacked(ops.PackedWeight(weight, True, name)) - weight
+    assert np.linalg.norm(error) / np.linalg.norm(weight) <= 1.05 * GGML_ERRORS[name][kind]
+
+
+@pytest.mark.parametrize("name", ["q8_0", "q4_0"])
+def test_quantising_again_changes_next_to_nothing(name):
+    kind = quantised.gguf_type(name)
+    weight = gguf.dequantize(gguf.quantize(sample("normal"), kind), kind)
+    arrays.assert_equal(unpacked(ops.PackedWeight(weight, True, name)), weight)
+
+
+@pytest.mark.parametrize("name", GGML_ERRORS)
+@pytest.mark.parametrize("dtype", arrays.FLOATS)
+def test_quantisers_take_any_dtype_and_layout(isa, name, dtype):
+    weight = arrays.small_integers((11, 512), dtype)
+    weight[1], weight[2], weight[3, :300] = 0, -2, 0
+    expected = unpacked(ops.PackedWeight(weight.astype("float32"), True, name))
+    arrays.assert_within(expected, weight.astype(float), 0.4)
+    arrays.assert_equal(expected[1], 0)
+    arrays.assert_equal(unpacked(ops.PackedWeight(weight.T.copy(), False, name)), expected.T)
+
+
+CODES, SCALES = np.zeros((4, 64), "uint8"), np.ones((4, 2), "float32")
+BLOCKS, FLOATS = np.zeros((4, 36), "uint8"), np.ones((4, 64), "float32")
+HUGE = np.broadcast_to(np.uint8(0), (2**40, 18 << 15))
+
+
+@pytest.mark.parametrize(
+    ("make", "error", "message"),
+    [
+        (lambda: from_gguf(BLOCKS, "iq2_s"), ValueError, "'iq2_s'; expected one of q4_0, .*mxfp4"),
+        (lambda: from_gguf(BLOCKS, "q8_0"), ValueError, "36 bytes; q8_0 needs a multiple of 34"),
+        (lambda: from_gguf(BLOCKS[0], "q4_0"), ValueError, r"expected \[N, bytes\]"),
+        (lambda: from_gguf(FLOATS, "q4_0"), TypeError, "data is float32"),
+        (lambda: from_gguf(BLOCKS, "q4_0", "int4"), ValueError, "activations is 'int4'"),
+        (lambda: from_gguf(HUGE, "q4_0"), MemoryError, "from_gguf"),
+        (lambda: from_groups(CODES + 16, SCALES), ValueError, "codes holds a value above 15"),
+        (lambda: from_groups(CODES, SCALES, bits=1), ValueError, "bits is 1"),
+        (lambda: from_groups(CODES, SCALES[:3]), ValueError, "scales is"),
+        (lambda: from_groups(CODES, FLOATS[:, :3]), ValueError, "groups that divide K"),
+        (lambda: from_groups(CODES, SCALES, SCALES[:, :1]), ValueError, "zeros is"),
+        (lambda: from_groups(CODES.view("int8"), SCALES), TypeError, "codes is int8"),
+        (lambda: from_groups(CODES, SCALES, None, 4, np.full(64, 2)), ValueError, "group_index"),
+        (lambda: from_groups(CODES, SCALES, None, 4, np.full(64, -1)), ValueError, "group_index"),
+        (lambda: from_groups(CODES, SCALES, None, 4, np.full(63, 0)), ValueError, "group_index"),
+        (lambda: ops.PackedWeight.from_fp8(CODES, SCALES), ValueError, r"block of \[128, 128\]"),
+        (lambda: ops.PackedWeight.from_fp8(CODES, SCALES, (0, 1)), ValueError, "block is"),
+        (lambda: ops.PackedWeight(FLOATS, True, "q5_0"), ValueError, "q4_0, q8_0, q4_k, q6_k$"),
+        (
+            lambda: ops.PackedWeight(FLOATS, True, "q4_k"),
+            ValueError,
+            "q4_k needs a multiple of 256",
+        ),
+        (lambda: ops.PackedWeight(FLOATS * np.nan, True, "q4_0"), ValueError, "NaN or infinity"),
+        (lambda: ops.PackedWeight(FLOATS * 1e30, True, "q4_0"), ValueError, "too large"),
+        (lambda: ops.PackedWeight(FLOATS, activations="int8"), ValueError, "needs a format"),
+    ],
+)
+def test_bad_sources_are_refused(make, error, message):
+    with pytest.raises(error, match=message):
+        make()
+
+
+def test_bad_uses_are_refused():
+    pack, tokens = from_gguf(BLOCKS, "q4_0"), np.arange(4)
+    wide, square = output((4, 64), "float32"), output((4, 4), "float32")
+    with pytest.raises(TypeError, match="input is float64; expected float32, float16 or bfloat16"):
+        ops.linear(FLOATS.astype(float), pack, None, square)
+    with pytest.raises(ValueError, match="unpack: out is"):
+        pack.unpack(square)
+    with pytest.raises(TypeError, match="unpack: out is int32"):
+        pack.unpack(wide.view("int32"))
+    with pytest.raises(ValueError, match="read-only"):
+        pack.unpack(np.broadcast_to(wide, wide.shape))
+    with pytest.raises(ValueError, match="rows of weight"):
+        ops.embedding(tokens + 1, pack, wide)
+    with pytest.raises(ValueError, match="a pack never changes"):
+        ops.embedding(tokens, pack, None, 1.0, 2.0, False, False, wide)
+    with pytest.raises(ValueError, match="packed without trans_b"):
+        ops.embedding(tokens, ops.PackedWeight(random((4, 64), "float32")), wide)
+    arrays.assert_equal(take_result(wide), np.nan)
+    arrays.assert_equal(take_result(square), np.nan)
