@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from harness import activations, arrays, elementwise
 from harness.arrays import FLOATS, HALVES, INTEGERS, output, place, random, take_result
-from harness.elementwise import assert_refused, assert_same_bits, few_examples, placed
+from harness.elementwise import assert_same_bits, few_examples, placed
+from harness.refusals import assert_refused
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -48,7 +49,7 @@ def check_refusals(runner, wrong_dtype):
     x, wrong = random((3, 4), "float32"), np.ones(3, wrong_dtype)
     assert_refused(runner, TypeError, f"input is {wrong_dtype}", wrong, wrong.copy())
     assert_refused(runner, TypeError, "out is float64; expected float32", x, x.astype("float64"))
-    assert_refused(runner, ValueError, r"out is \[4, 3\]; expected \[3, 4\]", x, x.T.copy())
+    assert_refused(runner, ValueError, "out is [4, 3]; expected [3, 4]", x, x.T.copy())
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

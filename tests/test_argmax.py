@@ -5,6 +5,7 @@ import pytest
 from harness import arrays, rows
 from harness.arrays import FLOATS, INTEGERS, output, place, random, take_result
 from harness.elementwise import far_apart
+from harness.refusals import assert_refused, refusals
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -96,7 +97,7 @@ def test_offsets_past_2_to_the_31(argmax, dim):
 X, OUT = np.ones((2, 4), "float32"), np.ones(2, "int64")
 
 
-@rows.refusals(
+@refusals(
     ((X.astype("bool"), 1, False, OUT), TypeError, "input is bool"),
     ((X, -3, False, OUT), ValueError, "dim is -3; expected -2 to 1"),
     ((X, 1, True, OUT), ValueError, "out is [2]; expected [2, 1]"),
@@ -105,4 +106,4 @@ X, OUT = np.ones((2, 4), "float32"), np.ones(2, "int64")
     ((X[:0], None, False, OUT[0, ...]), ValueError, "input is [0, 4]; expected at least one"),
 )
 def test_refusals(argmax, arguments, error, message):
-    rows.assert_refused(argmax, arguments, error, message)
+    assert_refused(argmax, error, message, *arguments)

@@ -1,10 +1,12 @@
 """What the attention operators refuse, before they write anything."""
 
+import functools
 import re
 
 import numpy as np
 import pytest
 from harness import arrays, attention
+from harness.refusals import assert_refused
 from infini import ops
 
 
@@ -16,17 +18,15 @@ def indices(*values):
     return np.array(values, "int32")
 
 
-def assert_refused(operator, call, arguments, changes, message):
+def assert_spoilt_by(operator, call, arguments, changes, message):
+    """`call` passes with the arguments, and is refused once they have the changes."""
     arguments = arguments | {"out": arrays.blank(arguments["out"], "float32")}
     call(operator, **arguments)
     arguments |= {"out": arrays.blank(arguments["out"].shape, "float32"), **changes}
     for name in {"k_cache", "v_cache"} & arguments.keys():
         arguments[name] = arrays.blank(arguments[name].shape, arguments[name].dtype)
-    before = {name: x.tobytes() for name, x in arguments.items() if isinstance(x, np.ndarray)}
     error = TypeError if re.search(r"is (float|int)\d", message) else ValueError
-    with pytest.raises(error, match=f"^{operator.name}: .*{re.escape(message)}"):
-        call(operator, **arguments)
-    assert before == {name: arguments[name].tobytes() for name in before}
+    call(functools.partial(assert_refused, operator, error, message), **arguments)
 
 
 def require_host_indices(operator):
@@ -95,7 +95,7 @@ def test_varlen(flash_attn_varlen_func, message):
     if message in BAD_VARLEN_INDICES:
         require_host_indices(flash_attn_varlen_func)
     changes = (BAD_VARLEN | BAD_VARLEN_INDICES)[message]
-    assert_refused(flash_attn_varlen_func, attention.varlen, varlen_arguments(), changes, message)
+    assert_spoilt_by(flash_attn_varlen_func, attention.varlen, varlen_arguments(), changes, message)
 
 
 def rotary(*shape):
@@ -148,7 +148,7 @@ def test_kvcache(flash_attn_with_kvcache, message):
         "out": (2, 1, 4, 8),
     }
     changes = (BAD_KVCACHE | BAD_KVCACHE_INDICES)[message]
-    assert_refused(flash_attn_with_kvcache, attention.kvcache, arguments, changes, message)
+    assert_spoilt_by(flash_attn_with_kvcache, attention.kvcache, arguments, changes, message)
 
 
 BAD_SDPA = {
@@ -171,7 +171,7 @@ def test_sdpa(scaled_dot_product_attention, message):
     arguments = {"query": ones(4, 3, 8), "key": ones(4, 5, 8), "value": ones(4, 5, 8)}
     arguments["out"] = (4, 3, 8)
     changes = BAD_SDPA[message]
-    assert_refused(scaled_dot_product_attention, attention.sdpa, arguments, changes, message)
+    assert_spoilt_by(scaled_dot_product_attention, attention.sdpa, arguments, changes, message)
 
 
 BAD_INFINILM_INDICES = {
@@ -190,7 +190,7 @@ def test_infinilm(paged_attention_infinilm, message):
         operator(ones(1, 4, 8), scale=1.0, **keywords)
 
     changes = BAD_INFINILM_INDICES[message]
-    assert_refused(paged_attention_infinilm, call, arguments, changes, message)
+    assert_spoilt_by(paged_attention_infinilm, call, arguments, changes, message)
 
 
 ONE, RANGE = indices(1), indices(0, 1)

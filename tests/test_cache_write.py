@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from harness import arrays, elementwise
 from harness.arrays import HALVES, random, take_result
-from harness.elementwise import assert_refused, assert_same_bits, few_examples, placed
+from harness.elementwise import assert_same_bits, few_examples, placed
+from harness.refusals import assert_refused
 from harness.runners import flagged
 from hypothesis import given
 from hypothesis import strategies as st
@@ -160,14 +161,14 @@ def test_what_flash_refuses(reshape_and_cache_flash):
         (TypeError, "value is float16", {"value": key.astype("float16")}),
         (TypeError, "value_cache is float16", {"value_cache": cache.astype("float16")}),
         (TypeError, "k_scale is float64", {"k_scale": np.ones(1)}),
-        (ValueError, r"v_scale is \[3\]", {"v_scale": np.ones(3, "float32")}),
+        (ValueError, "v_scale is [3]", {"v_scale": np.ones(3, "float32")}),
         (ValueError, "kv_cache_dtype is 'fp8'; expected 'auto'", {"name": "fp8"}),
-        (ValueError, "slot_mapping is .*; expected rank 1", {"slots": np.array([[0, 1, 2]])}),
+        (ValueError, "slot_mapping is ...; expected rank 1", {"slots": np.array([[0, 1, 2]])}),
         (ValueError, "at least the 4 tokens", {"slots": np.arange(4)}),
-        (ValueError, "key is .*; expected rank 3", {"key": key[0]}),
-        (ValueError, "value_cache is .*; expected rank 4", {"value_cache": cache[0]}),
-        (ValueError, "value_cache is .* H = 2 and D = 8", {"value_cache": cache[:, :, :1]}),
-        (ValueError, "value_cache is .* H = 2 and D = 8", {"value_cache": cache[..., :7]}),
+        (ValueError, "key is ...; expected rank 3", {"key": key[0]}),
+        (ValueError, "value_cache is ...; expected rank 4", {"value_cache": cache[0]}),
+        (ValueError, "value_cache is ... H = 2 and D = 8", {"value_cache": cache[:, :, :1]}),
+        (ValueError, "value_cache is ... H = 2 and D = 8", {"value_cache": cache[..., :7]}),
         (ValueError, "has 4 blocks of 4 slots; expected 5 of 4", {"value_cache": cache[1:]}),
         (ValueError, "has 5 blocks of 3 slots; expected 5 of 4", {"value_cache": cache[:, 1:]}),
         (ValueError, "key_cache overlaps value_cache", {"key_cache": cache}),
@@ -181,8 +182,8 @@ def test_what_reshape_and_cache_refuses(reshape_and_cache):
     caches = as_key_cache(keys, 4), as_value_cache(values)
     for error, message, source, scale, name in [
         (ValueError, "kv_cache_dtype is 'int8'", key, ONE, "int8"),
-        (ValueError, r"k_scale is \[2\]; expected one element", key, pair, "auto"),
-        (ValueError, r"expected \[blocks, H, D / x, P, x\] .* D = 4", key[..., :4], ONE, "auto"),
+        (ValueError, "k_scale is [2]; expected one element", key, pair, "auto"),
+        (ValueError, "expected [blocks, H, D / x, P, x] ... D = 4", key[..., :4], ONE, "auto"),
         (TypeError, "key_cache is float32; expected uint8", key, ONE, "fp8"),
         (TypeError, "key is float64; an fp8 cache needs", wide, ONE, "fp8"),
     ]:

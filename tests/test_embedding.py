@@ -5,7 +5,8 @@ import pytest
 import torch
 from harness import arrays, elementwise
 from harness.arrays import FLOATS, output, place, random, take_result
-from harness.elementwise import assert_refused, assert_same_bits, few_examples, placed
+from harness.elementwise import assert_same_bits, few_examples, placed
+from harness.refusals import assert_refused
 from harness.runners import flagged
 from hypothesis import given
 from hypothesis import strategies as st
@@ -94,7 +95,7 @@ def test_a_token_out_of_range(embedding, token):
     weight, out = random((4, 8), "float32"), output((2, 8), "float32")
     arguments = np.array([1, token], token.dtype), weight, None, 0.1, 2.0, False, False, out
     if embedding.refuses_bad_indices:
-        message = f"input holds {token}; .* 4 rows of weight"
+        message = f"input holds {token}; ... 4 rows of weight"
         assert_refused(embedding, ValueError, message, *arguments)
         return
     before = weight.copy()
@@ -112,8 +113,8 @@ def test_refusals(embedding):
         (TypeError, "input is float32", out[:, 0].copy(), weight, out),
         (TypeError, "out is float16", tokens, weight, out.astype("float16")),
         (TypeError, "weight is int8", tokens, whole, 0, 1.0, 2.0, *no_gradients, whole[:2].copy()),
-        (ValueError, r"weight is \[3\]; expected rank 2", tokens, weight[0], out),
-        (ValueError, r"out is \[1, 3\]; expected \[2, 3\]", tokens, weight, out[:1]),
+        (ValueError, "weight is [3]; expected rank 2", tokens, weight[0], out),
+        (ValueError, "out is [1, 3]; expected [2, 3]", tokens, weight, out[:1]),
         (ValueError, "out overlaps weight", tokens, weight, weight[:2]),
         (ValueError, "padding_idx is 4; expected -4 to 3", tokens, weight, 4, *no_gradients, out),
         (ValueError, "max_norm is -1", tokens, weight, None, -1.0, 2.0, *no_gradients, out),

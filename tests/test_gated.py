@@ -5,7 +5,8 @@ import pytest
 from harness import arrays, elementwise
 from harness.activations import assert_activation
 from harness.arrays import FLOATS, output, random, take_result
-from harness.elementwise import assert_refused, few_examples, placed
+from harness.elementwise import few_examples, placed
+from harness.refusals import assert_refused
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -91,9 +92,9 @@ def test_offsets_past_2_to_the_31(silu_and_mul):
 def test_what_silu_and_mul_refuses(silu_and_mul):
     x, out = random((2, 6), "float32"), random((2, 3), "float32")
     for error, message, *arguments in [
-        (ValueError, r"input is \[2, 5\]; expected an even", x[:, :5], out[:, :2]),
+        (ValueError, "input is [2, 5]; expected an even", x[:, :5], out[:, :2]),
         (ValueError, "expected rank 1 or more", x[0, 0, ...], out[0, 0, ...]),
-        (ValueError, r"out is \[2, 2\]; expected \[2, 3\]", x, out[:, :2]),
+        (ValueError, "out is [2, 2]; expected [2, 3]", x, out[:, :2]),
         (ValueError, "out overlaps input", x, x[:, :3]),
         (TypeError, "out is float16", x, out.astype("float16")),
         (TypeError, "input is int32", x.astype("int32"), out.astype("int32")),
@@ -108,6 +109,6 @@ def test_what_gelu_and_mul_refuses(gelu_and_mul):
 
 def test_what_swiglu_refuses(swiglu):
     x, out = random(6, "float32"), random(6, "float32")
-    assert_refused(swiglu, ValueError, r"gate is \[1\]; expected \[6\]", x, x[:1], out)
-    assert_refused(swiglu, ValueError, r"out is \[1\]; expected \[6\]", x, x, out[:1])
+    assert_refused(swiglu, ValueError, "gate is [1]; expected [6]", x, x[:1], out)
+    assert_refused(swiglu, ValueError, "out is [1]; expected [6]", x, x, out[:1])
     assert_refused(swiglu, TypeError, "gate is float64", x, x.astype("float64"), out)

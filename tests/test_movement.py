@@ -8,12 +8,12 @@ from harness import arrays, devices, elementwise
 from harness.arrays import FLOATS, HALVES, INTEGERS, output, place, take_result
 from harness.elementwise import (
     EVERY_DTYPE,
-    assert_refused,
     assert_same_bits,
     few_examples,
     placed,
     values,
 )
+from harness.refusals import assert_refused
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -86,7 +86,7 @@ def test_cast_in_any_layout(cast, data):
 
 def test_what_cast_refuses(cast):
     x = values((2, 3), "float32")
-    assert_refused(cast, ValueError, r"out is \[6\]; expected \[2, 3\]", x, values(6, "int32"))
+    assert_refused(cast, ValueError, "out is [6]; expected [2, 3]", x, values(6, "int32"))
     assert_refused(cast, ValueError, "out overlaps input", x, x.view("int32"))
 
 
@@ -112,8 +112,8 @@ def test_copy_keeps_every_bit_also_onto_itself(copy, dtype):
 
 def test_what_copy_refuses(copy):
     x = values((2, 3), "float32")
-    assert_refused(copy, ValueError, r"src is \[2, 3\]; .* out's \[3\]", x, False, x[0].copy())
-    assert_refused(copy, ValueError, r"src is \[2, 3\]; .* out's \[3, 2\]", x, False, x.T.copy())
+    assert_refused(copy, ValueError, "src is [2, 3]; ... out's [3]", x, False, x[0].copy())
+    assert_refused(copy, ValueError, "src is [2, 3]; ... out's [3, 2]", x, False, x.T.copy())
     assert_refused(copy, ValueError, "out overlaps src", x[:, 1:], False, x[:, :2])
     assert_refused(copy, TypeError, "out is int32", x, False, x.astype("int32"))
 
@@ -143,8 +143,8 @@ def test_fill_in_any_layout_leaves_its_input(fill, data):
 
 def test_what_fill_refuses(fill):
     x = values(3, "float32")
-    assert_refused(fill, ValueError, r"value is \[3\]; expected one element", x, x.copy(), x)
-    assert_refused(fill, ValueError, r"out is \[3\]; expected \[2\]", x[:2], 1.0, x)
+    assert_refused(fill, ValueError, "value is [3]; expected one element", x, x.copy(), x)
+    assert_refused(fill, ValueError, "out is [3]; expected [2]", x[:2], 1.0, x)
     assert_refused(fill, TypeError, "out is float32; expected int8", x.astype("int8"), 1.0, x)
     assert_refused(fill, TypeError, "value is missing", x, None, x)
 
@@ -184,12 +184,12 @@ def test_what_cat_refuses(cat):
     for error, message, *arguments in [
         (ValueError, "tensors is empty", [], 0, out),
         (ValueError, "dim is 2; expected -2 to 1", [x, x], 2, out),
-        (ValueError, r"tensors\[0\] is \[\]", [x[0, 0, ...]], 0, out),
-        (ValueError, r"tensors\[1\] is \[2, 2\]", [x, x[:, :2]], 0, out),
-        (ValueError, r"tensors\[1\] is \[3\]", [x, x[0]], 0, out),
-        (ValueError, r"out is \[4, 3\]; expected \[2, 6\]", [x, x], 1, out),
+        (ValueError, "tensors[0] is []", [x[0, 0, ...]], 0, out),
+        (ValueError, "tensors[1] is [2, 2]", [x, x[:, :2]], 0, out),
+        (ValueError, "tensors[1] is [3]", [x, x[0]], 0, out),
+        (ValueError, "out is [4, 3]; expected [2, 6]", [x, x], 1, out),
         (ValueError, "out overlaps tensors", [x, out[:2]], 0, out),
-        (TypeError, r"tensors\[1\] is int32", [x, x.astype("int32")], 0, out),
+        (TypeError, "tensors[1] is int32", [x, x.astype("int32")], 0, out),
         (TypeError, "out is int32", [x, x], 0, out.astype("int32")),
     ]:
         assert_refused(cat, error, message, *arguments)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from harness import elementwise
 from harness.arrays import FLOATS, INTEGERS, output, random, take_result
-from harness.elementwise import assert_refused, assert_same_bits, few_examples, placed
+from harness.elementwise import assert_same_bits, few_examples, placed
+from harness.refusals import assert_refused
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,6 +35,6 @@ def test_any_layout_broadcast_or_in_place(mul, data):
 def test_refusals(mul):
     x, out, mask = random((2, 3), "float32"), random((2, 3), "float32"), np.ones(3, bool)
     assert_refused(mul, ValueError, "the shapes must broadcast", x, x[:, :2], out)
-    assert_refused(mul, ValueError, r"out is \[2, 3\]; expected \[3\]", x[0], x[1], out)
+    assert_refused(mul, ValueError, "out is [2, 3]; expected [3]", x[0], x[1], out)
     assert_refused(mul, TypeError, "other is float64", x, x.astype("float64"), out)
     assert_refused(mul, TypeError, "input is bool", mask, mask, mask.copy())

@@ -5,6 +5,7 @@ import pytest
 from harness import arrays, rows
 from harness.arrays import FLOATS, HALVES, output, place, random, take_result
 from harness.elementwise import far_apart
+from harness.refusals import assert_refused, refusals
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -261,7 +262,7 @@ X, Y, Z = (np.ones((2, 4), "float32") for _ in range(3))
 W = np.ones(4, "float32")
 
 
-@rows.refusals(
+@refusals(
     ((X.astype("int32"), W, W, Y), TypeError, "input is int32; expected float16"),
     ((X[0, 0, ...], W, W, Y), ValueError, "input is []; expected rank 1 or more"),
     ((X, W[:3], W, Y), ValueError, "weight is [3]; expected [4]"),
@@ -273,21 +274,21 @@ W = np.ones(4, "float32")
     ((X, Y[0], W, Y), ValueError, "out overlaps weight"),
 )
 def test_layer_norm_refuses(layer_norm, arguments, error, message):
-    rows.assert_refused(layer_norm, arguments, error, message)
+    assert_refused(layer_norm, error, message, *arguments)
 
 
-@rows.refusals(
+@refusals(
     ((X, X, W, 1e-6), ValueError, "input overlaps residual"),
     ((X, Y[:1], W, 1e-6), ValueError, "residual is [1, 4]; expected [2, 4]"),
     ((X, Y, W, np.nan), ValueError, "epsilon is nan"),
 )
 def test_fused_add_refuses(fused_add_rms_norm, arguments, error, message):
-    rows.assert_refused(fused_add_rms_norm, arguments, error, message)
+    assert_refused(fused_add_rms_norm, error, message, *arguments)
 
 
-@rows.refusals(
+@refusals(
     ((X, Y, W, Z, Z), ValueError, "out overlaps residual_out"),
     ((X, Y, W, X, Z.astype("float64")), TypeError, "residual_out is float64"),
 )
 def test_add_rms_norm_refuses(add_rms_norm, arguments, error, message):
-    rows.assert_refused(add_rms_norm, arguments, error, message)
+    assert_refused(add_rms_norm, error, message, *arguments)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from harness import arrays
+from harness.refusals import assert_refused
 from hypothesis import given
 from hypothesis import strategies as st
 from infini import ops
@@ -12,17 +13,6 @@ pytestmark = pytest.mark.smoke
 
 def ones(*shape, dtype="float32"):
     return np.ones(shape, dtype)
-
-
-def assert_refused(run, arguments, error, message):
-    tensors = [value for value in arguments if isinstance(value, np.ndarray)]
-    before = [arrays.bits(tensor) for tensor in tensors]
-    with pytest.raises(error) as raised:
-        run(*arguments)
-    assert str(raised.value).startswith(f"{run.name}: ")
-    assert message in str(raised.value)
-    for tensor, old in zip(tensors, before, strict=True):
-        np.testing.assert_array_equal(arrays.bits(tensor), old)
 
 
 def full(a, b, c, y, trans_a=False, alpha=1.0):
@@ -72,7 +62,7 @@ HALF_A, HALF_B = A.astype("float16"), B.astype("float16")
     ((A, None, Y), TypeError, "b: got NoneType"),
 )
 def test_gemm(gemm, arguments, error, message):
-    assert_refused(gemm, arguments, error, message)
+    assert_refused(gemm, error, message, *arguments)
 
 
 @cases(
@@ -85,7 +75,7 @@ def test_gemm(gemm, arguments, error, message):
     ((A.astype("int8"), "none", A.astype("int8")), TypeError, "input is int8; expected float16"),
 )
 def test_gelu(gelu, arguments, error, message):
-    assert_refused(gelu, arguments, error, message)
+    assert_refused(gelu, error, message, *arguments)
 
 
 INTS, BOOLS = ones(3, dtype="int32"), ones(3, dtype="bool")
@@ -109,7 +99,7 @@ INTS, BOOLS = ones(3, dtype="int32"), ones(3, dtype="bool")
     ((ones(*[1] * 13),) * 3, ValueError, "input: a tensor has 13 dimensions; at most 12"),
 )
 def test_add(add, arguments, error, message):
-    assert_refused(add, arguments, error, message)
+    assert_refused(add, error, message, *arguments)
 
 
 def arguments_of(operator, source, out):
@@ -121,7 +111,9 @@ def arguments_of(operator, source, out):
 @pytest.mark.parametrize("strides", [(0, 1), (1, 0), (1, 1), (3, 1), (2, 3), (-2, 3)], ids=str)
 def test_an_output_that_overlaps_itself(operator, strides):
     out = np.ndarray((4, 4), "float32", ones(64), 128, [4 * stride for stride in strides])
-    assert_refused(operator, arguments_of(operator, ones(4, 4), out), ValueError, "overlaps itself")
+    assert_refused(
+        operator, ValueError, "overlaps itself", *arguments_of(operator, ones(4, 4), out)
+    )
 
 
 @pytest.mark.parametrize(
@@ -131,15 +123,15 @@ def test_an_output_that_overlaps_itself(operator, strides):
 def test_an_output_that_partly_overlaps_an_input(operator, view):
     buffer = ones(5, 5)
     arguments = arguments_of(operator, buffer[:4, :4], view(buffer))
-    assert_refused(operator, arguments, ValueError, "; expected separate memory")
+    assert_refused(operator, ValueError, "; expected separate memory", *arguments)
 
 
 def test_gemm_in_place_is_for_c_alone(gemm):
     y, other = ones(4, 4), ones(4, 4)
-    assert_refused(gemm, (y, other, y), ValueError, "y overlaps a")
-    assert_refused(gemm, (other, y, y), ValueError, "y overlaps b")
+    assert_refused(gemm, ValueError, "y overlaps a", y, other, y)
+    assert_refused(gemm, ValueError, "y overlaps b", other, y, y)
     for c in (y[0], y.T, y[:, :1]):
-        assert_refused(gemm, full(other, other, c, y), ValueError, "y overlaps c")
+        assert_refused(gemm, ValueError, "y overlaps c", *full(other, other, c, y))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from harness import arrays, elementwise
 from harness.arrays import FLOATS, place, random, take_result
-from harness.elementwise import assert_refused, assert_same_bits, placed
+from harness.elementwise import assert_same_bits, placed
+from harness.refusals import assert_refused
 from harness.runners import flagged
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -135,9 +136,9 @@ def test_refusals(rotary_embedding):
         (TypeError, "key is float16", {"key": query.astype("float16")}),
         (TypeError, "cos_sin_cache is int8", {"table": np.ones((3, 6), "int8")}),
         (ValueError, "expected rank 1 or 2", {"positions": np.array(1)}),
-        (ValueError, r"query is \[2, 16\]; expected \[3, heads", {"positions": np.arange(3)}),
-        (ValueError, r"query is \[2, 15\]", {"query": query[:, 1:]}),
-        (ValueError, r"key is \[2, 2, 4\]", {"key": random((2, 2, 4), "float32")}),
+        (ValueError, "query is [2, 16]; expected [3, heads", {"positions": np.arange(3)}),
+        (ValueError, "query is [2, 15]", {"query": query[:, 1:]}),
+        (ValueError, "key is [2, 2, 4]", {"key": random((2, 2, 4), "float32")}),
         (ValueError, "query overlaps key", {"key": query[:, 8:]}),
         (ValueError, "expected rank 2", {"table": np.ones(6, "float32")}),
         (ValueError, "expected an even width", {"table": np.ones((3, 5), "float32")}),

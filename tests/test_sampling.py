@@ -7,6 +7,7 @@ import pytest
 from harness import arrays, rows
 from harness.arrays import FLOATS, output, place, random, take_result
 from harness.elementwise import far_apart
+from harness.refusals import assert_refused, refusals
 from harness.runners import flagged
 from harness.sampling import Row, philox, uniform
 from hypothesis import given, settings
@@ -228,7 +229,7 @@ def call(logits=X, top_k=None, top_p=None, indices=None, order="joint", offset=0
     return logits, top_k, top_p, indices, order, True, True, 1, offset, heat, out
 
 
-@rows.refusals(
+@refusals(
     (call(X[0]), ValueError, "logits is [200]; expected rank 2"),
     (call(X.astype("int32")), TypeError, "logits is int32"),
     (call(X[:, :0]), ValueError, "logits is [2, 0] and out is int32; expected 1 to"),
@@ -241,10 +242,10 @@ def call(logits=X, top_k=None, top_p=None, indices=None, order="joint", offset=0
     (call(out=OUT.astype("float32")), TypeError, "out is float32"),
 )
 def test_refusals(top_k_top_p_sampling_from_logits, arguments, error, message):
-    rows.assert_refused(top_k_top_p_sampling_from_logits, arguments, error, message)
+    assert_refused(top_k_top_p_sampling_from_logits, error, message, *arguments)
 
 
-@rows.refusals(
+@refusals(
     (call(indices=np.array([0, 2])), ValueError, "indices[1] is 2; expected one of the 2 rows"),
     (call(indices=np.array([0, -1])), ValueError, "indices[1] is -1"),
     (call(np.float32([[1, 2], [3, np.nan]])), ValueError, "row 1 of logits has NaN"),
@@ -253,7 +254,7 @@ def test_bad_contents(top_k_top_p_sampling_from_logits, arguments, error, messag
     sampler, out = top_k_top_p_sampling_from_logits, output(2, "int32")
     out[...] = 5
     if sampler.refuses_bad_indices:
-        rows.assert_refused(sampler, (*arguments[:-1], out), error, message)
+        assert_refused(sampler, error, message, *arguments[:-1], out)
     else:
         with flagged("NaN in the logits" if "NaN" in message else "a row out of range"):
             sampler(*arguments[:-1], out)
@@ -270,7 +271,7 @@ def test_check_nan_tells_nan_from_infinity(top_k_top_p_sampling_from_logits, dty
     assert take_result(out).tolist() == [70, 70]
     logits[1, 74] = -np.nan
     if sampler.refuses_bad_indices:
-        rows.assert_refused(sampler, call(logits), ValueError, "row 1 of logits has NaN")
+        assert_refused(sampler, ValueError, "row 1 of logits has NaN", *call(logits))
     else:
         with flagged("NaN in the logits"):
             sampler(*call(logits)[:-1], out)
@@ -280,7 +281,7 @@ def test_check_nan_tells_nan_from_infinity(top_k_top_p_sampling_from_logits, dty
 def test_a_negative_temperature_in_a_tensor(top_k_top_p_sampling_from_logits):
     sampler, heat = top_k_top_p_sampling_from_logits, np.float32([1, -1])
     if sampler.refuses_bad_indices:
-        rows.assert_refused(sampler, call(heat=heat), ValueError, "temperature[1] is -1")
+        assert_refused(sampler, ValueError, "temperature[1] is -1", *call(heat=heat))
     else:
         out = output(2, "int32")
         with flagged("a negative or NaN temperature"):
@@ -288,7 +289,7 @@ def test_a_negative_temperature_in_a_tensor(top_k_top_p_sampling_from_logits):
         assert take_result(out)[1] == 0
 
 
-@rows.refusals(
+@refusals(
     ((X, 0.5, 1, 1, 1, OUT[:1]), ValueError, "logits is [2, 200]; expected rank 1"),
     ((X[0], 1.5, 1, 1, 1, OUT[:1]), ValueError, "random_val is 1.5; expected 0 to 1"),
     ((X[0], 0.5, 1, 0, 1, OUT[:1]), ValueError, "topk is 0; expected 1 or more"),
@@ -296,4 +297,4 @@ def test_a_negative_temperature_in_a_tensor(top_k_top_p_sampling_from_logits):
     ((X[0], 0.5, 1, 1, 1, np.ones(1, "int8")), ValueError, "out is int8; expected 1 to 128"),
 )
 def test_the_sampler_by_quantile_refuses(random_sample_infinilm, arguments, error, message):
-    rows.assert_refused(random_sample_infinilm, arguments, error, message)
+    assert_refused(random_sample_infinilm, error, message, *arguments)

@@ -6,6 +6,7 @@ import pytest
 from harness import arrays, rows
 from harness.arrays import FLOATS, HALVES, output, place, random, take_result
 from harness.elementwise import far_apart
+from harness.refusals import assert_refused, refusals
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -116,7 +117,7 @@ def test_causal_rows_end_at_the_diagonal(causal_softmax, data):
 X, Y = np.ones((2, 4), "float32"), np.ones((2, 4), "float32")
 
 
-@rows.refusals(
+@refusals(
     ((X.astype("int32"), 1, None, Y), TypeError, "input is int32"),
     ((X, 2, None, Y), ValueError, "dim is 2; expected -2 to 1"),
     ((X, 1, None, Y.T), ValueError, "out is [4, 2]; expected [2, 4]"),
@@ -125,12 +126,12 @@ X, Y = np.ones((2, 4), "float32"), np.ones((2, 4), "float32")
     ((X, 1, None, X[:, ::-1]), ValueError, "out overlaps input"),
 )
 def test_softmax_refuses(softmax, arguments, error, message):
-    rows.assert_refused(softmax, arguments, error, message)
+    assert_refused(softmax, error, message, *arguments)
 
 
-@rows.refusals(
+@refusals(
     ((X.T, Y.T), ValueError, "input is [4, 2]; expected no more rows than columns"),
     ((X[0], Y[0]), ValueError, "input is [4]; expected rank 2 or more"),
 )
 def test_causal_softmax_refuses(causal_softmax, arguments, error, message):
-    rows.assert_refused(causal_softmax, arguments, error, message)
+    assert_refused(causal_softmax, error, message, *arguments)

@@ -47,15 +47,6 @@ def assert_same_bits(actual, expected):
     np.testing.assert_array_equal(arrays.bits(actual), arrays.bits(expected), strict=True)
 
 
-def assert_refused(runner, error, message, *arguments):
-    """The call raises, and changes none of its arrays."""
-    given = [argument for argument in arguments if isinstance(argument, np.ndarray)]
-    before = [array.tobytes() for array in given]
-    with pytest.raises(error, match=f"^{runner.name}: .*{message}"):
-        runner.run(*arguments)
-    assert [array.tobytes() for array in given] == before
-
-
 def only_on_the_cpu(runner):
     if (runner.device.platform, runner.provider) != ("cpu", "native"):
         pytest.skip("only our CPU kernels promise this")
