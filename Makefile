@@ -44,6 +44,9 @@ test: test-$(PLATFORM)
 	.venv/bin/python -m pip install --quiet --only-deps '.[$*]'
 	touch $@
 
+# The tests and the benchmarks run language models.
+.venv/dev.installed: .venv/llm.installed
+
 build-cpu: .venv/build.installed
 	$(call build,cpu,build/cpu)
 
@@ -161,4 +164,6 @@ bench: build-cpu .venv/dev.installed .venv/bench.installed
 	python3 bench/cpu.py
 	python3 bench/sweep.py
 	python3 bench/generation.py
+	python3 bench/gguf_speed.py
+	python3 bench/gguf_quality.py
 	python3 bench/models.py

@@ -1,10 +1,8 @@
-"""Races examples/generate.py against transformers, and writes the figures into the docs."""
+"""Races infini.ops.llm against transformers, and writes the figures into the docs."""
 
 import functools
 import itertools
 import math
-import pathlib
-import runpy
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,8 +12,8 @@ import report
 import torch
 import transformers
 from case import Work
+from infini.ops.llm import LLM, SamplingParams
 
-EXAMPLE = runpy.run_path(str(pathlib.Path(__file__).parents[1] / "examples/generate.py"))
 CASES = [
     ("HuggingFaceTB/SmolLM2-135M-Instruct", "float32"),
     ("HuggingFaceTB/SmolLM2-135M-Instruct", "bfloat16"),
@@ -23,6 +21,7 @@ CASES = [
 ]
 PROMPT = list(range(1000, 1128))
 NEW_TOKENS = 12
+GREEDY = SamplingParams(max_tokens=1 + NEW_TOKENS, temperature=0, ignore_eos=True)
 TURNS = 4
 
 
@@ -42,16 +41,14 @@ def step_seconds(steps: Iterator[object]) -> list[float]:
 
 
 def race(name: str, dtype: str) -> list[str]:
-    folder = EXAMPLE["find"](name)
-    model = EXAMPLE["load"](folder, dtype)
-    stock = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=getattr(torch, dtype))
-    parts = [model.head, *itertools.chain(*model.layers)]
-    size = sum(part.weight.nbytes for part in parts if isinstance(part, EXAMPLE["Linear"]))
+    llm = LLM(name, dtype)
+    stock = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=getattr(torch, dtype))
+    size = sum(matrix.nbytes for matrix in llm.model.matrices())
     (read,) = limits.reading(Work(bytes_read=size))
 
     # All three share one pool of threads, so none spins while another runs.
     contenders: list[Callable[[], Iterator[object]]] = [
-        functools.partial(EXAMPLE["generate"], model, PROMPT, 1 + NEW_TOKENS),
+        functools.partial(llm.stream_tokens, PROMPT, GREEDY),
         functools.partial(stock_tokens, stock),
         lambda: iter(read, None),
     ]

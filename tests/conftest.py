@@ -50,6 +50,12 @@ def pytest_report_header(config):
     return "devices: " + ", ".join(device.description for device in config.stash[DEVICES])
 
 
+def pytest_ignore_collect(collection_path, config):
+    """Language models run on the CPU, and a machine that tests its GPU may lack their packages."""
+    has_cpu = any(device.platform == "cpu" for device in config.stash[DEVICES])
+    return (collection_path.match("test_llm_*.py") and not has_cpu) or None
+
+
 def pytest_generate_tests(metafunc):
     config = metafunc.config
     chosen = config.stash[DEVICES]

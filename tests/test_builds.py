@@ -117,7 +117,7 @@ def test_pip_from_a_wheel_built_from_the_sdist(tmp_path, packaging):
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         files = [name for name in archive.namelist() if ".dist-info/" not in name]
-    ours = r"infini/ops/((torch/)?\w+\.pyi?|py\.typed|_native\..*\.so)"
+    ours = r"infini/ops/((llm/|torch/)?\w+\.pyi?|py\.typed|_native\..*\.so)"
     assert [name for name in files if not re.fullmatch(ours, name) or "standin" in name] == []
     install_and_use(wheel, tmp_path, packaging)
 

@@ -1,0 +1,179 @@
+"""Reads a Hugging Face folder as transformers does, or refuses by name what it can't follow."""
+
+import functools
+import glob
+import pathlib
+import re
+from collections.abc import Iterator
+
+import huggingface_hub
+import safetensors
+import tokenizers
+from infini.ops.llm.architectures import FOLDER_ARCHITECTURES
+from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint, Stored
+from infini.ops.llm.settings import Settings, read_json
+
+WEIGHTS, INDEX = "model.safetensors", "model.safetensors.index.json"
+SMALL_FILES = ["*config.json", "tokenizer.json", INDEX]
+# Constants that old checkpoints saved, and that transformers computes afresh.
+SAVED_BUFFER = re.compile(r"(rotary_emb\.inv_freq|\.attn\.(masked_)?bias)$")
+
+# What transformers would act on and we lack, each with the value that switches it off.
+NEUTRAL_CONFIG: dict[str, object] = {
+    "add_cross_attention": False,
+    "attention_chunk_size": None,
+    "is_causal": True,
+    "is_encoder_decoder": False,
+    "per_layer_config": {},
+    "quantization_config": None,
+    "sliding_window": None,
+    "transformers_weights": None,
+}
+# How to sample is not among these: that is for the caller to say.
+NEUTRAL_GENERATION = {
+    "bad_words_ids": [],
+    "begin_suppress_tokens": [],
+    "encoder_no_repeat_ngram_size": 0,
+    "encoder_repetition_penalty": 1,
+    "exponential_decay_length_penalty": None,
+    "forced_bos_token_id": None,
+    "forced_eos_token_id": None,
+    "guidance_scale": 1,
+    "min_length": 0,
+    "min_new_tokens": 0,
+    "no_repeat_ngram_size": 0,
+    "num_beams": 1,
+    "penalty_alpha": 0,
+    "repetition_penalty": 1,
+    "sequence_bias": [],
+    "stop_strings": [],
+    "suppress_tokens": [],
+    "token_healing": False,
+    "watermarking_config": None,
+}
+
+
+def find(name: str) -> pathlib.Path:
+    """A model's folder, which is downloaded from the hub if `name` is not one."""
+    if pathlib.Path(name).is_dir():
+        return pathlib.Path(name)
+    folder = download(name, [*SMALL_FILES, WEIGHTS])
+    if not (folder / WEIGHTS).exists() and (folder / INDEX).exists():
+        return download(name, [*SMALL_FILES, *map(glob.escape, set(read_index(folder).values()))])
+    return folder
+
+
+def download(name: str, patterns: list[str]) -> pathlib.Path:
+    try:
+        return pathlib.Path(huggingface_hub.snapshot_download(name, allow_patterns=patterns))
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise OSError(f"{name} is not a folder, nor could it be downloaded: {reason}") from error
+
+
+def read(folder: pathlib.Path) -> Checkpoint:
+    if (adapter := folder / "adapter_config.json").exists():
+        raise ValueError(f"{adapter}: adapters are not supported; merge this one into the model")
+    config = read_json(folder / "config.json")
+    describe, usual_end = FOLDER_ARCHITECTURES[config.choice("model_type", FOLDER_ARCHITECTURES)]
+    config.require_neutral(NEUTRAL_CONFIG)
+    architecture = describe(config)
+    config.require_neutral({"layer_types": ["full_attention"] * architecture.layers})
+
+    if (folder / "generation_config.json").exists():
+        generation = read_json(folder / "generation_config.json")
+        end_tokens = generation.tokens("eos_token_id")
+    else:
+        generation = config
+        end_tokens = config.tokens("eos_token_id", usual_end)
+    generation.require_neutral(NEUTRAL_GENERATION)
+    tensors, tokenizer = list_tensors(folder), read_tokenizer(folder)
+    return Checkpoint(folder, config, architecture, tensors, tokenizer, frozenset(end_tokens))
+
+
+def read_index(folder: pathlib.Path) -> dict[str, str]:
+    """The file that holds each tensor."""
+    index = read_json(folder / INDEX)
+    files = index.section("weight_map")
+    if not files.values:
+        index.refuse("weight_map", "the name of a file for each tensor")
+    return {name: files.text(name) for name in files.values}
+
+
+def list_tensors(folder: pathlib.Path) -> dict[str, Stored]:
+    """By their names in the base model, which some checkpoints prefix and some don't."""
+    if (folder / WEIGHTS).exists():
+        found = list(list_file(folder / WEIGHTS))
+    elif (folder / INDEX).exists():
+        found = list(list_shards(folder))
+    else:
+        raise FileNotFoundError(f"{folder} has neither {WEIGHTS} nor {INDEX}")
+
+    tensors: dict[str, Stored] = {}
+    for tensor in found:
+        if SAVED_BUFFER.search(tensor.name):
+            continue
+        if tensor.format not in FLOATS:
+            raise ValueError(
+                f"{folder}: {tensor.name} is of type {tensor.format}; "
+                f"expected one of {', '.join(FLOATS)}"
+            )
+        name = tensor.name.removeprefix("model.").removeprefix("transformer.")
+        if tensors.setdefault(name, tensor) is not tensor:
+            raise ValueError(f"{folder} has both {tensors[name].name} and {tensor.name}")
+    return tensors
+
+
+def list_shards(folder: pathlib.Path) -> Iterator[Stored]:
+    files = read_index(folder)
+    for file in sorted(set(files.values())):
+        for tensor in list_file(folder / file):
+            if tensor.name not in files:
+                raise ValueError(f"{folder / INDEX} does not list {tensor.name}, which {file} has")
+            if files[tensor.name] == file:
+                yield tensor
+
+
+def list_file(path: pathlib.Path) -> Iterator[Stored]:
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            for name in file.keys():  # noqa: SIM118 (It is no dict.)
+                part = file.get_slice(name)
+                read = functools.partial(read_tensor, path, name)
+                yield Stored(name, tuple(part.get_shape()), part.get_dtype().lower(), read)
+    except safetensors.SafetensorError as error:
+        raise ValueError(f"{path} is truncated or damaged: {error}") from None
+
+
+def read_tensor(path: pathlib.Path, name: str) -> Array:
+    # An open file is mapped, and every page that was read would stay resident.
+    with safetensors.safe_open(path, "numpy") as file:
+        tensor: Array = file.get_tensor(name)
+    return tensor
+
+
+def read_tokenizer(folder: pathlib.Path) -> tokenizers.Tokenizer | None:
+    path = folder / "tokenizer.json"
+    if not path.exists():
+        return None
+    try:
+        tokenizer: tokenizers.Tokenizer = tokenizers.Tokenizer.from_str(path.read_text("utf-8-sig"))
+    except Exception as error:  # The package raises nothing narrower.
+        raise ValueError(f"{path} is not a tokenizer: {error}") from None
+    # These are left from the last batch before it was saved.
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    if (folder / "tokenizer_config.json").exists():
+        configure(tokenizer, read_json(folder / "tokenizer_config.json"))
+    return tokenizer
+
+
+def configure(tokenizer: tokenizers.Tokenizer, config: Settings) -> None:
+    config.require_neutral({"split_special_tokens": False})
+    is_byte_level = isinstance(tokenizer.pre_tokenizer, tokenizers.pre_tokenizers.ByteLevel)
+    if is_byte_level and config.values.get("add_prefix_space") is not None:
+        tokenizer.pre_tokenizer.add_prefix_space = config.flag("add_prefix_space", False)
+    added = config.section("added_tokens_decoder")
+    for key in added.values:
+        if str(tokenizer.token_to_id(added.section(key).text("content"))) != key:
+            added.refuse(key, "a token that tokenizer.json has, under that id")
