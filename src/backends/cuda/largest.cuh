@@ -15,28 +15,31 @@ namespace infini::ops::cuda {
 /// is above infinity.
 template <class T>
 struct Ordering {
-  using Bits = typename RawPack<T>::Bits;
+  using Bits = typename Pack<T>::Bits;
   using Signed = std::make_signed_t<Bits>;
-  using Key = std::make_signed_t<typename RawPack<T>::Word>;
+  using Key = std::make_signed_t<typename Pack<T>::Word>;
   static constexpr Key kMagnitude = std::numeric_limits<Signed>::max();
   static constexpr Bits kSign = Bits{kMagnitude} + 1;
 
   explicit Ordering(DataType dtype)
       : flip(UIntTypes::Contains(dtype) ? kSign : 0),
         infinity(static_cast<Key>(InfinityOf(dtype))),
+        nan(infinity + 1),
         lowest(static_cast<Bits>((kSign | infinity) ^ flip)) {}
 
   INFINI_OPS_KERNEL_INLINE Key operator()(Bits bits) const {
     const Key value = static_cast<Signed>(bits ^ flip);  // NOLINT(bugprone-signed-char-misuse)
     if (infinity == 0) return value;
     const Key magnitude = value & kMagnitude;
-    if (magnitude > infinity) return infinity + 1;
+    if (magnitude > infinity) return nan;
     return value < 0 ? -magnitude : magnitude;
   }
 
   Bits flip;
   /// 0 for integers.
   Key infinity;
+  /// Kept, as computing it would cost the sampler a register.
+  Key nan;
   Bits lowest;
 
  private:
@@ -63,7 +66,7 @@ struct FirstOfLargest {
 template <class T>
 INFINI_OPS_KERNEL_INLINE Largest FindLargest(const Team& team, RowView<T> row,
                                              const Ordering<T>& key_of) {
-  constexpr int kLanes = RawPack<T>::kLanes;
+  constexpr int kLanes = Pack<T>::kLanes;
   row.padding = key_of.lowest;
   // If nothing is above the lowest, the first column wins.
   auto best = key_of(key_of.lowest);

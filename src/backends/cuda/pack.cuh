@@ -4,7 +4,10 @@
 // Adjacent elements that a thread loads or stores at once, and which tensors allow that.
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include "backends/cuda/device_math.cuh"
 #include "core/layout.h"
@@ -15,29 +18,75 @@ namespace infini::ops::cuda {
 template <class T>
 inline constexpr int kPackWidth = 16 / sizeof(T);
 
-template <class T, int kWidth>
-struct alignas(sizeof(T) * kWidth) Pack {
-  using Type = T;
-  Native<T> lanes[kWidth];
+template <std::size_t kBytes>
+using UnsignedOfSize = std::conditional_t<
+    kBytes == 1, std::uint8_t,
+    std::conditional_t<kBytes == 2, std::uint16_t,
+                       std::conditional_t<kBytes == 4, std::uint32_t, std::uint64_t>>>;
+
+/// The elements stay in whole words until they are used: unpacking one would make a thread wait for
+/// its load before it starts the next.
+template <class T, int kWidth = kPackWidth<T>>
+struct alignas(std::min(kWidth, kPackWidth<T>) * sizeof(T)) Pack {
+  static constexpr int kLanes = kWidth;
+  static constexpr int kLanesInWord = std::clamp<int>(4 / sizeof(T), 1, kWidth);
+  using Bits = UnsignedOfSize<sizeof(T)>;
+  using Word = UnsignedOfSize<sizeof(T) * kLanesInWord>;
+
+  INFINI_OPS_KERNEL_INLINE static Bits Round(ComputeType<T> value) {
+    const Native<T> element = Narrow<T>(value);
+    Bits bits;
+    memcpy(&bits, &element, sizeof(T));
+    return bits;
+  }
+
+  template <class BitsOfLane>
+  INFINI_OPS_KERNEL_INLINE static Pack Of(const BitsOfLane& bits_of) {
+    Pack pack = {};
+#pragma unroll
+    for (int lane = 0; lane < kLanes; ++lane) {
+      pack.words[lane / kLanesInWord] |= Word{bits_of(lane)} << Shift(lane);
+    }
+    return pack;
+  }
+
+  INFINI_OPS_KERNEL_INLINE Bits BitsAt(int lane) const {
+    return static_cast<Bits>(words[lane / kLanesInWord] >> Shift(lane));
+  }
+
+  INFINI_OPS_KERNEL_INLINE ComputeType<T> operator[](int lane) const {
+    const Bits bits = BitsAt(lane);
+    Native<T> element;
+    memcpy(static_cast<void*>(&element), &bits, sizeof(T));
+    return Widen<T>(element);
+  }
+
+  INFINI_OPS_KERNEL_INLINE void WidenTo(ComputeType<T> (&values)[kLanes]) const {
+#pragma unroll
+    for (int lane = 0; lane < kLanes; ++lane) values[lane] = (*this)[lane];
+  }
+
+  Word words[kLanes / kLanesInWord];
+
+ private:
+  INFINI_OPS_KERNEL_INLINE static int Shift(int lane) {
+    return lane % kLanesInWord * 8 * static_cast<int>(sizeof(T));
+  }
 };
 
 template <class T, int kWidth>
 INFINI_OPS_KERNEL_INLINE Pack<T, kWidth> LoadPack(const Native<T>* from, bool repeats) {
   if (!repeats) return *reinterpret_cast<const Pack<T, kWidth>*>(from);
-  Pack<T, kWidth> pack;
-  const Native<T> value = *from;
-  for (Native<T>& lane : pack.lanes) lane = value;
-  return pack;
+  const auto bits = reinterpret_cast<const Pack<T, 1>*>(from)->BitsAt(0);
+  return Pack<T, kWidth>::Of([&](int /*lane*/) { return bits; });
 }
 
 template <class Out, int kWidth, class Function, class... Packs>
 INFINI_OPS_KERNEL_INLINE void StorePack(Native<Out>* to, const Function& function,
                                         const Packs&... packs) {
-  Pack<Out, kWidth> result;
-  for (int lane = 0; lane < kWidth; ++lane) {
-    result.lanes[lane] = Narrow<Out>(function(Widen<typename Packs::Type>(packs.lanes[lane])...));
-  }
-  *reinterpret_cast<Pack<Out, kWidth>*>(to) = result;
+  using Result = Pack<Out, kWidth>;
+  *reinterpret_cast<Result*>(to) =
+      Result::Of([&](int lane) { return Result::Round(function(packs[lane]...)); });
 }
 
 /// Whether every pack of `width` elements along the last dimension is aligned, or one value.

@@ -14,7 +14,7 @@ namespace infini::ops::cuda {
 template <class T, int kHeld = kHeldPacks<T>>
 class RowShare {
  public:
-  using Pack = RawPack<T>;
+  using Pack = cuda::Pack<T>;
   using Packs = Pack[kHeld];
   static constexpr int kLanes = Pack::kLanes;
 

@@ -4,67 +4,19 @@
 // A row of any stride and alignment, which a thread reads and writes 16 bytes at a time.
 
 #include <cstdint>
-#include <cstring>
-#include <type_traits>
 
-#include "backends/cuda/device_math.cuh"
+#include "backends/cuda/pack.cuh"
 
 /// For rare or long paths, which would otherwise be compiled again at each unrolled use.
 #define INFINI_OPS_KERNEL_CALL __device__ __attribute__((noinline))
 
 namespace infini::ops::cuda {
 
-/// 16 bytes of elements. They stay whole words until they are used: unpacking one would make a
-/// thread wait for its load before it starts the next.
-template <class T>
-struct alignas(16) RawPack {
-  static constexpr int kLanes = 16 / sizeof(T);
-  using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-  using Bits = std::conditional_t<sizeof(T) == 1, std::uint8_t,
-                                  std::conditional_t<sizeof(T) == 2, std::uint16_t, Word>>;
-  static constexpr int kLanesInWord = sizeof(Word) / sizeof(T);
-
-  INFINI_OPS_KERNEL_INLINE static Bits Round(ComputeType<T> value) {
-    const Native<T> element = Narrow<T>(value);
-    Bits bits;
-    memcpy(&bits, &element, sizeof(T));
-    return bits;
-  }
-
-  template <class BitsOfLane>
-  INFINI_OPS_KERNEL_INLINE static RawPack Of(const BitsOfLane& bits_of) {
-    RawPack pack = {};
-#pragma unroll
-    for (int lane = 0; lane < kLanes; ++lane) {
-      pack.words[lane / kLanesInWord] |= Word{bits_of(lane)} << Shift(lane);
-    }
-    return pack;
-  }
-
-  INFINI_OPS_KERNEL_INLINE Bits BitsAt(int lane) const {
-    return static_cast<Bits>(words[lane / kLanesInWord] >> Shift(lane));
-  }
-
-  INFINI_OPS_KERNEL_INLINE ComputeType<T> operator[](int lane) const {
-    const Bits bits = BitsAt(lane);
-    Native<T> element;
-    memcpy(static_cast<void*>(&element), &bits, sizeof(T));
-    return Widen<T>(element);
-  }
-
-  Word words[kLanes / kLanesInWord];
-
- private:
-  INFINI_OPS_KERNEL_INLINE static int Shift(int lane) {
-    return lane % kLanesInWord * 8 * static_cast<int>(sizeof(T));
-  }
-};
-
 /// Columns outside [0, width) read as `padding`, and are not written. With `kInPacks`, the row is
 /// known to consist of aligned packs.
 template <class T, bool kInPacks = false>
 struct RowView {
-  using Pack = RawPack<T>;
+  using Pack = cuda::Pack<T>;
   using Bits = typename Pack::Bits;
 
   /// The last column up to 0 at which an aligned group of `lanes` elements starts.

@@ -42,7 +42,7 @@ inline unsigned TeamSizeOfAtLeast(std::int64_t threads) {
 template <class T>
 unsigned TeamSizeFor(std::int64_t width, int held = kHeldPacks<T>) {
   constexpr std::int64_t kPacksInCacheLine = 8;
-  const std::int64_t packs = DivideRoundingUp(width, RawPack<T>::kLanes);
+  const std::int64_t packs = DivideRoundingUp(width, Pack<T>::kLanes);
   return TeamSizeOfAtLeast(
       std::max(DivideRoundingUp(packs, held), std::min(packs, kPacksInCacheLine)));
 }
@@ -50,7 +50,7 @@ unsigned TeamSizeFor(std::int64_t width, int held = kHeldPacks<T>) {
 /// The most columns from a row's `AlignedStart` to its end.
 template <class T>
 std::int64_t AlignedWidth(const Tensor& tensor) {
-  constexpr int kLanes = RawPack<T>::kLanes;
+  constexpr int kLanes = Pack<T>::kLanes;
   const bool starts_early = tensor.stride(-1) == 1 && !HasAlignedPacks(tensor, kLanes);
   return Extent(tensor, -1) + (starts_early ? kLanes - 1 : 0);
 }

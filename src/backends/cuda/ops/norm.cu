@@ -32,7 +32,7 @@ INFINI_OPS_KERNEL_INLINE C InverseMagnitude(C size) {
 template <class T, bool kInPacks>
 struct PerColumn {
   using C = ComputeType<T>;
-  static constexpr int kLanes = RawPack<T>::kLanes;
+  static constexpr int kLanes = Pack<T>::kLanes;
   struct Values {
     C lanes[kLanes];
   };
@@ -43,11 +43,11 @@ struct PerColumn {
   /// All padding if the tensor is absent or needs converting.
   INFINI_OPS_KERNEL_INLINE RowView<T, kInPacks> Row(C if_absent) const {
     return {static_cast<typename RowView<T>::Bits*>(vector.elements.data), vector.stride,
-            needs_converting ? 0 : vector.size, RawPack<T>::Round(if_absent)};
+            needs_converting ? 0 : vector.size, Pack<T>::Round(if_absent)};
   }
 
   /// `loaded` is the pack of `Row` at that column.
-  INFINI_OPS_KERNEL_INLINE Values At(std::int64_t column, const RawPack<T>& loaded) const {
+  INFINI_OPS_KERNEL_INLINE Values At(std::int64_t column, const Pack<T>& loaded) const {
     if (!kInPacks && needs_converting) return Convert(vector, column);
     Values values;
 #pragma unroll
@@ -62,7 +62,7 @@ struct PerColumn {
       if (vector.elements.dtype == DataType::kFloat32) {
         const RowView<float> row{static_cast<std::uint32_t*>(vector.elements.data), vector.stride,
                                  vector.size};
-        const RawPack<float> halves[] = {row.Load(column), row.Load(column + 4)};
+        const Pack<float> halves[] = {row.Load(column), row.Load(column + 4)};
 #pragma unroll
         for (int lane = 0; lane < kLanes; ++lane) values.lanes[lane] = halves[lane / 4][lane % 4];
         return values;
@@ -84,7 +84,7 @@ template <class T, bool kInPacks>
 struct NormOfRow {
   using C = ComputeType<T>;
   using Math = DeviceMath<C>;
-  using Pack = RawPack<T>;
+  using Pack = cuda::Pack<T>;
   using Row = RowView<T, kInPacks>;
   // The paths for other layouts and dtypes need the rest of the registers.
   static constexpr int kHeld = kInPacks ? kHeldPacks<T> : kHeldPacks<T> / 2;
@@ -223,7 +223,7 @@ void Run(const NormProblem& problem, const Handle& handle) {
     using T = decltype(element);
     if constexpr (!std::is_same_v<T, double>) {
       const auto is_in_packs = [&](const Tensor* tensor) {
-        return tensor->dtype() == out.dtype() && ConsistsOfPacks(*tensor, RawPack<T>::kLanes);
+        return tensor->dtype() == out.dtype() && ConsistsOfPacks(*tensor, Pack<T>::kLanes);
       };
       if (std::all_of(rows.begin(), rows.end(), is_in_packs) &&
           (!problem.weight || is_in_packs(&*problem.weight)) &&

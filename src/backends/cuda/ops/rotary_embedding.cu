@@ -37,8 +37,8 @@ INFINI_OPS_KERNEL_INLINE Angles<Scalar, kWidth> ReadAngles(AnyElements table, st
     const auto cos = LoadPack<T, kWidth>(table.As<T>() + offset, false);
     const auto sin = LoadPack<T, kWidth>(table.As<T>() + offset + turn.to_sines, false);
     for (int i = 0; i < kWidth; ++i) {
-      angles.cos[i] = static_cast<Scalar>(Widen<T>(cos.lanes[i]));
-      angles.sin[i] = static_cast<Scalar>(Widen<T>(sin.lanes[i]));
+      angles.cos[i] = static_cast<Scalar>(cos[i]);
+      angles.sin[i] = static_cast<Scalar>(sin[i]);
     }
   });
   for (Scalar& sin : angles.sin) sin = turn.inverse ? -sin : sin;
@@ -49,15 +49,18 @@ INFINI_OPS_KERNEL_INLINE Angles<Scalar, kWidth> ReadAngles(AnyElements table, st
 template <RotaryPairing kPairing, class T, int kWidth>
 INFINI_OPS_KERNEL_INLINE void TurnPacks(Pack<T, kWidth> (&packs)[2],
                                         const Angles<ComputeType<T>, kWidth>& angles) {
+  using Half = Pack<T, kWidth>;
+  typename Half::Bits bits[2 * kWidth];
   for (int pair = 0; pair < kWidth; ++pair) {
     const RotaryPair<int> places = PlacesOfPair(kPairing, pair, kWidth);
-    Native<T>& x = packs[places.x / kWidth].lanes[places.x % kWidth];
-    Native<T>& y = packs[places.y / kWidth].lanes[places.y % kWidth];
-    const auto turned = RotatePair<DeviceMath<ComputeType<T>>>(Widen<T>(x), Widen<T>(y),
-                                                               angles.cos[pair], angles.sin[pair]);
-    x = Narrow<T>(turned.x);
-    y = Narrow<T>(turned.y);
+    const auto turned = RotatePair<DeviceMath<ComputeType<T>>>(
+        packs[places.x / kWidth][places.x % kWidth], packs[places.y / kWidth][places.y % kWidth],
+        angles.cos[pair], angles.sin[pair]);
+    bits[places.x] = Half::Round(turned.x);
+    bits[places.y] = Half::Round(turned.y);
   }
+  packs[0] = Half::Of([&](int lane) { return bits[lane]; });
+  packs[1] = Half::Of([&](int lane) { return bits[kWidth + lane]; });
 }
 
 template <class T, int kWidth>

@@ -9,7 +9,7 @@ namespace {
 template <class In, class Out>
 struct SoftmaxOfRow {
   using C = ComputeType<In>;
-  static constexpr int kLanes = RawPack<In>::kLanes;
+  static constexpr int kLanes = Pack<In>::kLanes;
 
   INFINI_OPS_KERNEL_INLINE static C Exp(C x) { return DeviceMath<C>::Exp2(x * kLog2OfE<C>); }
 
@@ -17,7 +17,7 @@ struct SoftmaxOfRow {
     const auto rows = operands.At(team.task, team);
     const RowView<Out> out = rows.template Of<Out>(0);
     RowView<In> input = rows.template Of<In>(1);
-    input.padding = RawPack<In>::Round(-kPositiveInfinity<C>);
+    input.padding = Pack<In>::Round(-kPositiveInfinity<C>);
     if (hidden_in_first_row > 0 && !team.is_spare) {
       std::int64_t row = team.task;
       input.width -= hidden_in_first_row - height.Split(row);
@@ -43,10 +43,10 @@ struct SoftmaxOfRow {
       x.ForEachPack([&](int i, std::int64_t column) {
         const int visible = input.LanesFrom(column);
 #pragma unroll
-        for (int part = 0; part < kLanes; part += RawPack<Out>::kLanes) {
-          out.Store(column + part, RawPack<Out>::Of([&](int lane) {
+        for (int part = 0; part < kLanes; part += Pack<Out>::kLanes) {
+          out.Store(column + part, Pack<Out>::Of([&](int lane) {
                       const C share = Exp(x.packs[i][part + lane] - peak) * scale;
-                      return RawPack<Out>::Round(part + lane < visible ? share : 0);
+                      return Pack<Out>::Round(part + lane < visible ? share : 0);
                     }));
         }
       });

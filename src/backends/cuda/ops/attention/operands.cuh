@@ -4,7 +4,6 @@
 // Tensors as the attention kernels get them.
 
 #include <cstdint>
-#include <cstring>
 
 #include "backends/cuda/any_dtype.cuh"
 #include "backends/cuda/geometry.cuh"
@@ -22,23 +21,12 @@ INFINI_OPS_KERNEL_INLINE std::int64_t Least(std::int64_t a, std::int64_t b) {
   return a < b ? a : b;
 }
 
-/// Neighbouring elements of a head, as they come from one wide load. They stay in whole words until
-/// they are used, so that nothing waits for the load before then.
+/// Neighbouring elements of a head, as many in every dtype.
 inline constexpr int kPieceWidth = 8;
-
 template <class T>
-struct alignas(16) Piece {
-  std::uint32_t words[kPieceWidth * sizeof(T) / sizeof(std::uint32_t)];
+using Piece = Pack<T, kPieceWidth>;
 
-  INFINI_OPS_KERNEL_INLINE void WidenTo(float (&values)[kPieceWidth]) const {
-    Native<T> elements[kPieceWidth];
-    memcpy(static_cast<void*>(elements), words, sizeof(words));
-#pragma unroll
-    for (int i = 0; i < kPieceWidth; ++i) values[i] = Widen<T>(elements[i]);
-  }
-};
-
-/// What one access to shared memory can carry.
+/// Four sums or scores, which one access to shared memory can carry.
 struct alignas(16) Quad {
   float at[4];
 };

@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(kBlockThreads) GatherKernel(Lookup lookup, std
     const T* from = lookup.table.As<T>() + (is_in_range ? item.row * pitch + item.in_row : 0);
     T* to = lookup.dense.As<T>() + item.in_dense;
     if (lookup.in_packs) {
-      Fetch<Pack<T, kPackWidth<T>>>(from, is_in_range, to);
+      Fetch<Pack<T>>(from, is_in_range, to);
     } else {
       Fetch<T>(from, is_in_range, to);
     }

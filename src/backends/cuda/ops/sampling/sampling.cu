@@ -31,6 +31,7 @@ struct DrawToken {
   using Tokens = typename Selector<T>::Tokens;
 
   INFINI_OPS_KERNEL_INLINE void operator()(const Team& team) const {
+    if (team.member == 0 && !(temperature[team.task] >= 0)) *bad_temperature = 1;
     const std::int64_t source = indices.ReadOr(IndexTypes{}, team.task, team.task);
     std::int64_t token = kNoToken;
     if (source >= 0 && source < sources) {
@@ -39,7 +40,6 @@ struct DrawToken {
       *bad_row = 1;
     }
     if (team.member > 0) return;
-    if (!(temperature[team.task] >= 0)) *bad_temperature = 1;
     VisitTypeOnDevice(UIntTypes{}, unsigned_like_out, [&](auto element) {
       using Bits = decltype(element);
       out.elements.template As<Bits>()[team.task * out.stride] = static_cast<Bits>(token);

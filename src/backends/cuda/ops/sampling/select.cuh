@@ -100,7 +100,7 @@ struct Selector {
   /// A copy of the selector travels in registers; `this` would put it in local memory.
   INFINI_OPS_KERNEL_CALL static Tally CountPass(Selector self, Tokens tokens, Axis axis,
                                                 Measure measure) {
-    constexpr int kLanes = RawPack<T>::kLanes;
+    constexpr int kLanes = Pack<T>::kLanes;
     const Distance length = LengthOf(tokens, axis);
     int shift = 0;
     while (length >> shift >= Histogram::kMostBins) ++shift;
@@ -113,7 +113,7 @@ struct Selector {
     const std::int64_t first_pack = (tokens.first - start) / kLanes + threadIdx.x;
     for (std::int64_t column = start + first_pack * kLanes; column <= tokens.last;
          column += std::int64_t{blockDim.x} * kLanes) {
-      const RawPack<T> pack = self.logits.Load(column);
+      const Pack<T> pack = self.logits.Load(column);
 #pragma unroll
       for (int lane = 0; lane < kLanes; ++lane) {
         const Key key = self.key_of(pack.BitsAt(lane));
