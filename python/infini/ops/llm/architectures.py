@@ -55,9 +55,10 @@ class Architecture:
     tied: bool
     # One that `linear` takes, or "swiglu" for SiLU of a gate times the values.
     activation: str = "swiglu"
-    # In radians a position, for each pair of a head's elements.
+    # In radians a position, for each element of a head's first half and its twin in the second.
     rotary_frequencies: Frequencies | None = None
-    rotary_interleaved: bool = False
+    # Those of `names` whose rows are stored with each of these twins side by side.
+    interleaved: tuple[str, ...] = ()
     # By the layer's index. None is the usual 1 / √head_size.
     score_scale: Callable[[int], float | None] = lambda _: None
     # Whether the layers' matrices are stored [in, out].
@@ -76,6 +77,11 @@ class Architecture:
 def divisor(settings: Settings, key: str, default: int, total: int) -> int:
     size = settings.size(key, default)
     return size if total % size == 0 else settings.refuse(key, f"a divisor of {total}")
+
+
+def rotary_head_size(settings: Settings, key: str, default: int) -> int:
+    size = settings.optional_size(key) or default
+    return size if size % 2 == 0 else settings.refuse(key, "an even size, for rotary embedding")
 
 
 def rotary_frequencies(base: float, head_size: int) -> Frequencies:
@@ -124,9 +130,7 @@ def llama(config: Settings) -> Architecture:
     key_heads = config.optional_size("num_key_value_heads") or heads
     if heads % key_heads:
         config.refuse("num_key_value_heads", f"a divisor of {heads}")
-    head_size = config.optional_size("head_dim") or width // heads
-    if head_size % 2:
-        config.refuse("head_dim", "an even size, for rotary embedding")
+    head_size = rotary_head_size(config, "head_dim", width // heads)
     return Architecture(
         names,
         vocabulary=config.size("vocab_size", 32000),
@@ -203,7 +207,7 @@ def gguf_llama(metadata: Settings, shapes: dict[str, tuple[int, ...]]) -> Archit
         head="output",
     )
     width, heads = metadata.size("embedding_length"), metadata.size("attention.head_count")
-    head_size = metadata.size("attention.key_length", width // heads)
+    head_size = rotary_head_size(metadata, "attention.key_length", width // heads)
     metadata.require_neutral(
         {"attention.value_length": head_size, "rope.dimension_count": head_size}
         | {"attention.causal": True, "expert_count": 0, "expert_used_count": 0}
@@ -227,8 +231,7 @@ def gguf_llama(metadata: Settings, shapes: dict[str, tuple[int, ...]]) -> Archit
         biased=tuple(name for name in projections if f"{name.format(0)}.bias" in shapes),
         tied="output.weight" not in shapes,
         rotary_frequencies=frequencies,
-        # The converter reorders the rows of Q and K so that a pair's elements are neighbours.
-        rotary_interleaved=True,
+        interleaved=names.qkv[:2],
     )
 
 

@@ -118,7 +118,7 @@ class Context:
             "causal": True,
             "window_size": (-1, -1),
             "softcap": 0.0,
-            "rotary_interleaved": spec.rotary_interleaved,
+            "rotary_interleaved": False,
             "num_splits": 0,
             "return_softmax_lse": False,
             "out": self.attended[:count].reshape(q.shape),

@@ -1,6 +1,7 @@
 """Packs a checkpoint's tensors into a model, and sees that each is used."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
@@ -120,6 +121,8 @@ class Loader:
         transposed = self.architecture.transposed
         parts = []
         for name, width in zip(names, widths, strict=True):
+            if name in self.architecture.interleaved:
+                self.deinterleave(name.format(index))
             shape = (inputs, width) if transposed else (width, inputs)
             weight = self.take(f"{name.format(index)}.weight", *shape)
             parts.append((weight, self.bias(name, index, width)))
@@ -130,6 +133,18 @@ class Loader:
             bias = None if biases[0] is None else np.concatenate(biases)
             linears.append(Linear(self.pack(weights, self.quantization, transposed), bias))
         return linears
+
+    def deinterleave(self, name: str) -> None:
+        """Rotating a head's halves is faster than rotating neighbours. Rows move whole."""
+        pairs = self.architecture.head_size // 2
+
+        def read(tensor: Stored) -> Array:
+            rows = tensor.read()
+            return rows[np.arange(len(rows)).reshape(-1, pairs, 2).swapaxes(1, 2).ravel()]
+
+        for key in self.unused.keys() & {f"{name}.weight", f"{name}.bias"}:
+            tensor = self.unused[key]
+            self.unused[key] = dataclasses.replace(tensor, read=functools.partial(read, tensor))
 
     def bias(self, name: str, index: int, width: int) -> Array | None:
         if name not in self.architecture.biased:
