@@ -19,7 +19,7 @@ from harness.language_models import (
     relative_error,
     write_gguf,
 )
-from infini.ops.llm import LLM, SamplingParams
+from infini.ops.llm import LLM, SamplingParams, engine
 
 pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
 
@@ -130,7 +130,12 @@ def test_a_tensor_that_cannot_be_used(path, contents, name, tensor, word):
 
 @pytest.mark.parametrize(
     ("row", "kind", "word"),
-    [(256, 999, "999"), (256, Type.F16, "needs 262144"), (250, Type.Q8_0, "250")],
+    [
+        (256, 999, "999"),
+        (256, Type.F16, "needs 262144"),
+        (256, Type.Q4_0, "needs 73728"),
+        (250, Type.Q8_0, "250"),
+    ],
 )
 def test_a_tensor_whose_header_is_wrong(path, contents, row, kind, word):
     def header(row, kind):
@@ -236,6 +241,9 @@ def test_a_sentencepiece_tokenizer(path, contents, tmp_path):
         assert llm.tokenizer.encode(text).ids == expected
         assert llm.tokenizer.decode(expected) == text
     assert llm.end_tokens == {original.eos_id()}
+
+    stray = [original.piece_to_id(piece) for piece in ("<0xC3>", "<0xA9>", "<0x80>", "▁the")]
+    assert "".join(engine.decode(llm.tokenizer, stray[-1:], stray)) == original.decode(stray)
 
 
 def test_peak_memory_while_loading(path):

@@ -3,7 +3,7 @@
 import operator
 import os
 import pathlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 import tokenizers
@@ -61,10 +61,7 @@ class LLM:
         """The text that follows the prompt, piece by piece."""
         params, tokenizer = params or SamplingParams(), self.tokenizer
         token_ids = self._token_ids(prompt, params.max_tokens)
-        # A character may span tokens, and a token's spacing depends on those before it.
-        decoder = tokenizers.decoders.DecodeStream(token_ids, skip_special_tokens=True)
-        pieces = (decoder.step(tokenizer, token) for token in self._generate(token_ids, params))
-        return filter(None, pieces)
+        return filter(None, decode(tokenizer, token_ids, self._generate(token_ids, params)))
 
     def stream_tokens(self, prompt: Prompt, params: SamplingParams | None = None) -> Iterator[int]:
         """The tokens that follow the prompt, without the one that ends the text."""
@@ -112,6 +109,20 @@ def read(name: str) -> Checkpoint:
     if path.is_file() or (path.suffix.lower() == ".gguf" and not path.is_dir()):
         return gguf_file.read(path)
     return folder.read(folder.find(name))
+
+
+def decode(
+    tokenizer: tokenizers.Tokenizer, prompt: list[int], tokens: Iterable[int]
+) -> Iterator[str]:
+    """A character may span tokens, and a token's spacing depends on those before it."""
+    stream = tokenizers.decoders.DecodeStream(prompt, skip_special_tokens=True)
+    for token in tokens:
+        try:
+            piece = stream.step(tokenizer, token) or ""
+        except Exception:  # A stray byte has spoilt a run of them, of which some were given out.
+            stream = tokenizers.decoders.DecodeStream(prompt, skip_special_tokens=True)
+            piece = "\N{REPLACEMENT CHARACTER}" + (stream.step(tokenizer, token) or "")
+        yield piece
 
 
 def require_choice(name: str, value: str, choices: Collection[str]) -> None:

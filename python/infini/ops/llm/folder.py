@@ -66,7 +66,7 @@ def find(name: str) -> pathlib.Path:
 def download(name: str, patterns: list[str]) -> pathlib.Path:
     try:
         return pathlib.Path(huggingface_hub.snapshot_download(name, allow_patterns=patterns))
-    except (OSError, ValueError) as error:
+    except Exception as error:  # The HTTP client has errors of its own.
         reason = str(error).strip().partition("\n")[0]
         raise OSError(f"{name} is not a folder, nor could it be downloaded: {reason}") from error
 

@@ -71,7 +71,8 @@ class Reader(gguf.GGUFReader):
             tensors[field.name] = self.tensors[0]
         self.tensors = sorted(tensors.values(), key=lambda tensor: tensor.data_offset)
         for tensor, following in itertools.pairwise(self.tensors):
-            if (room := following.data_offset - tensor.data_offset) < tensor.n_bytes:
+            room = following.data_offset - tensor.data_offset
+            if not 0 <= room - tensor.n_bytes < self.alignment:
                 raise ValueError(
                     f"{tensor.name} has {room} bytes; "
                     f"as {tensor.tensor_type.name} it needs {tensor.n_bytes}"
