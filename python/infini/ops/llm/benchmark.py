@@ -3,8 +3,8 @@
 import time
 
 import numpy as np
-from infini.ops.llm.forward import Context
 from infini.ops.llm.model import Model
+from infini.ops.llm.runner import Context
 
 
 def tokens_per_second(model: Model, prompt_tokens: int, new_tokens: int) -> tuple[float, float]:

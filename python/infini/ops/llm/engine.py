@@ -9,8 +9,8 @@ import numpy as np
 import tokenizers
 from infini.ops.llm import folder, gguf_file
 from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint
-from infini.ops.llm.forward import Context
 from infini.ops.llm.model import QUANTIZATIONS, Loader
+from infini.ops.llm.runner import Context
 from infini.ops.llm.sampling import SamplingParams, sample
 
 DTYPES = ("auto", "float32", "bfloat16", "float16")
