@@ -36,6 +36,25 @@ function(infini_ops_link_sdk)
   endforeach()
 endfunction()
 
+# infini_ops_build_without_driver(NAME library DRIVER folder STUBS folders...): the SDK's stub of a
+# driver's library serves while we link programs and import the module. It stays out of the RPATH,
+# which would load it on a machine that has the driver.
+function(infini_ops_build_without_driver)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME;DRIVER" "STUBS")
+  find_library(stub ${arg_NAME} PATHS ${arg_STUBS} NO_DEFAULT_PATH NO_CACHE)
+  if(NOT stub)
+    list(JOIN arg_STUBS ", " folders)
+    message(FATAL_ERROR "There is no driver in ${arg_DRIVER}, and no stub of its "
+                        "lib${arg_NAME}.so in ${folders}.")
+  endif()
+  # By itself: beside it lie stubs of the SDK's own libraries.
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/driver_stub")
+  file(MAKE_DIRECTORY "${folder}")
+  file(CREATE_LINK "${stub}" "${folder}/lib${arg_NAME}.so" SYMBOLIC)
+  set_property(GLOBAL PROPERTY INFINI_OPS_DRIVER_STUB_FOLDER "${folder}")
+  set_property(GLOBAL APPEND PROPERTY INFINI_OPS_SDK_FOLDERS "${arg_DRIVER}")
+endfunction()
+
 # infini_ops_compile_device_code(NAME COMMAND compiler flags... SOURCES files...): makes them part
 # of the library. A custom command serves every vendor; CMake's CUDA language suits only some.
 function(infini_ops_compile_device_code name)

@@ -135,16 +135,24 @@ def test_scratch_that_grows_stays_valid_for_queued_work(operator, standin):
     small.assert_done()
 
 
+def test_a_library_gets_all_the_scratch_that_it_asks_for(operator, standin, monkeypatch, request):
+    clear_cache(operator)
+    request.addfinalizer(lambda: clear_cache(operator))
+    monkeypatch.setenv("STANDIN_LARGE_WORKSPACES", "1")
+    Job(operator).run(standin.create_stream())
+
+
 def test_threads_may_share_a_stream(operator, standin):
-    jobs = [Job(operator, size=size) for size in (3, 4, 5, 6)]
+    jobs, stream = [Job(operator, size=size) for size in (3, 4, 5, 6)], standin.create_stream()
     threads = [
-        threading.Thread(target=lambda job=job: [job.launch() for _ in range(10)]) for job in jobs
+        threading.Thread(target=lambda job=job: [job.launch(stream=stream) for _ in range(10)])
+        for job in jobs
     ]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
-    standin.synchronize()
+    standin.synchronize(stream)
     for job in jobs:
         job.assert_done()
 
@@ -184,19 +192,37 @@ def call_with_workspace(tmp_path_factory):
         "c++", "-std=c++17", "-shared", "-fPIC", "-I", headers, source, library, "-o", shim
     )
     ctypes.CDLL(library)
-    return ctypes.CDLL(shim).GemmWithWorkspace
+    function = ctypes.CDLL(shim).GemmWithWorkspace
+    function.restype = ctypes.c_bool
+    return function
 
 
-@pytest.mark.parametrize(("offset", "size"), [(0, 1 << 20), (3, 1 << 20), (0, 300), (3, 100)])
-def test_the_handles_workspace_comes_first(gemm, standin, call_with_workspace, offset, size):
+def allocates_despite_workspace(gemm, call_with_workspace, offset, size):
+    standin = gemm.device.standin
     job, stream = Job(gemm), standin.create_stream()
     workspace = standin.allocate(offset + size) + offset
     words = [*job.addresses, len(job.first), stream, workspace, size, gemm.index]
     arguments = gemm.device.platform.encode(), *map(ctypes.c_size_t, words)
-    calls = calls_during(standin, lambda: call_with_workspace(*arguments))
+
+    def call():
+        assert call_with_workspace(*arguments), standin.take_violations()
+
+    calls = calls_during(standin, call)
     standin.synchronize(stream)
     job.assert_done()
-    assert any("Malloc" in name for name in calls) == (size < 1 << 20)
+    return any("Malloc" in name for name in calls)
+
+
+@pytest.mark.parametrize(("offset", "size"), [(0, 1 << 20), (3, 1 << 20), (0, 300), (3, 100)])
+def test_the_handles_workspace_comes_first(gemm, standin, call_with_workspace, offset, size):
+    assert allocates_despite_workspace(gemm, call_with_workspace, offset, size) == (size < 1 << 20)
+
+
+def test_no_step_overruns_the_handles_workspace(gemm, standin, call_with_workspace):
+    """Each piece of scratch in turn ends where the allocation does."""
+    for size in range(256, 8192, 256):
+        allocates_despite_workspace(gemm, call_with_workspace, 0, size)
+    clear_cache(gemm)
 
 
 def test_a_graph_replays_after_a_larger_call_and_a_cleared_cache(operator, standin):

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from harness import arrays, devices, references
+from harness import arrays, devices, plugins, programs, references
 from harness.arrays import HALVES, Layout, output, place, random, take_result
 from infini import ops
 
@@ -90,6 +90,59 @@ def test_a_linear_layer_is_one_launch(gemm, dtype, batch, has_bias, expected):
     references.assert_gemm(take_result(y), x, weight.swapaxes(-1, -2), bias)
 
 
+@on_standin
+@pytest.mark.parametrize("chip", ["Ascend910B3", "Ascend910_9391", "Ascend950PR_9599"])
+@pytest.mark.parametrize(("dtype", "large"), [("float16", 2048), ("bfloat16", 256)])
+@pytest.mark.parametrize("batch", [(), (3,)])
+def test_halves_round_once_on_every_chip(gemm, monkeypatch, chip, dtype, large, batch):
+    """The product, large + 1, has no half of its own."""
+    monkeypatch.setenv("STANDIN_ASCEND_SOC", chip)
+    a, y = np.tile(np.array([large, 1], dtype), (*batch, 2, 1)), output((*batch, 2, 2), dtype)
+    gemm(a, np.ones((*batch, 2, 2), dtype), np.full(2, -large, dtype), y=y)
+    arrays.assert_equal(take_result(y), 1)
+
+
+@on_standin
+@pytest.mark.parametrize("base_format", [0, 1, 2, 30])
+@pytest.mark.parametrize("tiled_format", [3, 4, 29])
+def test_torch_npus_tiled_formats_are_refused(accelerator, monkeypatch, base_format, tiled_format):
+    plugins.Plugin("ascend", monkeypatch)
+    x = np.ones((2, 2), "float32")
+    with devices.Mirror(accelerator) as mirror:
+        plain, tiled = (plugins.PluginTensor(mirror(x), f) for f in (base_format, tiled_format))
+        with pytest.raises(ValueError, match=f"add: out: .*format {tiled_format}.*npu_format_cast"):
+            ops.add(plain, plain, tiled)
+        with pytest.raises(ValueError, match=f"PackedWeight: b: .*format {tiled_format}"):
+            ops.PackedWeight(tiled)
+        ops.add(plain, plain, plain)
+    arrays.assert_equal(x, 2)
+
+
+@on_standin
+@pytest.mark.parametrize("stream", [None, 0])
+def test_a_call_follows_what_torch_npu_has_queued_on_the_host(accelerator, monkeypatch, stream):
+    plugin, x, y = (
+        plugins.Plugin("ascend", monkeypatch),
+        np.ones(3, "float32"),
+        output(3, "float32"),
+    )
+    with devices.Mirror(accelerator) as mirror:
+        plugin.host_queue.append(lambda: ops.add(*mirror([x, x, x])))
+        ops.add(*map(plugins.PluginTensor, mirror([x, x, y])), stream=stream)
+    arrays.assert_equal(take_result(y), 4)
+
+
+@on_standin
+def test_a_given_stream_still_overrides_torch_npus(accelerator, monkeypatch):
+    plugins.Plugin("ascend", monkeypatch)
+    standin, x = accelerator.standin, np.ones(3, "float32")
+    stream = standin.create_stream()
+    with devices.Mirror(accelerator) as mirror:
+        ops.add(*map(plugins.PluginTensor, mirror([x, x, x])), stream=stream)
+        standin.synchronize(stream)
+        assert standin.download(mirror(x).address, x.nbytes).view("float32").tolist() == [2] * 3
+
+
 def multiply_ones(gemm):
     """A product that stages nothing, so its only scratch is the workspace of its executor."""
     ones, y = np.ones((2, 2), "float32"), output((2, 2), "float32")
@@ -115,7 +168,7 @@ def test_an_error_has_the_vendors_explanation(accelerator):
     x = devices.RawTensor(on_host.ctypes.data, (4,), (1,), "float32", "ascend")
     objects = accelerator.standin.live_objects()
     with pytest.raises(RuntimeError, match="gelu: aclnnGeluV2 failed with status 161002: EZ1001"):
-        ops.gelu(x, "none", x)
+        ops.gelu(x, "none", x, implementation_index=1)
     assert accelerator.standin.take_violations() == ["aclnnGeluV2: x is not in device memory"]
     assert accelerator.standin.live_objects() == objects
 
@@ -169,3 +222,23 @@ def test_a_missing_sdk_stops_the_configure_step(tmp_path):
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode != 0
     assert "Set ASCEND_HOME_PATH to its root" in " ".join(result.stderr.split())
+
+
+@on_standin
+@pytest.mark.builds
+def test_a_build_without_the_driver_runs_where_there_is_one(tmp_path):
+    sdk, build, site = devices.loaded_standin_sdk(), tmp_path / "build", tmp_path / "site"
+    options = [
+        *("-GNinja", "-DWITH_ASCEND=ON", "-DWITH_CPU=OFF", "-DGENERATE_PYTHON_BINDINGS=ON"),
+        programs.WARNINGS_AS_IN_PRESETS,
+        f"-DPython_EXECUTABLE={sys.executable}",
+        f"-DCMAKE_INSTALL_PREFIX={site / 'infini'}",
+        f"-DINFINI_OPS_ASCEND_DRIVER={tmp_path / 'driver'}",
+    ]
+    for step in (["-B", build, *options], ["--build", build], ["--install", build]):
+        programs.run("cmake", *step, cwd=programs.ROOT, ASCEND_HOME_PATH=sdk, CCACHE_BASEDIR=build)
+    assert "def gemm(" in (site / "infini/ops/_native.pyi").read_text()
+
+    (tmp_path / "driver").symlink_to(sdk / "driver/lib64/driver")
+    result = programs.run(sys.executable, "-c", FIRST_CALL, "fresh", PYTHONPATH=f"{site}:{TESTS}")
+    assert result.stdout == "[] {'allocation': 1}\n"

@@ -157,6 +157,17 @@ def test_options_that_are_accepted_and_not_needed(tmp_path):
     assert "Warning" not in text
 
 
+def test_an_old_dlpack_header_names_the_versions_needed(tmp_path, monkeypatch):
+    for name in ("tvm_ffi/__init__.py", "tvm_ffi/include/dlpack/dlpack.h"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    bindings = ["-DGENERATE_PYTHON_BINDINGS=ON", f"-DPython_EXECUTABLE={sys.executable}"]
+    status, text = configure(tmp_path, *bindings)
+    assert status != 0
+    assert "too old. The bindings need that of apache-tvm-ffi 0.1.6 or PyTorch 2.10" in text
+
+
 def test_an_unknown_operator_is_an_error(tmp_path):
     status, text = configure(tmp_path, "-DINFINI_OPS_OPS=gemm,gelato")
     assert status != 0

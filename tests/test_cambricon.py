@@ -6,10 +6,11 @@ import os
 import pathlib
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
-from harness import devices, programs, references, runners
+from harness import devices, plugins, programs, references, runners
 from harness.arrays import Layout, assert_equal, output, place, random, take_result
 from infini import ops
 
@@ -26,7 +27,9 @@ each_kind_of_transfer = pytest.mark.parametrize("step", [1, 2, -1])
 
 
 @each_kind_of_transfer
-@pytest.mark.parametrize(("dtype", "approximate"), [("bfloat16", "none"), ("float32", "tanh")])
+@pytest.mark.parametrize(
+    ("dtype", "approximate"), [("bfloat16", "none"), ("float32", "none"), ("float32", "tanh")]
+)
 def test_gelu_in_place_over_many_tiles(gelu, dtype, approximate, step):
     x = random(MANY_TILES, dtype)
     stored = place(x, Layout((1, step), (0, 3), (0, 1)))
@@ -90,10 +93,9 @@ def launches(operator, *arguments, **keywords):
 @on_standin
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
 @pytest.mark.parametrize("approximate", ["none", "tanh"])
-def test_gelu_is_the_vendors_only_where_its_limits_say(gelu, dtype, approximate):
+def test_gelu_is_the_vendors_only_by_its_index(gelu, dtype, approximate):
     x = random((4, 5), dtype)
-    expected = ACTIVATION if gelu.limits.runs_vendor_gelu(dtype, approximate) else KERNEL
-    assert launches(gelu, x, approximate, x) == [expected]
+    assert launches(gelu, x, approximate, x) == [ACTIVATION if gelu.index == 1 else KERNEL]
 
 
 @on_standin
@@ -171,10 +173,45 @@ def test_scratch_can_grow_during_a_capture(accelerator):
     assert_equal(x, 4)
 
 
+@on_standin
+@pytest.mark.parametrize("the_first_has_ended", [False, True])
+def test_threads_share_no_scratch_on_their_null_queues(accelerator, the_first_has_ended):
+    """A thread may get the id of one that has ended, whose work is still queued."""
+    arrays = [np.ones(3, "float32") for _ in range(2)]
+    with devices.Mirror(accelerator) as mirror:
+        first, second = (threading.Thread(target=ops.add, args=[mirror(x)] * 3) for x in arrays)
+        if the_first_has_ended:
+            first.start()
+            first.join()
+            while pathlib.Path(f"/proc/self/task/{first.native_id}").exists():
+                os.sched_yield()
+        else:
+            first.run()
+        second.start()
+        second.join()
+        ops.Add.clear_cache()  # Waits for every queue.
+    assert_equal(np.stack(arrays), 2)
+
+
+@on_standin
+def test_torch_mlus_float64_is_refused(accelerator, monkeypatch):
+    plugins.Plugin("cambricon", monkeypatch)
+    stored = np.array([1, 2, 3, 4], "float32")
+    with devices.Mirror(accelerator) as mirror:
+        single, double = (plugins.PluginTensor(mirror(x)) for x in (stored, stored.view("float64")))
+        with pytest.raises(TypeError, match=r"add: input: .*torch_mlu stores float64 as float32"):
+            ops.add(double, double, double)
+        ops.add(single, single, single)
+    assert stored.tolist() == [2, 4, 6, 8]
+
+
 def first_calls(doomed):
     """Repeats a few calls until each works, while each vendor call in `doomed` fails once."""
     (device,) = devices.choose(["cambricon"])
-    gelu, gemm = (runners.find([name], [device], None)[0] for name in ("gelu", "gemm"))
+    (gelu,), (gemm,) = (
+        runners.find(["gelu"], [device], ["cnnl"]),
+        runners.find(["gemm"], [device], ["native"]),
+    )
     x, y = np.full((2, 4), 8, "float32")[:, ::2], output((2, 2), "float32")
     for name in doomed:
         device.standin.fail_next(name)
@@ -239,7 +276,7 @@ def test_gelu_alone_installed_by_plain_cmake(tmp_path):
         )
         assert status == 0, text
 
-    listing = "from infini import ops; print(sorted(row[:2] for row in ops.providers()))"
+    listing = "from infini import ops; print(sorted({row[:2] for row in ops.providers()}))"
     expected = (0, "[('gelu', 'cambricon'), ('gelu', 'cpu')]")
     assert run(sys.executable, "-c", listing, PYTHONPATH=site) == expected
     suite = ["-m", "pytest", "tests/test_gelu.py", "--devices", "cambricon"]

@@ -1,5 +1,6 @@
 """Tensors as users really have them."""
 
+import ctypes
 import mmap
 import sys
 import types
@@ -7,7 +8,7 @@ import types
 import numpy as np
 import pytest
 import torch
-from harness import arrays
+from harness import arrays, programs
 from harness.devices import RawTensor
 from infini import ops
 
@@ -25,6 +26,18 @@ class OldDlpack(DlpackOnly):
     def __init__(self, array):
         super().__init__(array)
         self.__dlpack__ = lambda stream=None: array.__dlpack__()
+
+
+class FutureDlpack(DlpackOnly):
+    """Its capsule has another major version, whose fields could be anything."""
+
+    def __init__(self, array):
+        super().__init__(array)
+        capsule = array.__dlpack__(max_version=(1, 0))
+        signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        get_pointer = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+        ctypes.c_uint32.from_address(get_pointer(capsule, b"dltensor_versioned")).value = 2
+        self.__dlpack__ = lambda **keywords: capsule
 
 
 def by_attributes(array):
@@ -105,6 +118,7 @@ def test_read_only_arrays_are_inputs_only(wrap):
         (lambda: torch.ones(3).as_subclass(Subclass).requires_grad_(), ValueError, "requires grad"),
         (lambda: torch.nn.Parameter(torch.ones(3)), ValueError, "requires grad"),
         (with_released_storage, ValueError, "no memory of its own"),
+        (lambda: FutureDlpack(np.ones(3, "float32")), TypeError, "DLPack 2; expected .* 1"),
         (lambda: np.ma.ones(3, "float32"), TypeError, "masked array"),
         (lambda: RawTensor(64, (3,), (1,), "float32", "mars"), ValueError, "this build takes"),
         (lambda: RawTensor(64, (-3,), (1,), "float32"), ValueError, "got -3"),
@@ -148,6 +162,39 @@ def test_autograd_notices_a_write_and_only_a_write(kind):
     ops.gelu(saved[1:], "none", saved[1:])
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+BEFORE_TORCH_2_5 = """
+import torch
+
+def increment_version(tensor, bump=torch._C._increment_version):
+    assert isinstance(tensor, torch.Tensor), "it takes no tuple yet"
+    assert not tensor.is_inference(), "it does not skip these yet"
+    bump((tensor,))
+
+torch._C._increment_version = torch.autograd.graph.increment_version = increment_version
+Subclass = type("Subclass", (torch.Tensor,), {})
+"""
+
+
+def test_an_older_pytorch_works_or_is_named():
+    program = """
+del torch.autograd.graph.increment_version
+x = torch.ones(3).as_subclass(Subclass)
+try:
+    ops.add(x, x, x)
+except TypeError as error:
+    print(error)
+torch.autograd.graph.increment_version = increment_version
+ops.add(x, x, x)
+with torch.inference_mode():
+    y = torch.ones(3).as_subclass(Subclass)
+ops.add(x, x, y)
+print(x._version, x.tolist(), y.tolist())
+"""
+    refusal, results = programs.run_python(program, BEFORE_TORCH_2_5).stdout.splitlines()
+    assert refusal == f"add: input: PyTorch is {torch.__version__}; expected 2.1 or later"
+    assert results == "1 [2.0, 2.0, 2.0] [4.0, 4.0, 4.0]"
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")

@@ -19,6 +19,12 @@ if(NOT nanobind_folder OR NOT dlpack_folder)
   message(FATAL_ERROR "The bindings need nanobind and dlpack.h. Run: "
                       "${Python_EXECUTABLE} -m pip install nanobind apache-tvm-ffi")
 endif()
+file(STRINGS "${dlpack_folder}/dlpack.h" has_exchange_api REGEX "DLPackExchangeAPI")
+if(NOT has_exchange_api)
+  message(FATAL_ERROR "${dlpack_folder}/dlpack.h is too old. The bindings need that of "
+                      "apache-tvm-ffi 0.1.6 or PyTorch 2.10, or a later one. Run: "
+                      "${Python_EXECUTABLE} -m pip install --upgrade apache-tvm-ffi")
+endif()
 find_package(nanobind CONFIG REQUIRED PATHS "${nanobind_folder}/cmake" NO_DEFAULT_PATH)
 
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
@@ -43,8 +49,14 @@ foreach(file IN LISTS python_files)
   configure_file("${sources}/${file}" "${package}/${file}" COPYONLY)
 endforeach()
 set(stub_writer "${PROJECT_SOURCE_DIR}/tools/write_stubs.py")
+# It imports the module, perhaps on a machine that has a vendor's SDK and not its driver.
+get_property(driver_stub GLOBAL PROPERTY INFINI_OPS_DRIVER_STUB_FOLDER)
+if(driver_stub)
+  string(JOIN : library_path $ENV{LD_LIBRARY_PATH} "${driver_stub}")
+  set(with_driver_stub "${CMAKE_COMMAND}" -E env "LD_LIBRARY_PATH=${library_path}")
+endif()
 add_custom_command(OUTPUT "${package}/_native.pyi" DEPENDS _native "${stub_writer}"
-  COMMAND "${Python_EXECUTABLE}" "${stub_writer}" "${package}/_native.pyi"
+  COMMAND ${with_driver_stub} "${Python_EXECUTABLE}" "${stub_writer}" "${package}/_native.pyi"
   WORKING_DIRECTORY "${PROJECT_BINARY_DIR}/python" VERBATIM)
 add_custom_target(infiniops_stubs ALL DEPENDS "${package}/_native.pyi")
 

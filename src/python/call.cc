@@ -78,17 +78,23 @@ std::optional<Tensor> Call::ViewByDlpack(nb::handle object) {
   return exported->tensor;
 }
 
+void Call::FollowTorchStream(nb::handle tensor, const Device& device) {
+  if (std::exchange(follows_torch_, true)) return;
+  // torch_npu holds its launches on the host until it is asked, so ours could overtake them.
+  if (has_stream_ && device.type() != Device::Type::kAscend) return;
+  void* current = CurrentTorchStream(tensor, device);
+  if (has_stream_) return;
+  handle_.set_stream(current);
+  // Earlier arguments were made ready on the default stream.
+  for (const nb::handle producer : std::exchange(producers_, {})) ViewByDlpack(producer);
+}
+
 Tensor Call::View(nb::handle object) {
   if (IsNumpyArray(object)) return ViewOfNumpyArray(object);
   if (IsTorchTensor(object)) {
     has_torch_tensors_ = true;
     const Tensor tensor = torch_.View(object);
-    if (!has_stream_ && tensor.device().type() != Device::Type::kCpu) {
-      handle_.set_stream(CurrentTorchStream(object, tensor.device()));
-      has_stream_ = true;
-      // Earlier arguments were made ready on the default stream.
-      for (const nb::handle producer : std::exchange(producers_, {})) ViewByDlpack(producer);
-    }
+    if (tensor.device().type() != Device::Type::kCpu) FollowTorchStream(object, tensor.device());
     return tensor;
   }
   RequireNoProxy(object);

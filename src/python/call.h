@@ -88,11 +88,14 @@ class Call {
   nb::handle HoldItems(nb::handle object);
   Tensor View(nb::handle object);
   std::optional<Tensor> ViewByDlpack(nb::handle object);
+  /// Puts the call after PyTorch's work so far: on its current stream, unless one was given.
+  void FollowTorchStream(nb::handle tensor, const Device& device);
 
   Handle handle_;
   Config config_;
   TorchReader torch_;
   bool has_stream_ = false;
+  bool follows_torch_ = false;
   bool has_torch_tensors_ = false;
   bool on_accelerator_ = false;
   std::size_t elements_ = 0;

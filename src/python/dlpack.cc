@@ -104,6 +104,10 @@ std::optional<DlpackExport> ExportDlpack(nb::handle object, void* stream) {
   const auto* managed = static_cast<DLManagedTensorVersioned*>(
       PyCapsule_GetPointer(capsule.ptr(), "dltensor_versioned"));
   if (!managed) throw nb::python_error();
+  if (managed->version.major != DLPACK_MAJOR_VERSION) {
+    RefuseType("it speaks DLPack ", managed->version.major, "; expected major version ",
+               DLPACK_MAJOR_VERSION);
+  }
   // Writing to a copy would lose the result.
   constexpr auto kUnwritable = DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED;
   return DlpackExport{ViewOf(managed->dl_tensor, (managed->flags & kUnwritable) != 0), capsule};

@@ -1,10 +1,13 @@
 #include "python/torch.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "core/errors.h"
 #include "python/attributes.h"
 #include "python/dlpack.h"
+#include "python/scalars.h"
 #include "python/torch_routes.h"
 
 namespace infini::ops::python {
@@ -93,6 +96,23 @@ bool LacksMemory(nb::handle tensor, const Tensor& view) {
          address == nb::cast<std::size_t>(tensor.attr("storage_offset")()) * view.element_size();
 }
 
+/// Some vendors' plug-ins store a tensor otherwise than its dtype and strides say.
+void RequireStoredAsDescribed(nb::handle tensor, const Tensor& view) {
+  const Device::Type device = view.device().type();
+  if (device == Device::Type::kCambricon && view.dtype() == DataType::kFloat64) {
+    RefuseType(
+        "the dtype is float64, and torch_mlu stores float64 as float32; pass tensor.float()");
+  }
+  if (device != Device::Type::kAscend) return;
+  constexpr std::array kBaseFormats{0, 1, 2, 30};  // NCHW, NHWC, ND and NCDHW.
+  const int format =
+      ReadInteger<int>(nb::module_::import_("torch_npu").attr("get_npu_format")(tensor));
+  if (std::ranges::count(kBaseFormats, format) == 0) {
+    RefuseValue("it is stored in torch_npu's private format ", format,
+                "; expected a base format, as from torch_npu.npu_format_cast(tensor, 2)");
+  }
+}
+
 }  // namespace
 
 bool IsTorchTensor(nb::handle object) {
@@ -143,6 +163,7 @@ Tensor TorchReader::View(nb::handle tensor) {
   if (LacksMemory(tensor, view)) {
     RefuseValue("this ", TypeNameOf(tensor), " has no memory of its own; expected a plain tensor");
   }
+  RequireStoredAsDescribed(tensor, view);
   return view;
 }
 

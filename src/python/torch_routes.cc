@@ -4,6 +4,8 @@
 
 #include <cstddef>
 
+#include "core/errors.h"
+
 namespace infini::ops::python {
 namespace {
 
@@ -16,6 +18,7 @@ struct Entries {
   PyObject* parameter_type;
   PyObject* requires_grad_property;
   PyObject* is_neg_method;
+  PyObject* is_inference_method;
   PyObject* increment_version;
   PyObject* is_tracing;  // Null in a PyTorch that has dropped that tracer.
 
@@ -43,7 +46,8 @@ constexpr TorchRoute kThroughPython{
       return IsTrue(Py_TYPE(property)->tp_descr_get(property, tensor.ptr(), nullptr));
     },
     [](nb::handle tensor) {
-      Checked(PyObject_CallOneArg(entries.increment_version, nb::make_tuple(tensor).ptr()));
+      if (IsTrue(PyObject_CallOneArg(entries.is_inference_method, tensor.ptr()))) return;
+      Checked(PyObject_CallOneArg(entries.increment_version, tensor.ptr()));
     },
     [] { return entries.is_tracing && IsTrue(PyObject_CallNoArgs(entries.is_tracing)); }};
 
@@ -56,11 +60,18 @@ constexpr TorchRoute kIntoLibtorch{
     [] { return entries.is_tracing && *entries.tracing_state() != nullptr; }};
 
 void FindPythonEntries() {
+  // The function in `torch._C` under this one changed its argument in PyTorch 2.5.
+  nb::object increment_version = FindImported("torch.autograd.graph", "increment_version");
+  if (!increment_version.is_valid()) {
+    RefuseType("PyTorch is ", TextOf(FindImported("torch", "__version__")),
+               "; expected 2.1 or later");
+  }
   nb::object type = FindImported("torch", "Tensor");
   entries.parameter_type = Keep(nb::module_::import_("torch.nn"), "Parameter");
   entries.requires_grad_property = Keep(type, "requires_grad");
   entries.is_neg_method = Keep(type, "is_neg");
-  entries.increment_version = Keep(FindImported("torch", "_C"), "_increment_version");
+  entries.is_inference_method = Keep(type, "is_inference");
+  entries.increment_version = increment_version.release().ptr();
   entries.is_tracing = FindImported("torch._C", "_is_tracing").release().ptr();
   entries.tensor_type = type.release().ptr();
 }

@@ -80,7 +80,8 @@ class Hardware(Accelerator):
 
     def view(self, memory, offset, like):
         raw = super().view(memory, offset, like)
-        if like.size == 0 or min(raw.strides, default=0) < 0:
+        is_narrowed = (self.name, raw.dtype) == ("mlu", "float64")  # torch_mlu stores float32.
+        if like.size == 0 or min(raw.strides, default=0) < 0 or is_narrowed:
             return raw
         whole = memory[offset % like.itemsize :].view(getattr(self.torch, raw.dtype))
         return whole.as_strided(raw.shape, raw.strides, offset // like.itemsize)

@@ -10,6 +10,7 @@ namespace infini::ops::ascend {
 
 void Run(const AddProblem& problem, const Handle& handle);
 void Run(const GeluProblem& problem, const Handle& handle);
+void RunAclnnGelu(const GeluProblem& problem, const Handle& handle);
 void Run(const GemmProblem& problem, const Handle& handle);
 
 }  // namespace infini::ops::ascend

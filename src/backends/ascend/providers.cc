@@ -28,6 +28,10 @@ Objection ObjectToGemm(const GemmProblem& problem) {
 void RegisterAscend(Registry& registry) {
   AddAclnn<Add>(registry);
   AddAclnn<Gelu>(registry, DeclineFloat64<&GeluProblem::out>);
+  if constexpr (IsBuilt<Gelu>()) {
+    registry.Add<Gelu>(Device::Type::kAscend, 1, "aclnn_gelu", ascend::RunAclnnGelu,
+                       DeclineFloat64<&GeluProblem::out>);
+  }
   AddAclnn<Gemm>(registry, ObjectToGemm);
   AddAclnn<Linear>(registry, ObjectToGemm);
   AddAclnn<Matmul>(registry, ObjectToGemm);

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "backends/aten/launch.h"
+#include "core/errors.h"
 #include "core/layout.h"
 
 namespace infini::ops::aten {
@@ -24,6 +25,9 @@ struct Forwards {
 };
 
 Forwards Wrap(const Tensor& view) {
+  if (view.device().type() == Device::Type::kCambricon && view.dtype() == DataType::kFloat64) {
+    Fail(Error::Kind::kUnsupported, "aten declines float64, which torch_mlu would read as float32");
+  }
   std::int64_t sizes[kMaxRank] = {};
   std::int64_t strides[kMaxRank] = {};
   at::DimVector reversed_axes;

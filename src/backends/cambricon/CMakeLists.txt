@@ -3,7 +3,7 @@ infini_ops_find_sdk(VARIABLES NEUWARE_HOME DEFAULT /usr/local/neuware HEADER inc
 
 infini_ops_operator_sources(host_sources)
 if(INFINI_OPS_KERNELS MATCHES "gelu|gemm")
-  list(APPEND host_sources activate.cc activate.mlu)
+  list(APPEND host_sources activate.mlu)
 endif()
 set(kernel_sources ${host_sources})
 list(FILTER kernel_sources INCLUDE REGEX "\\.mlu$")

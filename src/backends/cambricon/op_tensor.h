@@ -7,7 +7,7 @@
 namespace infini::ops::cambricon {
 
 /// `out = base + scale * addend` in float32, rounded once, for tensors of one shape and any
-/// strides. `addend` and `out` have one dtype; `base` has that too, or float32.
+/// strides. Their dtypes are all one, or `base` is float32.
 void AddScaled(Tensor base, float scale, Tensor addend, Tensor out,
                accelerator::Workspace& workspace);
 

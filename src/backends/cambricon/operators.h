@@ -14,12 +14,12 @@ using VectorFloatTypes = DataTypeList<DataType::kFloat16, DataType::kBFloat16, D
 // In ops/NAME.cc.
 void Run(const AddProblem& problem, const Handle& handle);
 void Run(const GeluProblem& problem, const Handle& handle);
+void RunCnnlGelu(const GeluProblem& problem, const Handle& handle);
 void Run(const GemmProblem& problem, const Handle& handle);
 void ClearGemmPlans();
 
-// In .mlu files: our kernels, for the calls that CNNL can't serve.
+// In ops/add.mlu: our kernel, for the calls that CNNL can't serve.
 void Launch(const AddProblem& problem, void* queue);
-void Launch(const GeluProblem& problem, void* queue);
 
 }  // namespace infini::ops::cambricon
 

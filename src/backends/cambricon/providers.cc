@@ -14,6 +14,11 @@ Objection ObjectToGemm(const GemmProblem& problem) {
   return to_dtype.empty() ? accelerator::ObjectToAllButGelu(problem.activation) : to_dtype;
 }
 
+[[maybe_unused]] Objection ObjectToCnnlGelu(const GeluProblem& problem) {
+  const bool is_bfloat16 = problem.out.dtype() == DataType::kBFloat16;
+  return is_bfloat16 ? "CNNL's GELU is not known to take bfloat16" : ObjectToFloat64(problem.out);
+}
+
 template <class Op>
 void AddNative(Registry& registry, Objection (*objection)(const ProblemOf<Op>&) = nullptr) {
   if constexpr (IsBuilt<Op>()) {
@@ -26,6 +31,10 @@ void AddNative(Registry& registry, Objection (*objection)(const ProblemOf<Op>&) 
 void RegisterCambricon(Registry& registry) {
   AddNative<Add>(registry);
   AddNative<Gelu>(registry, [](const GeluProblem& gelu) { return ObjectToFloat64(gelu.out); });
+  if constexpr (IsBuilt<Gelu>()) {
+    registry.Add<Gelu>(Device::Type::kCambricon, 1, "cnnl", cambricon::RunCnnlGelu,
+                       ObjectToCnnlGelu);
+  }
   AddNative<Gemm>(registry, ObjectToGemm);
   AddNative<Linear>(registry, ObjectToGemm);
   AddNative<Matmul>(registry, ObjectToGemm);

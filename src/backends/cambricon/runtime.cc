@@ -36,6 +36,7 @@ std::optional<std::uint64_t> CaptureOn(void* stream) {
   return id;
 }
 
-bool IsPerThreadStream(void* stream) { return stream == cnrtQueuePerThread; }
+/// From CNDrv 2 on, the null queue is one too.
+bool IsPerThreadStream(void* stream) { return !stream || stream == cnrtQueuePerThread; }
 
 }  // namespace infini::ops::accelerator

@@ -1,10 +1,11 @@
 #include "backends/common/workspace.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <new>
-#include <thread>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -23,7 +24,7 @@ struct Chunk {
 /// Work that runs in order, and so can share scratch: a stream's, or its part of one graph.
 struct ScratchOwner {
   void* stream;
-  std::thread::id thread;
+  std::uint64_t thread;
   std::optional<std::uint64_t> capture;
 
   bool operator<(const ScratchOwner& other) const {
@@ -42,6 +43,13 @@ using Devices = PerDevice<DeviceState>;
 
 /// Far more than any device has, and far from an overflow in sums of sizes.
 constexpr std::size_t kMostScratchBytes = std::size_t{1} << 56U;
+
+/// Never used twice, unlike a thread's id: work may still be queued when its thread ends.
+std::uint64_t NumberOfThread() {
+  static std::atomic<std::uint64_t> count;
+  thread_local const std::uint64_t number = ++count;
+  return number;
+}
 
 }  // namespace
 
@@ -65,7 +73,7 @@ void* Workspace::Take(std::size_t bytes) {
     return std::exchange(given_, static_cast<char*>(given_) + bytes);
   }
 
-  const auto thread = IsPerThreadStream(stream_) ? std::this_thread::get_id() : std::thread::id{};
+  const auto thread = IsPerThreadStream(stream_) ? NumberOfThread() : 0;
   const ScratchOwner owner{stream_, thread, CaptureOn(stream_)};
   std::vector<Chunk>& chunks = Devices::Get(device_.index()).chunks_by_owner[owner];
   const std::size_t capacity = chunks.empty() ? 0 : chunks.back().bytes;

@@ -2,11 +2,10 @@ from harness.limits import Limits
 
 
 def of(operator, platform, provider):
-    if provider != "aclnn":
+    if provider not in ("aclnn", "aclnn_gelu"):
         return None
     return Limits(
         declined_dtypes=() if operator == "add" else ("float64",),
-        runs_vendor_gelu=lambda dtype, approximate: True,
+        runs_vendor_gelu=lambda dtype, approximate: provider == "aclnn_gelu",
         declined_activations=("relu", "silu"),
-        activates_in_second_step=True,
     )

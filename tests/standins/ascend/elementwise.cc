@@ -2,9 +2,13 @@
 
 #include <aclnnop/aclnn_add.h>
 #include <aclnnop/aclnn_copy.h>
+#include <aclnnop/aclnn_div.h>
+#include <aclnnop/aclnn_erfc.h>
+#include <aclnnop/aclnn_exp.h>
 #include <aclnnop/aclnn_flip.h>
 #include <aclnnop/aclnn_gelu_v2.h>
 #include <aclnnop/aclnn_mul.h>
+#include <aclnnop/aclnn_threshold.h>
 #include <aclnnop/aclnn_zero.h>
 
 #include <algorithm>
@@ -80,6 +84,40 @@ float Gelu(float x, bool approximate) {
   return x / 2 * (1 + curve);
 }
 
+// CANN's is exp(-x²) times a rational function of an x that is clipped. Its error comes from
+// rounding the square.
+double Erfc(double value) {
+  const double x = std::clamp(value, -10.0, 10.0);
+  const double size = std::abs(x);
+  const double tail = std::erfc(size) * std::exp(x * x - static_cast<float>(x * x));
+  return x < 0 ? 2 - tail : tail;
+}
+
+// For the operators that are modelled in float32 alone.
+Work PlanUnary(aclOpExecutor& plan, const aclTensor* self, const aclTensor* out,
+               const std::function<double(double)>& function) {
+  const View from = plan.Input("self", self);
+  const View to = plan.Output("out", out);
+  RequireAlike(from, to);
+  Require(from.dtype == ACL_FLOAT, "dtype ", from.dtype, " is not modelled");
+  return [=] { to.Write(Map(from.Floats(), function)); };
+}
+
+// The float32 result is then cast to the output's dtype.
+Work PlanBinary(aclOpExecutor& plan, const aclTensor* self, const aclTensor* other,
+                const aclTensor* out, const std::function<float(float, float)>& function) {
+  const View left = plan.Input("self", self);
+  const View right = plan.Input("other", other);
+  const View to = plan.Output("out", out);
+  Require(left.dtype == ACL_FLOAT && right.dtype == ACL_FLOAT, "only float32 is modelled");
+  Require(left.shape == to.shape && right.shape == to.shape, "broadcasting is not modelled");
+  return [=] {
+    std::vector<double> values = left.Floats();
+    std::ranges::transform(values, right.Floats(), values.begin(), function);
+    to.Write(values);
+  };
+}
+
 }  // namespace
 
 extern "C" {
@@ -108,6 +146,53 @@ aclnnStatus aclnnMulsGetWorkspaceSize(const aclTensor* self, const aclScalar* ot
       return [=, factor = AsInteger(scalar, to.dtype)] { to.Write(Times(from, factor)); };
     }
     return [=, factor = AsDouble(scalar)] { to.Write(Times(from, factor, FloatTypeOf(to.dtype))); };
+  });
+}
+
+aclnnStatus aclnnAddsGetWorkspaceSize(const aclTensor* self, const aclScalar* other,
+                                      const aclScalar* alpha, aclTensor* out, uint64_t* size,
+                                      aclOpExecutor** executor) {
+  return FirstPhase(__func__, size, executor, [&](aclOpExecutor& plan) {
+    const double term = AsDouble(plan.Use("other", other)) * AsDouble(plan.Use("alpha", alpha));
+    return PlanUnary(plan, self, out, [=](double x) { return x + term; });
+  });
+}
+
+aclnnStatus aclnnMulGetWorkspaceSize(const aclTensor* self, const aclTensor* other, aclTensor* out,
+                                     uint64_t* size, aclOpExecutor** executor) {
+  return FirstPhase(__func__, size, executor, [&](aclOpExecutor& plan) {
+    return PlanBinary(plan, self, other, out, std::multiplies{});
+  });
+}
+
+aclnnStatus aclnnDivGetWorkspaceSize(const aclTensor* self, const aclTensor* other, aclTensor* out,
+                                     uint64_t* size, aclOpExecutor** executor) {
+  return FirstPhase(__func__, size, executor, [&](aclOpExecutor& plan) {
+    return PlanBinary(plan, self, other, out, std::divides{});
+  });
+}
+
+aclnnStatus aclnnErfcGetWorkspaceSize(const aclTensor* self, aclTensor* out, uint64_t* size,
+                                      aclOpExecutor** executor) {
+  return FirstPhase(__func__, size, executor,
+                    [&](aclOpExecutor& plan) { return PlanUnary(plan, self, out, Erfc); });
+}
+
+aclnnStatus aclnnExpGetWorkspaceSize(const aclTensor* self, aclTensor* out, uint64_t* size,
+                                     aclOpExecutor** executor) {
+  return FirstPhase(__func__, size, executor, [&](aclOpExecutor& plan) {
+    return PlanUnary(plan, self, out, [](double x) { return std::exp(x); });
+  });
+}
+
+aclnnStatus aclnnThresholdGetWorkspaceSize(const aclTensor* self, const aclScalar* threshold,
+                                           const aclScalar* value, aclTensor* out, uint64_t* size,
+                                           aclOpExecutor** executor) {
+  return FirstPhase(__func__, size, executor, [&](aclOpExecutor& plan) {
+    const double limit = AsDouble(plan.Use("threshold", threshold));
+    const double otherwise = AsDouble(plan.Use("value", value));
+    // It is not known to keep NaN.
+    return PlanUnary(plan, self, out, [=](double x) { return x > limit ? x : otherwise; });
   });
 }
 
@@ -159,6 +244,12 @@ aclnnStatus aclnnInplaceZeroGetWorkspaceSize(aclTensor* selfRef, uint64_t* size,
 
 STANDIN_SECOND_PHASE(aclnnAdd)
 STANDIN_SECOND_PHASE(aclnnMuls)
+STANDIN_SECOND_PHASE(aclnnAdds)
+STANDIN_SECOND_PHASE(aclnnMul)
+STANDIN_SECOND_PHASE(aclnnDiv)
+STANDIN_SECOND_PHASE(aclnnErfc)
+STANDIN_SECOND_PHASE(aclnnExp)
+STANDIN_SECOND_PHASE(aclnnThreshold)
 STANDIN_SECOND_PHASE(aclnnGeluV2)
 STANDIN_SECOND_PHASE(aclnnInplaceCopy)
 STANDIN_SECOND_PHASE(aclnnFlip)

@@ -5,6 +5,7 @@
 #include "ascend/runtime.h"
 #include "common/memory.h"
 #include "common/streams.h"
+#include "common/workspace.h"
 
 using standin::Require;
 using standin::View;
@@ -16,7 +17,7 @@ View aclOpExecutor::Input(const char* name, const aclTensor* tensor, int least_r
           " dimensions");
   tensors.emplace_back(name, view);
   // CANN packs a strided tensor in the workspace. Here any size other than 0 will do.
-  if (!view.IsContiguous()) workspace_size += 512;
+  if (!view.IsContiguous()) workspace_size += 513;
   return view;
 }
 
@@ -32,21 +33,10 @@ View aclOpExecutor::Output(const char* name, const aclTensor* tensor, int least_
 namespace standin {
 namespace {
 
-void RequireMemory(const aclOpExecutor& executor, const void* workspace) {
+void RequireMemory(const aclOpExecutor& executor) {
   for (const auto& [name, view] : executor.tensors) {
     RequireDeviceMemory(name, view.storage, view.storage_size * SizeOf(view.dtype));
   }
-  if (executor.workspace_size > 0) {
-    RequireDeviceMemory("the workspace", workspace, executor.workspace_size);
-  }
-}
-
-void Run(const aclOpExecutor& executor, void* workspace) {
-  RequireMemory(executor, workspace);
-  // On both sides, to spoil any input or output that shares the workspace.
-  Poison(workspace, executor.workspace_size);
-  executor.work();
-  Poison(workspace, executor.workspace_size);
 }
 
 }  // namespace
@@ -57,6 +47,7 @@ aclnnStatus FirstPhase(const std::string& call, std::uint64_t* workspace_size,
     RequireContext();
     aclOpExecutor planned{call, CurrentDevice()};
     planned.work = plan(planned);
+    planned.workspace_size = WorkspaceToAskFor(planned.workspace_size);
     *workspace_size = planned.workspace_size;
     *executor = Create(std::move(planned));
   });
@@ -81,8 +72,11 @@ aclnnStatus SecondPhase(const std::string& call, void* workspace, std::uint64_t 
             "an argument was destroyed before the launch");
     Require(workspace_size >= taken.workspace_size, "the workspace is too small");
     Require(reinterpret_cast<std::uintptr_t>(workspace) % 32 == 0, "the workspace is not aligned");
-    RequireMemory(taken, workspace);
-    Enqueue(stream, [taken, workspace] { Run(taken, workspace); });
+    RequireMemory(taken);
+    EnqueueWithWorkspace(stream, workspace, taken.workspace_size, [taken] {
+      RequireMemory(taken);
+      taken.work();
+    });
   });
 }
 

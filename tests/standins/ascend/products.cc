@@ -8,8 +8,10 @@
 #include <cfloat>
 #include <cmath>
 #include <cstddef>
+#include <string_view>
 
 #include "ascend/executor.h"
+#include "ascend/runtime.h"
 
 namespace standin {
 namespace {
@@ -37,7 +39,7 @@ Product PlanProduct(aclOpExecutor& plan, int rank, const aclTensor* first, const
   shape.back() = right.shape.back();
   Require(out.shape == shape, "out has the wrong shape");
   shape[rank - 2] = left.shape.back();
-  plan.workspace_size += 4096;
+  plan.workspace_size += 4097;
   return {left, right.BroadcastTo(shape), out, cube_math_type == 0};
 }
 
@@ -80,8 +82,11 @@ Work PlanWithAddend(aclOpExecutor& plan, const Product& product, const aclTensor
   const double beta = plan.Use("beta", beta_scalar).Floats()[0];
   const double alpha = plan.Use("alpha", alpha_scalar).Floats()[0];
 
-  // Only the plain sum keeps its terms in float32.
-  const FloatType type = alpha == 1 && beta == 1 ? FloatType::kFloat32 : FloatTypeOf(out.dtype);
+  // Only the plain sum keeps its terms in float32, and only on an Atlas A2 or A3.
+  const std::string_view chip = SocName();
+  const bool is_a2_or_a3 = chip == "Ascend910B3" || chip == "Ascend910_9391";
+  const bool is_wide = alpha == 1 && beta == 1 && is_a2_or_a3;
+  const FloatType type = is_wide ? FloatType::kFloat32 : FloatTypeOf(out.dtype);
   const auto term = [=](double scalar, double value) {
     return std::abs(scalar) <= FLT_EPSILON ? 0 : RoundTo(type, scalar * RoundTo(type, value));
   };

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "ascend/driver.h"
 #include "common/call.h"
 #include "common/capture.h"
 #include "common/memory.h"
@@ -46,6 +47,11 @@ aclError AclCall(const std::string& name, const std::function<void()>& body) {
 
 void RequireContext() { Require(has_device, "this thread has not set a device"); }
 
+const char* SocName() {
+  const char* name = std::getenv("STANDIN_ASCEND_SOC");
+  return name != nullptr ? name : "Ascend910B3";
+}
+
 extern "C" {
 
 aclError aclInit(const char* /*configPath*/) {
@@ -56,6 +62,10 @@ aclError aclInit(const char* /*configPath*/) {
 
 const char* aclGetRecentErrMsg() { return std::exchange(recent_message, nullptr); }
 
+const char* aclrtGetSocName() {
+  return AclCall(__func__, RequireContext) == ACL_SUCCESS ? SocName() : nullptr;
+}
+
 aclError aclrtGetDevice(int32_t* deviceId) {
   const aclError status = AclCall(__func__, [&] { *deviceId = CurrentDevice(); });
   return status == ACL_SUCCESS && !has_device ? ACL_ERROR_RT_CONTEXT_NULL : status;
@@ -64,6 +74,7 @@ aclError aclrtGetDevice(int32_t* deviceId) {
 aclError aclrtSetDevice(int32_t deviceId) {
   return AclCall(__func__, [&] {
     Require(initialized, "aclInit has not been called");
+    Require(DriverIsReal(), "the driver is the toolkit's stub");
     SetDevice(deviceId);
     has_device = true;
   });

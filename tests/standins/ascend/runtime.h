@@ -17,6 +17,9 @@ aclError AclCall(const std::string& name, const std::function<void()>& body);
 // A thread has no device until it calls `aclrtSetDevice`.
 void RequireContext();
 
+// The chip: an Atlas A2's, unless `STANDIN_ASCEND_SOC` names another.
+const char* SocName();
+
 }  // namespace standin
 
 #endif  // INFINI_OPS_TESTS_STANDINS_ASCEND_RUNTIME_H_

@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "common/memory.h"
 #include "common/streams.h"
 
 struct cnnlContext {
@@ -34,12 +33,9 @@ cnrtQueue_t QueueOf(cnnlHandle_t handle) {
   return *queue;
 }
 
-std::function<void()> UseOfWorkspace(void* data, std::size_t bytes, std::size_t reported) {
-  Require(bytes >= reported, "the workspace has ", bytes, " bytes, but needs ", reported);
-  return [=] {
-    RequireDeviceMemory("the workspace", data, bytes);
-    Poison(data, bytes);
-  };
+void RequireWorkspaceOf(std::size_t reported_bytes, std::size_t given_bytes) {
+  Require(given_bytes >= reported_bytes, "the workspace has ", given_bytes, " bytes, but needs ",
+          reported_bytes);
 }
 
 extern "C" {

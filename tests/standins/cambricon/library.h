@@ -26,8 +26,7 @@ Value ReadAttribute(const void* value, std::size_t bytes) {
   return *static_cast<const Value*>(value);
 }
 
-// Requires `bytes` to cover what was reported. The result spoils them, as an operation would.
-std::function<void()> UseOfWorkspace(void* data, std::size_t bytes, std::size_t reported);
+void RequireWorkspaceOf(std::size_t reported_bytes, std::size_t given_bytes);
 
 }  // namespace standin
 

@@ -5,7 +5,7 @@
 
 #include "cambricon/library.h"
 #include "cambricon/tensors.h"
-#include "common/streams.h"
+#include "common/workspace.h"
 
 namespace standin {
 
@@ -27,7 +27,7 @@ struct MatMul {
   Geometry a, b, c;
 
   bool operator==(const MatMul&) const = default;
-  std::size_t workspace_bytes() const { return 100 + 4 * static_cast<std::size_t>(c.shape[2]); }
+  std::size_t workspace_bytes() const { return WorkspaceToAskFor(1021 + 4 * c.shape[2]); }
 };
 
 }  // namespace standin
@@ -98,8 +98,7 @@ void Multiply(const MatMul& matmul, float alpha, const void* a, const void* b, f
   const std::vector<float> left = ReadFactor(matmul, "a", matmul.a, a, result);
   const std::vector<float> right = ReadFactor(matmul, "b", matmul.b, b, result);
 
-  const FloatType sum_type =
-      matmul.options.computes_in_float ? matmul.c.onchip_type : matmul.a.type;
+  const FloatType sum_type = matmul.options.computes_in_float ? FloatType::kFloat32 : matmul.a.type;
   const std::int64_t m = matmul.c.shape[1];
   const std::int64_t n = matmul.c.shape[2];
   const std::int64_t k = matmul.a.shape[2];
@@ -176,16 +175,13 @@ cnnlStatus_t cnnlBatchMatMulEx(cnnlHandle_t handle, cnnlMatMulDescriptor_t matmu
     const MatMul problem = Describe(Live(matmul), a_desc, b_desc, c_desc);
     Require(Live(algorithm).chosen_for == problem,
             "no heuristic chose the algorithm for these descriptors");
-    const auto use_workspace =
-        UseOfWorkspace(workspace, workspace_bytes, problem.workspace_bytes());
+    RequireWorkspaceOf(problem.workspace_bytes(), workspace_bytes);
     const float product_scale = *static_cast<const float*>(alpha);
     const float c_scale = *static_cast<const float*>(beta);
     Require(c_scale == 0 || !problem.options.uses_strides, "with strides, beta must be 0");
     Require(c_scale == 0 || problem.options.uses_beta, "without USE_BETA, beta must be 0");
-    Enqueue(QueueOf(handle), [=] {
-      use_workspace();
-      Multiply(problem, product_scale, a, b, c_scale, c);
-    });
+    EnqueueWithWorkspace(QueueOf(handle), workspace, workspace_bytes,
+                         [=] { Multiply(problem, product_scale, a, b, c_scale, c); });
   });
 }
 

@@ -4,7 +4,7 @@
 
 #include "cambricon/library.h"
 #include "cambricon/tensors.h"
-#include "common/streams.h"
+#include "common/workspace.h"
 
 struct cnnlOpTensorStruct {
   static constexpr const char* kKind = "op-tensor descriptor";
@@ -24,7 +24,7 @@ struct Sum {
   }
 
   // It varies, so that a size that was asked for another sum may be too small.
-  std::size_t workspace_bytes() const { return a.shape == b.shape ? 100 : 1000; }
+  std::size_t workspace_bytes() const { return WorkspaceToAskFor(a.shape == b.shape ? 513 : 1025); }
 
   Geometry a, b, c;
 };
@@ -58,12 +58,11 @@ cnnlStatus_t cnnlOpTensor(cnnlHandle_t handle, cnnlOpTensorDescriptor_t op, cons
   return LibraryCall(__func__, [&] {
     Require(Live(op).compute_type == FloatType::kFloat32, "the compute type is not set to float");
     const Sum sum(a_desc, b_desc, c_desc);
-    const auto use_workspace = UseOfWorkspace(workspace, workspace_bytes, sum.workspace_bytes());
+    RequireWorkspaceOf(sum.workspace_bytes(), workspace_bytes);
     const float a_scale = *static_cast<const float*>(alpha1);
     const float b_scale = *static_cast<const float*>(alpha2);
     const float c_scale = *static_cast<const float*>(beta);
-    Enqueue(QueueOf(handle), [=] {
-      use_workspace();
+    EnqueueWithWorkspace(QueueOf(handle), workspace, workspace_bytes, [=] {
       const Elements first("a", sum.a, a, sum.c.shape);
       const Elements second("b", sum.b, b, sum.c.shape);
       const Elements result("c", sum.c, c, sum.c.shape);

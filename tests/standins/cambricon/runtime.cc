@@ -13,6 +13,9 @@ namespace {
 
 thread_local cnrtRet_t last_error = cnrtSuccess;
 
+// The null queue is this thread's own, as on CNDrv 2.
+[[gnu::constructor]] void SetUpQueues() { MakeDefaultStreamsPerThread(); }
+
 }  // namespace
 
 cnrtRet_t RuntimeCall(const std::string& name, const std::function<void()>& body) {

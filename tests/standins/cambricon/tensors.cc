@@ -119,17 +119,11 @@ cnnlStatus_t cnnlSetTensorDescriptorEx_v2(cnnlTensorDescriptor_t tensor, cnnlTen
   return LibraryCall(__func__, [&] {
     Require(layout == CNNL_LAYOUT_ARRAY, layout, " is no layout");
     Require(rank > 0 && rank <= kMostDimensions, "a tensor can't have ", rank, " dimensions");
-    const Geometry geometry{
-        TypeOf(dtype), TypeOf(dtype), {shape, shape + rank}, {strides, strides + rank}};
+    const Geometry geometry{TypeOf(dtype), {shape, shape + rank}, {strides, strides + rank}};
     Require(IsPositive(geometry.shape), "a tensor is empty");
     Require(IsPositive(geometry.strides), "a stride is not positive");
     Live(tensor) = {geometry};
   });
-}
-
-cnnlStatus_t cnnlSetTensorDescriptorOnchipDataType(cnnlTensorDescriptor_t tensor,
-                                                   cnnlDataType_t dtype) {
-  return LibraryCall(__func__, [&] { Live(tensor).onchip_type = TypeOf(dtype); });
 }
 
 }  // extern "C"

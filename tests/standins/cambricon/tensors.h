@@ -17,7 +17,6 @@ using Sizes = std::vector<std::int64_t>;
 
 struct Geometry {
   FloatType type = FloatType::kFloat32;
-  FloatType onchip_type = FloatType::kFloat32;
   Sizes shape;
   Sizes strides;
 

@@ -29,18 +29,32 @@ struct Queue {
   Tasks* capture = nullptr;
 };
 
+// For each device, made on first use.
+using DefaultQueues = std::array<Queue*, kDeviceCount>;
+
 // Lists, since a `Stream` or a `Graph` is the address of an element.
 struct Queues {
-  std::list<Queue> all = {{0}, {1}};
-  std::array<Queue*, kDeviceCount> defaults = {&all.front(), &all.back()};
+  std::list<Queue> all;
+  DefaultQueues defaults = {};
+  bool defaults_are_per_thread = false;
   std::list<Tasks> graphs;
 };
 
 thread_local int current_device = 0;
+// Their work outlives the thread.
+thread_local DefaultQueues defaults_of_thread = {};
+
+Queue& DefaultQueue() {
+  Queues& queues = Immortal<Queues>();
+  DefaultQueues& defaults = queues.defaults_are_per_thread ? defaults_of_thread : queues.defaults;
+  Queue*& queue = defaults[current_device];
+  if (queue == nullptr) queue = &queues.all.emplace_back(Queue{current_device});
+  return *queue;
+}
 
 Queue& QueueOf(Stream stream) {
+  if (stream == nullptr) return DefaultQueue();
   Queues& queues = Immortal<Queues>();
-  if (stream == nullptr) return *queues.defaults[current_device];
   const auto found = std::ranges::find(queues.all, stream, [](Queue& q) -> Stream { return &q; });
   Require(found != queues.all.end() && !found->destroyed, stream, " is no live stream");
   return *found;
@@ -66,6 +80,10 @@ void SetDevice(int device) {
 }
 
 DeviceScope::~DeviceScope() { current_device = outer_; }
+
+void MakeDefaultStreamsPerThread() { Immortal<Queues>().defaults_are_per_thread = true; }
+
+Stream Resolve(Stream stream) { return &QueueOf(stream); }
 
 Stream CreateStream(int device, Owner owner) {
   RequireDevice(device);

@@ -33,6 +33,12 @@ class DeviceScope {
 // Opaque; null is the current device's default stream.
 using Stream = void*;
 
+// From now on, each thread has its own default stream on each device.
+void MakeDefaultStreamsPerThread();
+
+// The stream that a handle, which may be null, stands for here and now.
+Stream Resolve(Stream stream);
+
 Stream CreateStream(int device, Owner owner = Owner::kProduct);
 
 // Runs the stream's pending work first.

@@ -1,13 +1,12 @@
 #include "cuda/gemm.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <vector>
 
 #include "common/call.h"
-#include "common/immortal.h"
 #include "common/memory.h"
+#include "common/workspace.h"
 #include "cuda/gemm_checks.h"
 
 namespace standin {
@@ -15,11 +14,6 @@ namespace {
 
 // The slices of k whose sums a reduced-precision reduction adds up in the result's type.
 constexpr std::int64_t kSplitLength = 32;
-// Enough to spoil whatever else the caller keeps there, without filling megabytes per call.
-constexpr std::size_t kUsedWorkspaceBytes = 65536;
-
-// The streams on which unfinished products use each workspace.
-struct WorkspaceUsers : std::multimap<void*, Stream> {};
 
 double At(const Matrices& matrices, std::int64_t batch, std::int64_t row, std::int64_t column) {
   return Load(matrices.type, matrices.data, matrices.Offset(batch, row, column));
@@ -71,16 +65,6 @@ void Multiply(const Gemm& gemm, std::int64_t batch) {
   }
 }
 
-// Streams never run at once here, so a race for a workspace is caught when it is set up.
-void ReserveWorkspace(Stream stream, void* workspace) {
-  if (workspace == nullptr || IsCapturing(stream)) return;
-  const auto user = Immortal<WorkspaceUsers>().find(workspace);
-  Require(user == Immortal<WorkspaceUsers>().end() || user->second == stream,
-          "the workspace is still in use on another stream");
-  const auto entry = Immortal<WorkspaceUsers>().emplace(workspace, stream);
-  Enqueue(stream, [entry] { Immortal<WorkspaceUsers>().erase(entry); });
-}
-
 }  // namespace
 
 void ReadScalars(const void* alpha, const void* beta, Gemm& gemm) {
@@ -97,10 +81,8 @@ void EnqueueGemm(Stream stream, const Gemm& gemm) {
   RequireValidLayouts(gemm);
   RequireOperandsOnDevice(gemm);
   RequireResultOverlapsNothing(gemm);
-  ReserveWorkspace(stream, gemm.workspace.data);
-  Enqueue(stream, [gemm] {
+  EnqueueWithWorkspace(stream, gemm.workspace.data, gemm.workspace.bytes, [gemm] {
     RequireOperandsOnDevice(gemm);
-    Poison(gemm.workspace.data, std::min(gemm.workspace.bytes, kUsedWorkspaceBytes));
     for (std::int64_t batch = 0; batch < gemm.batches; ++batch) Multiply(gemm, batch);
   });
 }

@@ -1,3 +1,4 @@
+#include <acl/acl.h>
 #include <aclnnop/aclnn_add.h>
 #include <aclnnop/aclnn_addmm.h>
 #include <aclnnop/aclnn_baddbmm.h>
@@ -11,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <string_view>
 
 #include "backends/ascend/launch.h"
 #include "backends/ascend/operators.h"
@@ -24,10 +26,23 @@ namespace {
 constexpr std::int8_t kKeepDtype = 0;
 constexpr std::size_t kMaxProductRank = 3;
 
-/// aclnn rounds a term to the tensors' dtype as it scales it, so scaled halves go through float32.
+/// Only an Atlas A2 or A3 keeps a product of halves in float32 until it has added C.
+bool AddsBeforeRounding() {
+  const char* name = aclrtGetSocName();
+  RequireCreated(name, "aclrtGetSocName");
+  const std::string_view chip = name;
+  // A bare "Ascend910B" is older than the A2.
+  return (chip.starts_with("Ascend910B") && chip != "Ascend910B") ||
+         chip.starts_with("Ascend910_93");
+}
+
+/// aclnn rounds to the tensors' dtype after each step, so halves that need more than one go through
+/// float32.
 DataType WorkingDtype(const GemmProblem& problem) {
-  const bool scales = problem.alpha != 1 || (problem.reads_c() && problem.beta != 1);
-  return scales ? DataType::kFloat32 : problem.y.dtype();
+  if (problem.y.dtype() == DataType::kFloat32) return DataType::kFloat32;
+  const bool is_one_step = problem.alpha == 1 && problem.activation == Activation::kNone &&
+                           (!problem.reads_c() || (problem.beta == 1 && AddsBeforeRounding()));
+  return is_one_step ? problem.y.dtype() : DataType::kFloat32;
 }
 
 /// aclnn would copy a matrix once for each time that a stride of 0 repeats it. It takes a batch of

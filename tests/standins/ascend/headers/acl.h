@@ -37,6 +37,7 @@ enum aclmdlRICaptureStatus { ACL_MODEL_RI_CAPTURE_STATUS_NONE, ACL_MODEL_RI_CAPT
 extern "C" {
 aclError aclInit(const char* configPath);
 const char* aclGetRecentErrMsg();
+const char* aclrtGetSocName();
 aclError aclrtGetDevice(int32_t* deviceId);
 aclError aclrtSetDevice(int32_t deviceId);
 aclError aclrtSynchronizeDevice();

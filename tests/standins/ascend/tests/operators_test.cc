@@ -8,6 +8,7 @@
 
 #include <cfloat>
 #include <cstdint>
+#include <cstdlib>
 
 #include "ascend/tests/fixture.h"
 
@@ -80,6 +81,12 @@ TEST_F(OperatorTest, AScaledProductOfHalvesIsRoundedFirst) {
   // 683 * 3 is 2049, which float16 lacks.
   EXPECT_EQ(Addmm(-2048, 683, 3, 1, 1, 0, ACL_FLOAT16), 1);
   EXPECT_EQ(Addmm(-1024, 683, 3, 2, 1, 0, ACL_FLOAT16), 0);
+}
+
+TEST_F(OperatorTest, ALaterChipRoundsAnyProductOfHalvesFirst) {
+  setenv("STANDIN_ASCEND_SOC", "Ascend950PR_9599", 1);
+  EXPECT_EQ(Addmm(-2048, 683, 3, 1, 1, 0, ACL_FLOAT16), 0);
+  unsetenv("STANDIN_ASCEND_SOC");
 }
 
 TEST_F(OperatorTest, ProductsRefuseWhatIsNotDocumented) {

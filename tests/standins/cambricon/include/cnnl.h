@@ -1,4 +1,4 @@
-// The part of CNNL that the back end calls, rebuilt from public code that calls it.
+// The part of CNNL 2 that the back end calls, rebuilt from public code that calls it.
 
 #ifndef INFINI_OPS_TESTS_STANDINS_CAMBRICON_INCLUDE_CNNL_H_
 #define INFINI_OPS_TESTS_STANDINS_CAMBRICON_INCLUDE_CNNL_H_
@@ -58,8 +58,6 @@ cnnlStatus_t cnnlDestroyTensorDescriptor(cnnlTensorDescriptor_t tensor);
 cnnlStatus_t cnnlSetTensorDescriptorEx_v2(cnnlTensorDescriptor_t tensor, cnnlTensorLayout_t layout,
                                           cnnlDataType_t dtype, int rank,
                                           const std::int64_t shape[], const std::int64_t strides[]);
-cnnlStatus_t cnnlSetTensorDescriptorOnchipDataType(cnnlTensorDescriptor_t tensor,
-                                                   cnnlDataType_t dtype);
 
 cnnlStatus_t cnnlCreateActivationDescriptor(cnnlActivationDescriptor_t* activation);
 cnnlStatus_t cnnlDestroyActivationDescriptor(cnnlActivationDescriptor_t activation);

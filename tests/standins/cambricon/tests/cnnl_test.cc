@@ -3,6 +3,7 @@
 #include <cnnl.h>
 
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include "cambricon/tensors.h"
@@ -100,7 +101,7 @@ class OpTensorTest : public CnnlTest {
   cnnlTensorDescriptor_t c_desc_ = Describe({2});
   float* a_ = static_cast<float*>(Upload({1, 2, 3}));
   float* c_ = Floats(2);
-  std::size_t workspace_bytes_ = 1000;
+  std::size_t workspace_bytes_ = 1025;
 };
 
 TEST_F(OpTensorTest, ScalesAndBroadcasts) { EXPECT_EQ(Add(), (Values{32, 34})); }
@@ -108,7 +109,7 @@ TEST_F(OpTensorTest, ScalesAndBroadcasts) { EXPECT_EQ(Add(), (Values{32, 34})); 
 TEST_F(OpTensorTest, NeedsItsWorkspace) {
   --workspace_bytes_;
   Add();
-  ExpectViolation("the workspace has 999 bytes, but needs 1000");
+  ExpectViolation("the workspace has 1024 bytes, but needs 1025");
 }
 
 TEST_F(OpTensorTest, TakesNoStrides) {
@@ -229,7 +230,20 @@ TEST_F(MatMulTest, NeedsItsWorkspace) {
   Choose();
   --workspace_bytes_;
   Multiply();
-  ExpectViolation("the workspace has 103 bytes, but needs 104");
+  ExpectViolation("the workspace has 1024 bytes, but needs 1025");
+}
+
+TEST_F(MatMulTest, TheWorkspaceIsAsLargeAsItIsSaidToBe) {
+  workspace_ = Floats(256);
+  Product();
+  ExpectViolation("the workspace is out of range");
+}
+
+TEST_F(MatMulTest, TheNullQueuesOfTwoThreadsShareNoWorkspace) {
+  Choose();
+  Multiply();
+  std::thread([&] { Multiply(); }).join();
+  ExpectViolation("the workspace is still in use on another stream");
 }
 
 TEST_F(MatMulTest, TheResultIsApartFromTheFactors) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "common/workspace.h"
 #include "cuda/blas.h"
 #include "cuda/gemm_checks.h"
 #include "cuda/nvidia/lt_objects.h"
@@ -92,7 +93,7 @@ Algorithm Choose(const Gemm& gemm, const Attributes& operation, const Attributes
       .c_alignment = preference.Get(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES),
       .d_alignment = preference.Get(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES),
       .bias_alignment = bias & -bias,
-      .workspace_bytes = std::min(workspace, kWantedWorkspaceBytes),
+      .workspace_bytes = std::min(workspace, WorkspaceToAskFor(kWantedWorkspaceBytes)),
       .reduction_schemes = reduction_schemes,
       .epilogue = operation.Get(CUBLASLT_MATMUL_DESC_EPILOGUE),
   };

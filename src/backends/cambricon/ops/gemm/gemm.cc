@@ -1,4 +1,4 @@
-// Gemm in two steps: the product, and then its sum with C. Between them it stays in float32.
+// Gemm in steps: the product, its sum with C, and the activation. Between them it stays in float32.
 
 #include "backends/common/gemm.h"
 #include "backends/cambricon/op_tensor.h"
@@ -35,13 +35,7 @@ Tensor Product(const GemmProblem& problem, Workspace& workspace) {
   return product;
 }
 
-}  // namespace
-
-void Run(const GemmProblem& problem, const Handle& handle) {
-  const auto layout = MatrixLayoutOf(problem.y);
-  if (layout && layout->lines_are_columns) return Run(problem.Transpose(), handle);
-
-  Workspace workspace(problem.y.device(), handle);
+void Compute(const GemmProblem& problem, Workspace& workspace) {
   const Tensor product = Product(problem, workspace);
   if (problem.reads_c()) {
     AddScaled(product, static_cast<float>(problem.beta), problem.c, problem.y, workspace);
@@ -49,6 +43,22 @@ void Run(const GemmProblem& problem, const Handle& handle) {
     accelerator::Copy(product, problem.y, workspace);
   }
   accelerator::ActivateInSecondStep(problem.activation, problem.y, workspace);
+}
+
+}  // namespace
+
+void Run(const GemmProblem& problem, const Handle& handle) {
+  const auto layout = MatrixLayoutOf(problem.y);
+  if (layout && layout->lines_are_columns) return Run(problem.Transpose(), handle);
+
+  Workspace workspace(problem.y.device(), handle);
+  if (problem.activation == Activation::kNone || problem.y.dtype() == DataType::kFloat32) {
+    return Compute(problem, workspace);
+  }
+  GemmProblem wide = problem;
+  wide.y = workspace.TakeTensor(problem.y.shape(), DataType::kFloat32);
+  Compute(wide, workspace);
+  accelerator::Copy(wide.y, problem.y, workspace);
 }
 
 }  // namespace infini::ops::cambricon

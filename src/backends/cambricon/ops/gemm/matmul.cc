@@ -45,7 +45,6 @@ struct Plan {
     a.Describe(geometry.a.stored);
     b.Describe(geometry.b.stored);
     product.Describe(geometry.product.stored);
-    INFINI_OPS_MLU_CALL(cnnlSetTensorDescriptorOnchipDataType, product.get(), CNNL_DTYPE_FLOAT);
     Set(CNNL_MATMUL_DESC_COMPUTE_TYPE, CNNL_DTYPE_FLOAT);
     Set(CNNL_MATMUL_DESC_TRANSA, geometry.a.transposed);
     Set(CNNL_MATMUL_DESC_TRANSB, geometry.b.transposed);
