@@ -1,6 +1,7 @@
 #include "ascend/executor.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "ascend/runtime.h"
 #include "common/memory.h"
@@ -16,8 +17,12 @@ View aclOpExecutor::Input(const char* name, const aclTensor* tensor, int least_r
   Require(view.rank() >= least_rank && view.rank() <= most_rank, name, " has ", view.rank(),
           " dimensions");
   tensors.emplace_back(name, view);
-  // CANN packs a strided tensor in the workspace. Here any size other than 0 will do.
-  if (!view.IsContiguous()) workspace_size += 513;
+  // CANN packs a strided tensor in the workspace, repeats and all.
+  if (!view.IsContiguous()) {
+    const double count = std::reduce(view.shape.begin(), view.shape.end(), 1.0, std::multiplies{});
+    const auto capped = static_cast<std::uint64_t>(std::min(count, 0x1p56));  // Sums can't wrap.
+    workspace_size += 513 + capped * standin::SizeOf(view.dtype);
+  }
   return view;
 }
 
