@@ -34,12 +34,7 @@ def test_gemm(gemm, case, attributes, inputs, expected):
     y = np.empty_like(expected)
     keywords = {"alpha": "alpha", "beta": "beta", "trans_a": "transA", "trans_b": "transB"}
     options = {ours: attributes.get(theirs) for ours, theirs in keywords.items()}
-    a, *rest = inputs
-    if a.ndim == 1:
-        # Opset 29 lets A be a vector. Here it is refused, and must be given as one row.
-        with pytest.raises(ValueError, match="at least 2 dimensions"):
-            gemm(a, *rest, y=y, **options)
-    gemm(np.atleast_2d(a), *rest, y=np.atleast_2d(y), **options)
+    gemm(*inputs, y=y, **options)
     np.testing.assert_allclose(y, expected, rtol=case.rtol, atol=case.atol)
 
 
