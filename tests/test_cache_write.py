@@ -1,30 +1,17 @@
 """The three writers of a paged cache, on every device."""
 
-import ml_dtypes
 import numpy as np
 import pytest
 from harness import arrays, elementwise
 from harness.arrays import HALVES, random, take_result
 from harness.elementwise import assert_same_bits, few_examples, placed
+from harness.float8 import FLOAT8, quantized
 from harness.refusals import assert_refused
 from harness.runners import flagged
 from hypothesis import given
 from hypothesis import strategies as st
 
 ONE = np.ones(1, "float32")
-FLOAT8 = {
-    "fp8": ml_dtypes.float8_e4m3fn,
-    "fp8_e4m3": ml_dtypes.float8_e4m3fn,
-    "fp8_e5m2": ml_dtypes.float8_e5m2,
-}
-
-
-def quantized(x, scale, name):
-    largest = float(ml_dtypes.finfo(FLOAT8[name]).max)
-    with np.errstate(over="ignore", invalid="ignore"):
-        scaled = x.astype("float32") / scale
-        codes = np.clip(scaled, -largest, largest).astype(FLOAT8[name]).view("uint8")
-    return np.where(np.isnan(scaled), codes | 0x7F, codes)
 
 
 def after_writing(cache, source, slots):
@@ -109,6 +96,14 @@ def test_every_half_rounds_to_nearest_even_and_saturates(reshape_and_cache, dtyp
         assert_same_bits(*(np.where(code == 0xFF, 0x7F, code) for code in codes))
 
 
+def test_flash_writes_fp8(reshape_and_cache_flash):
+    sources, before = random((2, 3, 2, 24), "float32"), random((2, 2, 4, 2, 24), "uint8")
+    slots, scales, caches = np.array([6, -1, 0]), np.float32([[0.3], [0.004]]), before.copy()
+    reshape_and_cache_flash(*sources, slots, *scales, "fp8", *caches)
+    for cache, old, source, scale in zip(caches, before, sources, scales, strict=True):
+        assert_same_bits(cache, after_writing(old, quantized(source, scale, "fp8"), slots))
+
+
 def test_the_last_token_with_a_slot_stays_on_any_number_of_threads(reshape_and_cache_flash):
     elementwise.only_on_the_cpu(reshape_and_cache_flash)
     sources = random((2, 400, 3, 64), "float32")
@@ -162,7 +157,9 @@ def test_what_flash_refuses(reshape_and_cache_flash):
         (TypeError, "value_cache is float16", {"value_cache": cache.astype("float16")}),
         (TypeError, "k_scale is float64", {"k_scale": np.ones(1)}),
         (ValueError, "v_scale is [3]", {"v_scale": np.ones(3, "float32")}),
-        (ValueError, "kv_cache_dtype is 'fp8'; expected 'auto'", {"name": "fp8"}),
+        (ValueError, "kv_cache_dtype is 'int8'; expected 'auto'", {"name": "int8"}),
+        (TypeError, "key_cache is float32; expected uint8", {"name": "fp8"}),
+        (TypeError, "key_cache is float64", {"key_cache": cache.astype("float64")}),
         (ValueError, "slot_mapping is ...; expected rank 1", {"slots": np.array([[0, 1, 2]])}),
         (ValueError, "at least the 4 tokens", {"slots": np.arange(4)}),
         (ValueError, "key is ...; expected rank 3", {"key": key[0]}),

@@ -37,6 +37,7 @@ SAMPLES = {
     "cat": lambda: ([r(2, 3), r(2, 4)], -1),
     "causal_softmax": lambda: (r(2, 3, 4),),
     "copy": lambda: (r(2, 3).T, False),
+    "copy_blocks": lambda: ([r(3, 4), r(3, 2)], [r(3, 4)], i32([0, 2])),
     "embedding": lambda: (slots(), r(6, 4), None, 0.5),
     "fill": lambda: (r(2, 3), r()),
     "flash_attn_varlen_func": lambda: (

@@ -11,6 +11,7 @@
 #include "infini/ops/operators/cat.h"
 #include "infini/ops/operators/causal_softmax.h"
 #include "infini/ops/operators/copy.h"
+#include "infini/ops/operators/copy_blocks.h"
 #include "infini/ops/operators/embedding.h"
 #include "infini/ops/operators/fill.h"
 #include "infini/ops/operators/flash_attn_varlen_func.h"
@@ -47,7 +48,7 @@
 namespace infini::ops {
 
 using Operators =
-    TypeList<Add, AddRmsNorm, Argmax, Cast, Cat, CausalSoftmax, Copy, Embedding, Fill,
+    TypeList<Add, AddRmsNorm, Argmax, Cast, Cat, CausalSoftmax, Copy, CopyBlocks, Embedding, Fill,
              FlashAttnVarlenFunc, FlashAttnWithKvcache, FusedAddRmsNorm, Gelu, GeluAndMul, Gemm,
              LayerNorm, Linear, Matmul, Mul, PagedAttentionInfinilm, PagedAttentionPrefillInfinilm,
              PagedCachingInfinilm, RandomSampleInfinilm, Relu, ReshapeAndCache,

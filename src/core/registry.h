@@ -61,6 +61,9 @@ class Registry {
         return objection(*static_cast<Problem>(problem));
       };
     }
+    if (device != Device::Type::kCpu || name != "native") {
+      DeclineWhatIsOnlyForTheCpu<ProblemOf<Op>>(provider);
+    }
     providers_.push_back(std::move(provider));
   }
 
@@ -76,6 +79,18 @@ class Registry {
   std::vector<const Provider*> ProvidersOf(std::string_view op) const;
 
  private:
+  /// A problem's `only_for_the_cpu()` is the objection of every provider but our CPU kernel. So a
+  /// feature can land there first, and no other back end misreads it.
+  template <class Problem>
+  static void DeclineWhatIsOnlyForTheCpu(Provider& provider) {
+    if constexpr (requires { &Problem::only_for_the_cpu; }) {
+      provider.objection = [own = std::move(provider.objection)](const void* problem) {
+        const Objection shared = static_cast<const Problem*>(problem)->only_for_the_cpu();
+        return shared.empty() && own ? own(problem) : shared;
+      };
+    }
+  }
+
   std::vector<Provider> providers_;
   std::map<Device::Type, Packer> packers_;
   std::vector<void (*)()> cache_clearers_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "core/dtypes.h"
 #include "infini/ops/operators/flash_attn_varlen_func.h"
@@ -12,6 +13,7 @@
 #include "infini/ops/operators/paged_attention_prefill_infinilm.h"
 #include "infini/ops/operators/scaled_dot_product_attention.h"
 #include "ops/attention_math.h"
+#include "ops/float8_math.h"
 #include "ops/rotary_math.h"
 
 namespace infini::ops {
@@ -66,14 +68,22 @@ struct AppendedTokens {
   std::optional<AttentionRotary> rotary;
 };
 
+/// Keys and values of uint8. An element stands for its value in `format` times its head's scale.
+struct Float8Cache {
+  Float8 format;
+  Tensor k_scale;  ///< float32: one, or one for each key head.
+  Tensor v_scale;
+};
+
 /// out = softmax(scores) @ v, for each sequence and query head h, with key head h / (H / Hk).
 ///
 /// A score is `scale * dot(q, k)`, then capped, then given its ALiBi bias and its mask. A query
 /// sees the keys of its sequence that are in the window around its position. One that sees none, or
 /// whose scores are all -inf, gives zeros. Slots outside a sequence's keys may hold NaN.
 ///
-/// q, k, v and out share one of `ModelTypes`. Every tensor may have any strides, and
-/// tensors that pack their sequences have stride 0 along the batch. Any size but Hk may be 0.
+/// q and out share one of `ModelTypes`, and so do k and v, unless they are `float8`. Every tensor
+/// may have any strides, and tensors that pack their sequences have stride 0 along the batch. Any
+/// size but Hk may be 0.
 struct AttentionProblem {
   Tensor q;    ///< [batch..., tokens, H, D], with any number of batch dimensions.
   Tensor k;    ///< [batch..., slots, Hk, D]; or [rows or pages, slots, Hk, D], as `layout` says.
@@ -87,6 +97,7 @@ struct AttentionProblem {
   /// float32 [B, H], for `AlibiBias`.
   std::optional<Tensor> alibi_slopes;
   std::optional<AppendedTokens> appended;
+  std::optional<Float8Cache> float8;
   SequenceLayout layout;
   KeyWindow window;
   /// Whether query i is at position i. Otherwise the last query is at the position of the last key.
@@ -98,6 +109,10 @@ struct AttentionProblem {
   bool empty() const {
     const bool appends = appended && appended->k.numel() + appended->v.numel() > 0;
     return out.numel() == 0 && (!lse || lse->numel() == 0) && !appends;
+  }
+
+  std::string_view only_for_the_cpu() const {
+    return k.dtype() == q.dtype() ? "" : "it can't read keys of another dtype than the queries";
   }
 };
 

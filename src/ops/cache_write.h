@@ -2,12 +2,13 @@
 #define INFINI_OPS_OPS_CACHE_WRITE_H_
 
 #include <optional>
+#include <string_view>
 
 #include "core/checks.h"
 #include "infini/ops/operators/paged_caching_infinilm.h"
 #include "infini/ops/operators/reshape_and_cache.h"
 #include "infini/ops/operators/reshape_and_cache_flash.h"
-#include "ops/float8_math.h"
+#include "ops/cache_format.h"
 #include "ops/host_values.h"
 
 namespace infini::ops {
@@ -18,7 +19,7 @@ struct CacheSide {
   Tensor source;
   /// `[blocks, P, H, D / x, x]`. Most layouts have x = D.
   Tensor cache;
-  /// One float32. Read only for `float8`.
+  /// float32: one, or one for each head. Read only for `float8`.
   Tensor scale;
 };
 
@@ -30,10 +31,19 @@ struct CacheWriteProblem {
   /// `[T]`, of one of `IndexTypes`.
   Tensor slots;
   /// If given, the sources are float16, bfloat16 or float32, and the uint8 caches get them over
-  /// their scales, in this format. If not, sources and caches share any dtype.
+  /// their scales, in this format. If not, sources and caches share any dtype, or each have
+  /// one of those three.
   std::optional<Float8> float8;
 
   bool empty() const { return key.source.numel() == 0 && value.source.numel() == 0; }
+
+  std::string_view only_for_the_cpu() const {
+    if (!float8 && key.cache.dtype() != key.source.dtype()) {
+      return "it can't write a cache of another dtype than the keys";
+    }
+    const bool by_head = float8 && (key.scale.numel() != 1 || value.scale.numel() != 1);
+    return by_head ? "it can't take a k_scale or v_scale for each head" : "";
+  }
 };
 
 CacheWriteProblem Check(const Arguments<PagedCachingInfinilm>& args);

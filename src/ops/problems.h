@@ -11,6 +11,7 @@
 #include "ops/cache_write.h"
 #include "ops/cast.h"
 #include "ops/cat.h"
+#include "ops/copy_blocks.h"
 #include "ops/embedding.h"
 #include "ops/fill.h"
 #include "ops/gated.h"

@@ -121,7 +121,12 @@ bool Call::IsTiny() const {
 }
 
 void Call::NoteWrite(nb::handle object) const {
-  if (has_torch_tensors_ && IsTorchTensor(object)) BumpTorchVersion(object);
+  if (!has_torch_tensors_) return;
+  if (IsTorchTensor(object)) return BumpTorchVersion(object);
+  if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr())) return;
+  for (const nb::handle item : object) {
+    if (IsTorchTensor(item)) BumpTorchVersion(item);
+  }
 }
 
 }  // namespace infini::ops::python

@@ -76,7 +76,7 @@ class Call {
   /// Whether it is over before another thread could make use of the GIL.
   bool IsTiny() const;
 
-  /// Tells the owner of an object that the call wrote it.
+  /// Tells the owner of a tensor, or of each in a list, that the call wrote it.
   void NoteWrite(nb::handle object) const;
 
  private:

@@ -15,11 +15,10 @@ constexpr double kLargestFloat = std::numeric_limits<float>::max();
 
 }  // namespace
 
-void RequireDtypes(NamedTensor q, NamedTensor k, NamedTensor v, NamedTensor out) {
-  if (!ModelTypes::Contains(q.tensor.dtype())) {
-    RefuseType(q.name, " is ", q.tensor.dtype(), "; expected float16, bfloat16 or float32");
-  }
-  for (const NamedTensor other : {k, v, out}) RequireSameDtype(other, q);
+void RequireModelDtype(NamedTensor argument) {
+  if (ModelTypes::Contains(argument.tensor.dtype())) return;
+  RefuseType(argument.name, " is ", argument.tensor.dtype(),
+             "; expected float16, bfloat16 or float32");
 }
 
 void RequireHeadSizes(NamedTensor q, NamedTensor v) {
@@ -32,8 +31,19 @@ void RequireHeadSizes(NamedTensor q, NamedTensor v) {
 }
 
 void RequireOperands(NamedTensor q, NamedTensor k, NamedTensor v, NamedTensor out,
-                     Tensor::Index key_head_axis) {
-  RequireDtypes(q, k, v, out);
+                     Tensor::Index key_head_axis, std::optional<Float8> float8) {
+  RequireModelDtype(q);
+  if (float8) {
+    RequireDtype(k, DataType::kUInt8);
+  } else if (k.tensor.dtype() == DataType::kUInt8) {
+    RefuseType(k.name,
+               " is uint8; expected float16, bfloat16 or float32, unless kv_cache_dtype names an "
+               "fp8 format");
+  } else {
+    RequireModelDtype(k);
+  }
+  RequireSameDtype(v, k);
+  RequireSameDtype(out, q);
   RequireRank(v, k.tensor.ndim());
   RequireHeadSizes(q, v);
   const auto with_head_size = [](Tensor::Shape shape, const Tensor& model) {
@@ -122,6 +132,15 @@ void SetAlibiSlopes(AttentionProblem& problem, const std::optional<Tensor>& slop
     RefuseValue("alibi_slopes is ", slopes->shape(), "; expected [", shape[1], "] or ", shape);
   }
   problem.alibi_slopes = BroadcastTo(*slopes, shape);
+}
+
+void SetFloat8(AttentionProblem& problem, Float8 format, const std::optional<Tensor>& k_scale,
+               const std::optional<Tensor>& v_scale) {
+  const auto check = [&](const char* name, const std::optional<Tensor>& scales) {
+    if (!scales) RefuseValue(name, " is absent; expected it with an fp8 kv_cache_dtype");
+    return CheckScalesOfHeads({name, *scales}, problem.k.size(-2));
+  };
+  problem.float8 = Float8Cache{format, check("k_scale", k_scale), check("v_scale", v_scale)};
 }
 
 Tensor Repeated(const Tensor& tensor, std::size_t count) {

@@ -10,10 +10,11 @@
 
 #include "core/checks.h"
 #include "ops/attention.h"
+#include "ops/cache_format.h"
 
 namespace infini::ops::attention {
 
-void RequireDtypes(NamedTensor q, NamedTensor k, NamedTensor v, NamedTensor out);
+void RequireModelDtype(NamedTensor argument);
 
 /// A broadcast tensor can have any head size, and scratch is a multiple of it.
 void RequireHeadSizes(NamedTensor q, NamedTensor v);
@@ -21,7 +22,7 @@ void RequireHeadSizes(NamedTensor q, NamedTensor v);
 /// The dtypes and shapes of the operators that don't broadcast. Heads are the last dimension but
 /// one of q and out, and dimension `key_head_axis` of k and v. The ranks of q and k are known.
 void RequireOperands(NamedTensor q, NamedTensor k, NamedTensor v, NamedTensor out,
-                     Tensor::Index key_head_axis = -2);
+                     Tensor::Index key_head_axis, std::optional<Float8> float8 = {});
 
 void RequireNoDropout(double dropout_p);
 
@@ -42,6 +43,10 @@ void SetBlockTable(AttentionProblem& problem, NamedTensor table, NamedTensor pag
 
 /// Puts slopes of shape [H] or [B, H] in `problem`, which has its q.
 void SetAlibiSlopes(AttentionProblem& problem, const std::optional<Tensor>& slopes);
+
+/// Puts the format and its scales in `problem`, which has its k.
+void SetFloat8(AttentionProblem& problem, Float8 format, const std::optional<Tensor>& k_scale,
+               const std::optional<Tensor>& v_scale);
 
 /// The view with a new first dimension, along which it repeats.
 Tensor Repeated(const Tensor& tensor, std::size_t count);

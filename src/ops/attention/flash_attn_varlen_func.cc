@@ -18,7 +18,8 @@ AttentionProblem Check(const Arguments<FlashAttnVarlenFunc>& args) {
   using namespace attention;
   RequireRank({"q", args.q}, 3);
   RequireRank({"k", args.k}, args.block_table ? 4 : 3);
-  RequireOperands({"q", args.q}, {"k", args.k}, {"v", args.v}, {"out", args.out});
+  const std::optional<Float8> float8 = ParseCacheDtype(args.kv_cache_dtype);
+  RequireOperands({"q", args.q}, {"k", args.k}, {"v", args.v}, {"out", args.out}, -2, float8);
   RequireNoDropout(args.dropout_p);
   const std::size_t batch = SequenceCount({"cu_seqlens_q", args.cu_seqlens_q});
 
@@ -36,6 +37,7 @@ AttentionProblem Check(const Arguments<FlashAttnVarlenFunc>& args) {
   layout.most_queries = LongestSequence("max_seqlen_q", args.max_seqlen_q, Extent(args.q, 0));
   layout.most_keys = LongestSequence("max_seqlen_k", args.max_seqlen_k, layout.most_keys);
 
+  if (float8) SetFloat8(problem, *float8, args.k_scale, args.v_scale);
   SetAlibiSlopes(problem, args.alibi_slopes);
   problem.window = Window(args.window_size, args.causal);
   problem.scale = Scale("softmax_scale", args.softmax_scale, args.q.size(-1));

@@ -88,8 +88,9 @@ void SetKeyRange(SequenceLayout& layout, const Args& args) {
 AttentionProblem Check(const Args& args) {
   RequireRank({"q", args.q}, 4);
   RequireRank({"k_cache", args.k_cache}, 4);
+  const std::optional<Float8> float8 = ParseCacheDtype(args.kv_cache_dtype);
   RequireOperands({"q", args.q}, {"k_cache", args.k_cache}, {"v_cache", args.v_cache},
-                  {"out", args.out});
+                  {"out", args.out}, -2, float8);
   RequireNotNegative("num_splits", args.num_splits);
 
   AttentionProblem problem;
@@ -101,6 +102,7 @@ AttentionProblem Check(const Args& args) {
   problem.scale = Scale("softmax_scale", args.softmax_scale, args.q.size(-1));
   problem.softcap = Softcap(args.softcap);
   problem.layout.most_queries = Extent(args.q, 1);
+  if (float8) SetFloat8(problem, *float8, args.k_scale, args.v_scale);
   SetAlibiSlopes(problem, args.alibi_slopes);
   SetAppended(problem, args);
   SetRows(problem, args);

@@ -89,7 +89,10 @@ AttentionProblem Check(const Arguments<ScaledDotProductAttention>& args) {
   const Tensor& query = args.query;
   const Tensor& key = args.key;
   const Tensor& value = args.value;
-  RequireDtypes({"query", query}, {"key", key}, {"value", value}, {"out", args.out});
+  RequireModelDtype({"query", query});
+  RequireSameDtype({"key", key}, {"query", query});
+  RequireSameDtype({"value", value}, {"query", query});
+  RequireSameDtype({"out", args.out}, {"query", query});
   RequireNoDropout(args.dropout_p);
   const Leading leading = BroadcastLeading(query, key, value, args.enable_gqa);
   RequireHeadSizes({"query", query}, {"value", value});

@@ -1,5 +1,3 @@
-#include <string_view>
-
 #include "core/dispatch.h"
 #include "ops/cache_write.h"
 
@@ -8,13 +6,6 @@ namespace {
 
 constexpr CacheLayout kKeyLayout{"[blocks, H, D / x, P, x]", 5, 3, 1};
 constexpr CacheLayout kValueLayout{"[blocks, H, D, P]", 4, 3, 1};
-
-std::optional<Float8> ParseCacheDtype(std::string_view name) {
-  if (name == "auto") return std::nullopt;
-  if (name == "fp8" || name == "fp8_e4m3") return Float8::kE4M3;
-  if (name == "fp8_e5m2") return Float8::kE5M2;
-  RefuseValue("kv_cache_dtype is '", name, "'; expected 'auto', 'fp8', 'fp8_e4m3' or 'fp8_e5m2'");
-}
 
 Tensor CheckScale(NamedTensor scale) {
   RequireDtype(scale, DataType::kFloat32);

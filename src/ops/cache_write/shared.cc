@@ -1,3 +1,4 @@
+#include "core/dtypes.h"
 #include "core/errors.h"
 #include "ops/cache_write.h"
 
@@ -50,16 +51,16 @@ CacheWriteProblem CheckCacheWrite(const CacheArguments& key, const CacheArgument
   RequireRank({"slot_mapping", slot_mapping}, 1);
   RequireSameDtype(value.source, key.source);
   const DataType dtype = key.source.tensor.dtype();
-  if (float8 && !ReducedFloatTypes::Contains(dtype) && dtype != DataType::kFloat32) {
-    RefuseType(key.source.name, " is ", dtype, "; an fp8 cache needs float16, bfloat16 or float32");
-  }
-  for (const CacheArguments* side : {&key, &value}) {
-    if (float8) {
-      RequireDtype(side->cache, DataType::kUInt8);
-    } else {
-      RequireSameDtype(side->cache, side->source);
+  if (float8) {
+    if (!ModelTypes::Contains(dtype)) {
+      RefuseType(key.source.name, " is ", dtype,
+                 "; an fp8 cache needs float16, bfloat16 or float32");
     }
+    RequireDtype(key.cache, DataType::kUInt8);
+  } else if (!ModelTypes::Contains(dtype) || !ModelTypes::Contains(key.cache.tensor.dtype())) {
+    RequireSameDtype(key.cache, key.source);
   }
+  RequireSameDtype(value.cache, key.cache);
 
   const CacheWriteProblem problem{CheckSide(key, slot_mapping.size(0)),
                                   CheckSide(value, slot_mapping.size(0)), slot_mapping, float8};

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <tuple>
 #include <vector>
 
@@ -33,6 +34,9 @@ struct Arguments<FlashAttnVarlenFunc> {
   Tensor out;
   std::optional<Tensor> softmax_lse;
   std::optional<Tensor> s_dmask;
+  std::optional<Tensor> k_scale;
+  std::optional<Tensor> v_scale;
+  std::string kv_cache_dtype = "auto";
 
   static constexpr const char* kName = "flash_attn_varlen_func";
   static constexpr const char* kDoc = R"(Computes attention over packed sequences of any lengths.
@@ -43,7 +47,12 @@ has tokens cu_seqlens[b] up to cu_seqlens[b + 1]. With block_table [B, pages], k
 causal, window_size (left, right; -1 for no limit) and alibi_slopes ([H] or [B, H]) count from
 there. softmax_scale defaults to 1 / sqrt(D), and a positive softcap bounds the scores with tanh.
 A query that sees no key gives zeros. dropout_p must be 0. With return_attn_probs, softmax_lse
-[H, total_q] gets the log-sum-exp of the scores, and s_dmask is empty or absent.)";
+[H, total_q] gets the log-sum-exp of the scores, and s_dmask is empty or absent.
+
+On the CPU, k and v may be float16, bfloat16 or float32 whatever q is; or uint8, as
+reshape_and_cache_flash wrote them with the same kv_cache_dtype, k_scale and v_scale. There, the
+bits of a query's result depend on that query and its keys and values alone, with or without
+deterministic.)";
 
   static constexpr std::tuple kFields{
       Input("q", &Arguments::q),
@@ -62,6 +71,9 @@ A query that sees no key gives zeros. dropout_p must be 0. With return_attn_prob
       Attribute("softcap", &Arguments::softcap),
       Attribute("deterministic", &Arguments::deterministic),
       Attribute("return_attn_probs", &Arguments::return_attn_probs),
+      Input("k_scale", &Arguments::k_scale),
+      Input("v_scale", &Arguments::v_scale),
+      Attribute("kv_cache_dtype", &Arguments::kv_cache_dtype),
       Output("out", &Arguments::out),
       Output("softmax_lse", &Arguments::softmax_lse),
       Output("s_dmask", &Arguments::s_dmask),
@@ -76,6 +88,13 @@ A query that sees no key gives zeros. dropout_p must be 0. With return_attn_prob
                 &Arguments::max_seqlen_q, &Arguments::max_seqlen_k, &Arguments::dropout_p,
                 &Arguments::softmax_scale, &Arguments::causal, &Arguments::window_size,
                 &Arguments::softcap, &Arguments::deterministic, &Arguments::return_attn_probs,
+                &Arguments::out, &Arguments::softmax_lse, &Arguments::s_dmask>,
+      Signature<&Arguments::q, &Arguments::k, &Arguments::v, &Arguments::cu_seqlens_q,
+                &Arguments::cu_seqlens_k, &Arguments::alibi_slopes, &Arguments::block_table,
+                &Arguments::max_seqlen_q, &Arguments::max_seqlen_k, &Arguments::dropout_p,
+                &Arguments::softmax_scale, &Arguments::causal, &Arguments::window_size,
+                &Arguments::softcap, &Arguments::deterministic, &Arguments::return_attn_probs,
+                &Arguments::k_scale, &Arguments::v_scale, &Arguments::kv_cache_dtype,
                 &Arguments::out, &Arguments::softmax_lse, &Arguments::s_dmask>>;
 };
 

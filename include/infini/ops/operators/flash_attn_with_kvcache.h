@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <tuple>
 #include <vector>
 
@@ -35,6 +36,9 @@ struct Arguments<FlashAttnWithKvcache> {
   bool return_softmax_lse = false;
   Tensor out;
   std::optional<Tensor> softmax_lse;
+  std::optional<Tensor> k_scale;
+  std::optional<Tensor> v_scale;
+  std::string kv_cache_dtype = "auto";
 
   static constexpr const char* kName = "flash_attn_with_kvcache";
   static constexpr const char* kDoc =
@@ -45,8 +49,8 @@ q and out are [B, Lq, H, D]. The caches are [rows, slots, Hk, D], where Hk divid
 cache_leftpad[b] up to cache_seqlens[b] (a tensor, an int, or None for all), in row
 cache_batch_idx[b]. k and v [B, new, Hk, D] are stored after those; cache_seqlens is not updated.
 rotary_cos and rotary_sin [positions, R / 2] turn q and k from position cache_seqlens[b]. The
-other options are those of flash_attn_varlen_func; softmax_lse is [B, H, Lq], and num_splits is a
-hint.)";
+other options and the caches' dtypes are those of flash_attn_varlen_func; softmax_lse is
+[B, H, Lq], and num_splits is a hint.)";
 
   static constexpr bool Appends(const Arguments& args) { return args.k.has_value(); }
 
@@ -70,6 +74,9 @@ hint.)";
       Attribute("rotary_interleaved", &Arguments::rotary_interleaved),
       Attribute("num_splits", &Arguments::num_splits),
       Attribute("return_softmax_lse", &Arguments::return_softmax_lse),
+      Input("k_scale", &Arguments::k_scale),
+      Input("v_scale", &Arguments::v_scale),
+      Attribute("kv_cache_dtype", &Arguments::kv_cache_dtype),
       Output("out", &Arguments::out),
       Output("softmax_lse", &Arguments::softmax_lse),
   };
@@ -82,7 +89,15 @@ hint.)";
                 &Arguments::block_table, &Arguments::alibi_slopes, &Arguments::softmax_scale,
                 &Arguments::causal, &Arguments::window_size, &Arguments::softcap,
                 &Arguments::rotary_interleaved, &Arguments::num_splits,
-                &Arguments::return_softmax_lse, &Arguments::out, &Arguments::softmax_lse>>;
+                &Arguments::return_softmax_lse, &Arguments::out, &Arguments::softmax_lse>,
+      Signature<&Arguments::q, &Arguments::k_cache, &Arguments::v_cache, &Arguments::k,
+                &Arguments::v, &Arguments::rotary_cos, &Arguments::rotary_sin,
+                &Arguments::cache_seqlens, &Arguments::cache_batch_idx, &Arguments::cache_leftpad,
+                &Arguments::block_table, &Arguments::alibi_slopes, &Arguments::softmax_scale,
+                &Arguments::causal, &Arguments::window_size, &Arguments::softcap,
+                &Arguments::rotary_interleaved, &Arguments::num_splits,
+                &Arguments::return_softmax_lse, &Arguments::k_scale, &Arguments::v_scale,
+                &Arguments::kv_cache_dtype, &Arguments::out, &Arguments::softmax_lse>>;
 };
 
 class FlashAttnWithKvcache : public Operator<FlashAttnWithKvcache> {};

@@ -25,8 +25,10 @@ struct Arguments<ReshapeAndCacheFlash> {
   static constexpr const char* kDoc = R"(Writes keys and values to the slots of a paged cache.
 
 key and value are [T, H, D], and the caches are [blocks, P, H, D]. Token t goes to block
-slot_mapping[t] / P, at slot_mapping[t] % P, unless its slot is negative. kv_cache_dtype is
-"auto", a plain copy. k_scale and v_scale hold 1 or H float32 values, and are not read.)";
+slot_mapping[t] / P, at slot_mapping[t] % P, unless its slot is negative. With kv_cache_dtype
+"auto", that is a plain copy; on the CPU, it also rounds among float16, bfloat16 and float32. With
+"fp8" or "fp8_e4m3", or "fp8_e5m2", the caches are uint8, and get each element over its scale,
+rounded and saturated. k_scale and v_scale hold 1 or H float32 values, read only for fp8.)";
 
   static constexpr std::tuple kFields{
       Input("key", &Arguments::key),

@@ -57,7 +57,7 @@ def schema(
     def spell(parameter: Parameter, may_default: bool) -> str:
         text = TYPES[parameter.annotation]
         if parameter.role in ("output", "inout"):
-            text += f"(a{parameters.index(parameter)}!)"
+            text = text.replace("Tensor", f"Tensor(a{parameters.index(parameter)}!)")
         text += f"{'?' * parameter.is_optional} {parameter.name}"
         if may_default and parameter.name in defaults:
             value = defaults[parameter.name]

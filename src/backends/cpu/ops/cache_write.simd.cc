@@ -4,31 +4,16 @@
 
 #include "backends/cpu/elementwise.h"
 #include "backends/cpu/scratch.h"
-#include "backends/cpu/simd/simd.h"
+#include "backends/cpu/simd/cache_elements.h"
+#include "backends/cpu/simd/rows.h"
 #include "backends/cpu/threads.h"
 #include "ops/host_values.h"
 
 namespace infini::ops::cpu {
 namespace {
 
-/// As many bytes as `Floats` has lanes.
-using Bytes = VectorOf<std::uint8_t, kLanes<float>>::Type;
-
-/// Writes whole vectors: `to` has room for them.
-template <Float8 kFormat>
-void Quantize(const CacheSide& side, const char* head, char* to) {
-  const std::int64_t width = Extent(side.source, 2);
-  const std::int64_t stride = side.source.stride(2);
-  const float scale = *side.scale.data_as<const float>();
-  VisitType(ModelTypes{}, side.source.dtype(), [&]<class T>(T) {
-    for (std::int64_t i = 0; i < width; i += kLanes<T>) {
-      const T* from = reinterpret_cast<const T*>(head) + i * stride;
-      const Floats values = stride == 1 ? Load(from, width - i) : Gather(from, width - i, stride);
-      const Words codes = RoundToFloat8<kFormat, Words>(values / scale);
-      const auto bytes = __builtin_convertvector(codes, Bytes);
-      std::memcpy(to + i, &bytes, sizeof(bytes));
-    }
-  });
+bool ConvertsHeads(const CacheWriteProblem& problem) {
+  return problem.key.cache.dtype() != problem.key.source.dtype();
 }
 
 /// `to` is the head's place in the cache.
@@ -41,13 +26,12 @@ void StoreHead(const Tensor& cache, const char* from, std::int64_t from_stride, 
   }
 }
 
+/// If heads are converted, each buffer has room for one, as whole vectors of floats.
 void WriteHeads(const CacheWriteProblem& problem, const CacheSide& side, std::int64_t begin,
-                std::int64_t end, char* quantized) {
+                std::int64_t end, float* widened, char* rounded) {
   const Tensor& source = side.source;
   const Tensor& cache = side.cache;
   if (begin >= end || source.numel() == 0) return;
-  const auto quantize =
-      problem.float8 == Float8::kE4M3 ? Quantize<Float8::kE4M3> : Quantize<Float8::kE5M2>;
   const HostIndices slots = IndicesOf(problem);
 
   for (std::int64_t token = 0; token < Extent(source, 0); ++token) {
@@ -55,15 +39,17 @@ void WriteHeads(const CacheWriteProblem& problem, const CacheSide& side, std::in
     if (slot < 0) continue;
     const std::int64_t place = OffsetOf(cache, slot, 2);
     for (std::int64_t head = begin; head < end; ++head) {
-      const char* from =
-          source.data_as<char>() +
-          (token * source.stride(0) + head * source.stride(1)) * ElementBytes(source);
       char* to = cache.data_as<char>() + (place + head * cache.stride(2)) * ElementBytes(cache);
-      if (problem.float8) {
-        quantize(side, from, quantized);
-        StoreHead(cache, quantized, 1, to);
+      if (ConvertsHeads(problem)) {
+        RoundToElements({cache.dtype(), problem.float8},
+                        ReadAs(source, token * Extent(source, 1) + head, widened),
+                        Extent(source, 2), problem.float8 ? ScaleOfHead(side.scale, head) : 1,
+                        rounded);
+        StoreHead(cache, rounded, 1, to);
       } else {
-        StoreHead(cache, from, source.stride(2), to);
+        const std::int64_t offset = token * source.stride(0) + head * source.stride(1);
+        StoreHead(cache, source.data_as<char>() + offset * ElementBytes(source), source.stride(2),
+                  to);
       }
     }
   }
@@ -81,13 +67,17 @@ void Run<kIsa>(const CacheWriteProblem& problem) {
   const auto bytes = static_cast<double>((keys.numel() + values.numel()) * keys.element_size());
   const std::int64_t heads = key_heads + Extent(values, 1);
   const std::int64_t width = std::max(Extent(keys, 2), Extent(values, 2));
-  const Scratch scratch(problem.float8 ? RoundUp(width, kLanes<float>) : 0,
-                        ThreadsFor(bytes, grain::kMovedBytes, heads));
+  const std::int64_t buffer =
+      ConvertsHeads(problem) ? BytesOf<float>(RoundUp(width, kLanes<float>)) : 0;
+  const ScratchParts parts({buffer, buffer});
+  const Scratch scratch(parts.bytes(), ThreadsFor(bytes, grain::kMovedBytes, heads));
   ParallelFor(heads, scratch, [&](std::int64_t begin, std::int64_t end, void* memory) {
-    auto* quantized = static_cast<char*>(memory);
-    WriteHeads(problem, problem.key, begin, std::min(end, key_heads), quantized);
+    const auto buffers = parts.In(memory);
+    auto* const widened = static_cast<float*>(buffers[0]);
+    auto* const rounded = static_cast<char*>(buffers[1]);
+    WriteHeads(problem, problem.key, begin, std::min(end, key_heads), widened, rounded);
     WriteHeads(problem, problem.value, std::max(begin, key_heads) - key_heads, end - key_heads,
-               quantized);
+               widened, rounded);
   });
 }
 

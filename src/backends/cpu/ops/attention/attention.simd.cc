@@ -8,42 +8,24 @@
 namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
 namespace {
 
+template <NonFiniteValues kNonFinite>
 void Attend(const Block& block, KeyRange keys, const Partial& result, float* workspace) {
-  const auto attend = [&](NonFiniteValues non_finite) {
-    block.shape.rows_per_head < kManyRows
-        ? FewRows(block, result, workspace, non_finite).Attend(keys)
-        : ManyRows(block, result, workspace, non_finite).Attend(keys);
-  };
-  attend(NonFiniteValues::kAsTheyAre);
-  const bool all_see_all = !block.problem.mask && block.tokens[block.rows - 1] == 0;
-  if (all_see_all || AreFinite(result.values, block.rows * result.pitch)) return;
-  attend(NonFiniteValues::kAsZeros);
-  AddNonFiniteValues(block, keys, result, workspace);
+  block.shape.rows_per_head < kManyRows
+      ? FewRows(block, result, workspace, kNonFinite).Attend(keys)
+      : ManyRows(block, result, workspace, kNonFinite).Attend(keys);
 }
 
-void Merge(const Block& block, const Partial& into, const Partial& from) {
-  for (std::int64_t first = 0; first < block.rows; first += kWidth) {
-    const Floats maxima = Max(Load(into.maxima + first), Load(from.maxima + first));
-    const Floats own = Weights(Load(into.maxima + first) - maxima);
-    const Floats other = Weights(Load(from.maxima + first) - maxima);
-    Store(into.maxima + first, maxima);
-    Store(into.sums + first, Fma(Load(into.sums + first), own, Load(from.sums + first) * other));
-    for (std::int64_t lane = 0; lane < std::min(kWidth, block.rows - first); ++lane) {
-      float* const row = into.Row(first + lane);
-      const float* const more = from.Row(first + lane);
-      for (std::int64_t i = 0; i < into.pitch; i += kWidth) {
-        Store(row + i, Fma(Load(row + i), Splat(own[lane]), Load(more + i) * other[lane]));
-      }
-    }
+void Finish(const Block& block, const Partial& result, float* workspace) {
+  if (!AreFinite(result.values, block.rows * result.pitch)) {
+    Attend<NonFiniteValues::kAsZeros>(block, block.Keys(), result, workspace);
+    AddNonFiniteValues(block, block.Keys(), result, workspace);
   }
-}
-
-void Finish(const Block& block, const Partial& result) {
   for (std::int64_t row = 0; row < block.rows; ++row) {
     const float sum = result.sums[row];
     // Weights that all underflowed may have met a NaN.
     if (sum == 0) std::fill_n(result.Row(row), result.pitch, 0.0F);
-    WriteRow(block.out, block.Row(block.out, row), result.Row(row), sum == 0 ? 1 : 1 / sum);
+    WriteRow(block.out, block.Row(block.out, row), result.Row(row),
+             sum == 0 ? 1 : block.ValueScale(row) / sum);
     if (block.problem.lse) block.WriteLse(row, result.maxima[row] + std::log(sum));
   }
 }
@@ -53,7 +35,8 @@ void RunKernels(const AttentionProblem& problem) {
   const std::int64_t value_size = Extent(problem.v, -1);
   const std::int64_t workspace_floats = std::max(FewRows::WorkspaceFloats(key_size, value_size),
                                                  ManyRows::WorkspaceFloats(key_size, value_size));
-  RunBlocks(problem, {workspace_floats, Append, Attend, Merge, Finish});
+  RunBlocks(problem,
+            {workspace_floats, Append, Attend<NonFiniteValues::kAsTheyAre>, Merge, Finish});
 }
 
 }  // namespace

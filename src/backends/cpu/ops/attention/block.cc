@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/attention/sequences.h"
+#include "ops/cache_format.h"
 
 namespace infini::ops::cpu::attention {
 
@@ -23,7 +24,9 @@ KeyStore::KeyStore(const AttentionProblem& problem, const Sequence& sequence, st
     : k(problem.k, problem.layout.block_table ? 0 : sequence.key_row, 0, head),
       v(problem.v, problem.layout.block_table ? 0 : sequence.key_row, 0, head),
       problem_(problem),
-      sequence_(sequence.index) {}
+      sequence_(sequence.index) {
+  if (problem.float8) k.float8 = v.float8 = problem.float8->format;
+}
 
 void KeyStore::Locate(std::int64_t first, std::int64_t count, char** keys, char** values) const {
   const auto list = [](char* row, std::int64_t stride, std::int64_t length, char** rows) {
@@ -75,6 +78,21 @@ Block::Block(const AttentionProblem& problem, const Sequence& sequence, const Bl
     tokens[row] = tokens[row - shape.rows_per_head];
     heads[row] = heads[row - shape.rows_per_head] + group;
   }
+}
+
+KeyRange Block::Keys() const {
+  return VisibleKeys(problem.window, sequence.keys, position, position + tokens[rows - 1]);
+}
+
+float Block::QueryScale(std::int64_t row) const {
+  if (!problem.float8) return problem.scale;
+  return problem.scale *
+         ScaleOfHead(problem.float8->k_scale, shape.first_key_head + row / shape.rows_per_head);
+}
+
+float Block::ValueScale(std::int64_t row) const {
+  if (!problem.float8) return 1;
+  return ScaleOfHead(problem.float8->v_scale, shape.first_key_head + row / shape.rows_per_head);
 }
 
 float Block::Slope(std::int64_t row) const {

@@ -4,6 +4,7 @@
 // The unit of work: a block of query rows, which read each key once between them.
 
 #include <cstdint>
+#include <optional>
 
 #include "core/layout.h"
 #include "ops/attention.h"
@@ -31,6 +32,7 @@ struct Heads {
   std::int64_t step = 0;
   std::int64_t size = 0;
   DataType dtype = DataType::kFloat32;
+  std::optional<Float8> float8;
 };
 
 /// Finds the keys and values of one head of one sequence, in pages or not.
@@ -63,6 +65,11 @@ struct Block {
   Block(const AttentionProblem& problem, const Sequence& sequence, const BlockShape& shape);
 
   char* Row(const Heads& of, std::int64_t row) const { return of.At(tokens[row], heads[row]); }
+  /// Those that some row sees.
+  KeyRange Keys() const;
+  /// What a row's query and its result are multiplied by, with the scales of an fp8 cache.
+  float QueryScale(std::int64_t row) const;
+  float ValueScale(std::int64_t row) const;
   float Slope(std::int64_t row) const;
   void WriteLse(std::int64_t row, float value) const;
 

@@ -1,12 +1,12 @@
 #ifndef INFINI_OPS_BACKENDS_CPU_OPS_ATTENTION_FEW_ROWS_PRODUCTS_H_
 #define INFINI_OPS_BACKENDS_CPU_OPS_ATTENTION_FEW_ROWS_PRODUCTS_H_
 
-// The two products of a few rows, with lanes along the head. Keys and values are read where they
-// lie, in whole vectors, and each read asks for the same place in a row that is needed later.
+// The two products of a few rows. Keys and values are read where they lie, in whole vectors, and
+// each read asks for the same place in a row that is needed later.
 
-#include <algorithm>
 #include <cstdint>
-#include <cstring>
+#include <span>
+#include <type_traits>
 #include <utility>
 
 #include "backends/cpu/ops/attention/scores.h"
@@ -14,13 +14,14 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
 
-// The sums take half of the registers: these rows, by four keys or by four vectors of a value.
-inline constexpr int kStepRows = kRegisters / 8;
-inline constexpr int kStepKeys = 4;
+// A square of keys takes half of the registers, and these rows' sums a quarter.
+inline constexpr int kKeyStepRows = kRegisters / 4;
+// The sums take half of the registers: these rows, by these vectors of a value.
+inline constexpr int kValueStepRows = kRegisters / 8;
 inline constexpr int kStepVectors = 4;
 
 /// `count` keys or values of `size` elements, each `offset` bytes past its entry in `rows`; and
-/// those to prefetch. Both lists go on to a multiple of `kStepKeys`.
+/// those to prefetch. Both lists go on to a multiple of `kWidth`.
 struct RowList {
   char* const* rows;
   std::int64_t offset;
@@ -30,38 +31,52 @@ struct RowList {
   std::int64_t size;
 };
 
-/// Adds up the groups of `kStepKeys` lanes.
-template <class V>
-INFINI_OPS_SIMD_INLINE auto SumOfGroups(V lanes) {
-  constexpr std::size_t kHalf = sizeof(V) / sizeof(float) / 2;
-  if constexpr (kHalf < kStepKeys) {
-    return lanes;
-  } else {
-    return [&]<std::size_t... kLane>(std::index_sequence<kLane...>) __attribute__((always_inline)) {
-      return SumOfGroups(__builtin_shufflevector(lanes, lanes, kLane...) +
-                         __builtin_shufflevector(lanes, lanes, (kHalf + kLane)...));
-    }(std::make_index_sequence<kHalf>{});
+/// Adds to each row's sums, which have a key in each lane, the products of one vector of each key
+/// from element `first` on. With `kPairs`, a lane of that vector holds two bfloat16 values, which
+/// halves the shuffles.
+template <class T, bool kPairs, int kRows>
+INFINI_OPS_SIMD_INLINE void MultiplySquare(const RowList& keys, std::int64_t first,
+                                           const float* queries, std::int64_t pitch,
+                                           Floats (&sums)[kRows]) {
+  Floats square[kWidth];
+  INFINI_OPS_UNROLL for (int key = 0; key < kWidth; ++key) {
+    const T* const from = reinterpret_cast<const T*>(keys.rows[key] + keys.offset) + first;
+    square[key] = kPairs ? Load(reinterpret_cast<const float*>(from)) : LoadElements(from);
+  }
+  Transpose(square);
+  const auto add = [&](std::int64_t i, Floats elements) INFINI_OPS_INLINE_LAMBDA {
+    INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
+      sums[row] = Fma(Splat(queries[row * pitch + first + i]), elements, sums[row]);
+    }
+  };
+  INFINI_OPS_UNROLL for (std::int64_t i = 0; i < kWidth; ++i) {
+    Prefetch<2>(keys.later[i], keys.later_offset + first * kBytes<T>);
+    if constexpr (kPairs) {
+      add(2 * i, BitCast<Floats>(BitCast<Words>(square[i]) << 16U));
+      add(2 * i + 1, BitCast<Floats>(BitCast<Words>(square[i]) & 0xffff0000U));
+    } else {
+      add(i, square[i]);
+    }
   }
 }
 
-/// `scores = queries @ keys.T`, in rows `kTileKeys` apart.
+/// `scores = queries @ keys.T`, in rows `kTileKeys` apart. Keys are transposed in registers, so
+/// that a score is one chain along the head.
 template <class T, int kRows>
 void MultiplyKeys(const RowList& list, const float* queries, std::int64_t pitch, float* scores) {
-  const RowList keys = list;  // A copy, which stores can't be suspected of changing.
-  for (std::int64_t first = 0; first < keys.count; first += kStepKeys) {
-    Floats sums[kRows][kStepKeys] = {};
-    for (std::int64_t i = 0; i < keys.size; i += kWidth) {
-      INFINI_OPS_UNROLL for (int j = 0; j < kStepKeys; ++j) {
-        Prefetch<2>(keys.later[first + j], keys.later_offset + i * kBytes<T>);
-        const Floats key = Load(reinterpret_cast<const T*>(keys.rows[first + j] + keys.offset) + i);
-        INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
-          sums[row][j] = Fma(Load(queries + row * pitch + i), key, sums[row][j]);
-        }
+  RowList keys = list;
+  for (; keys.count > 0;
+       keys.count -= kWidth, keys.rows += kWidth, keys.later += kWidth, scores += kWidth) {
+    Floats sums[kRows] = {};
+    std::int64_t i = 0;
+    if constexpr (std::is_same_v<T, BFloat16>) {
+      for (; i + 2 * kWidth <= keys.size; i += 2 * kWidth) {
+        MultiplySquare<T, true>(keys, i, queries, pitch, sums);
       }
     }
+    for (; i < keys.size; i += kWidth) MultiplySquare<T, false>(keys, i, queries, pitch, sums);
     INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
-      const auto dots = SumOfGroups(SumEach(sums[row]));
-      std::memcpy(scores + row * kTileKeys + first, &dots, sizeof(dots));
+      Store(scores + row * kTileKeys, sums[row]);
     }
   }
 }
@@ -69,14 +84,19 @@ void MultiplyKeys(const RowList& list, const float* queries, std::int64_t pitch,
 template <class T, int kRows, int kVectors>
 INFINI_OPS_SIMD_INLINE void MultiplyColumns(const RowList& values, std::int64_t column,
                                             const float* weights, std::int64_t pitch, float* out) {
-  Floats sums[kRows][kVectors] = {};
+  Floats sums[kRows][kVectors];
+  INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
+    INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) {
+      sums[row][j] = Load(out + row * pitch + column + j * kWidth);
+    }
+  }
   for (std::int64_t key = 0; key < values.count; ++key) {
     const T* const value = reinterpret_cast<const T*>(values.rows[key] + values.offset) + column;
     INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) {
       if (j * kWidth * kBytes<T> % kCacheLineBytes == 0) {
         Prefetch<2>(values.later[key], values.later_offset + (column + j * kWidth) * kBytes<T>);
       }
-      const Floats part = Load(value + j * kWidth);
+      const Floats part = LoadElements(value + j * kWidth);
       INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
         sums[row][j] = Fma(Splat(weights[row * kTileKeys + key]), part, sums[row][j]);
       }
@@ -84,13 +104,12 @@ INFINI_OPS_SIMD_INLINE void MultiplyColumns(const RowList& values, std::int64_t 
   }
   INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
     INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) {
-      float* const at = out + row * pitch + column + j * kWidth;
-      Store(at, Load(at) + sums[row][j]);
+      Store(out + row * pitch + column + j * kWidth, sums[row][j]);
     }
   }
 }
 
-/// `out += weights @ values`.
+/// `out += weights @ values`, which goes on with the chains in `out`.
 template <class T, int kRows>
 void MultiplyValues(const RowList& values, const float* weights, std::int64_t pitch, float* out) {
   std::int64_t column = 0;
@@ -102,19 +121,25 @@ void MultiplyValues(const RowList& values, const float* weights, std::int64_t pi
   }
 }
 
-struct RowProducts {
-  void (*keys)(const RowList&, const float* queries, std::int64_t pitch, float* scores);
-  void (*values)(const RowList&, const float* weights, std::int64_t pitch, float* out);
-};
+using RowProduct = void (*)(const RowList&, const float* by_row, std::int64_t pitch, float* out);
+/// For one row, for two, and so on.
+using RowProducts = std::span<const RowProduct>;
 
-/// For up to `kStepRows` rows.
-inline RowProducts ProductsFor(DataType dtype, std::int64_t rows) {
-  return VisitType(ModelTypes{}, dtype, [&]<class T>(T) {
-    return [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
-      static constexpr RowProducts kProducts[] = {
-          {MultiplyKeys<T, kIndex + 1>, MultiplyValues<T, kIndex + 1>}...};
-      return kProducts[std::min<std::int64_t>(rows, kStepRows) - 1];
-    }(std::make_integer_sequence<int, kStepRows>{});
+inline RowProducts KeyProducts(CacheElement element) {
+  return element.VisitType([]<class T>(T) {
+    return []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
+      static constexpr RowProduct kProducts[] = {MultiplyKeys<T, kIndex + 1>...};
+      return RowProducts(kProducts);
+    }(std::make_integer_sequence<int, kKeyStepRows>{});
+  });
+}
+
+inline RowProducts ValueProducts(CacheElement element) {
+  return element.VisitType([]<class T>(T) {
+    return []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
+      static constexpr RowProduct kProducts[] = {MultiplyValues<T, kIndex + 1>...};
+      return RowProducts(kProducts);
+    }(std::make_integer_sequence<int, kValueStepRows>{});
   });
 }
 

@@ -8,8 +8,8 @@
 
 #include "backends/cpu/ops/attention/new_tokens.h"
 #include "backends/cpu/ops/attention/non_finite.h"
+#include "backends/cpu/ops/attention/online_softmax.h"
 #include "backends/cpu/ops/attention/panel_product.h"
-#include "backends/cpu/ops/attention/scores.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
 
@@ -17,7 +17,7 @@ class ManyRows {
  public:
   static std::int64_t WorkspaceFloats(std::int64_t key_size, std::int64_t value_size) {
     return kTileKeys * (kPanelRows + TilePitch(key_size) + TilePitch(value_size)) +
-           kBlockRows * (Padded(key_size) + Padded(value_size));
+           kBlockRows * (Padded(key_size) + 2 * Padded(value_size) + 2);
   }
 
   ManyRows(const Block& block, const Partial& result, float* workspace, NonFiniteValues non_finite)
@@ -30,17 +30,26 @@ class ManyRows {
         keys_(scores_ + kTileKeys * kPanelRows),
         values_(keys_ + kTileKeys * TilePitch(key_size_)),
         queries_(values_ + kTileKeys * TilePitch(value_size_)),
-        outputs_(queries_ + kBlockRows * Padded(key_size_)) {}
+        total_{result.maxima, result.sums, queries_ + kBlockRows * Padded(key_size_)},
+        next_(Running::After(total_, result.pitch)) {}
 
   void Attend(KeyRange keys) {
-    Start();
-    for (std::int64_t first = keys.begin; first < keys.end; first += kTileKeys) {
-      const KeyRange tile = ReadTile({first, std::min(keys.end, first + kTileKeys)});
-      PrefetchNext({first + kTileKeys, keys.end});
-      for (std::int64_t row = 0; row < block_.rows; row += kPanelRows) AttendPanel(row, tile);
+    const KeyCuts cuts(block_.sequence);
+    TransposeQueries();
+    for (std::int64_t split = 0, splits = cuts.SplitsIn(keys); split < splits; ++split) {
+      running_ = split == 0 ? total_ : next_;
+      Clear(running_);
+      for (KeyRange rest = cuts.Split(keys, split); rest.begin < rest.end;) {
+        const KeyRange whole = cuts.FirstTile(rest);
+        const KeyRange tile = ReadTile(whole);
+        PrefetchNext({whole.end, keys.end});
+        for (std::int64_t row = 0; row < block_.rows; row += kPanelRows) AttendPanel(row, tile);
+        rest.begin = whole.end;
+      }
+      if (split > 0) MergeNext();
     }
     for (std::int64_t row = 0; row < block_.rows; row += kWidth) {
-      const float* const lanes = LanesOf(outputs_, result_.pitch, row);
+      const float* const lanes = LanesOf(total_.outputs, result_.pitch, row);
       for (std::int64_t i = 0; i < result_.pitch; i += kWidth) {
         TransposeSquare(lanes + i * kPanelRows, kPanelRows, result_.Row(row) + i, result_.pitch);
       }
@@ -51,6 +60,18 @@ class ManyRows {
   static_assert(kBlockRows % kPanelRows == 0 && kBlockRows >= 2 * kTileKeys &&
                 kStepLines % kBundleVectors == 0);
 
+  /// A `Partial` whose rows are in panels.
+  struct Running {
+    static Running After(const Running& other, std::int64_t pitch) {
+      float* const memory = other.outputs + kBlockRows * pitch;
+      return {memory, memory + kBlockRows, memory + 2 * kBlockRows};
+    }
+
+    float* maxima;
+    float* sums;
+    float* outputs;
+  };
+
   /// An odd number of cache lines, so that a column spreads over the cache's sets.
   static std::int64_t TilePitch(std::int64_t size) { return Padded(size) | Padded(1); }
 
@@ -59,7 +80,7 @@ class ManyRows {
     return panels + row / kPanelRows * kPanelRows * lines + row % kPanelRows;
   }
 
-  void Start() {
+  void TransposeQueries() {
     const std::int64_t pitch = Padded(key_size_);
     for (std::int64_t row = 0; row < block_.rows; row += kWidth) {
       ReadQueries(block_, row, kWidth, keys_);
@@ -67,11 +88,26 @@ class ManyRows {
       for (std::int64_t i = 0; i < pitch; i += kWidth) {
         TransposeSquare(keys_ + i, pitch, lanes + i * kPanelRows, kPanelRows);
       }
-      float* const outputs = LanesOf(outputs_, result_.pitch, row);
-      for (std::int64_t i = 0; i < result_.pitch; ++i) Store(outputs + i * kPanelRows, Floats{});
     }
-    std::fill_n(result_.maxima, Padded(block_.rows), kNoMaximum);
-    std::fill_n(result_.sums, Padded(block_.rows), 0.0F);
+  }
+
+  void Clear(const Running& running) const {
+    std::fill_n(running.maxima, Padded(block_.rows), kNoMaximum);
+    std::fill_n(running.sums, Padded(block_.rows), 0.0F);
+    std::fill_n(running.outputs, RoundUp(block_.rows, kPanelRows) * result_.pitch, 0.0F);
+  }
+
+  void MergeNext() const {
+    const std::int64_t lines = result_.pitch;
+    for (std::int64_t row = 0; row < block_.rows; row += kWidth) {
+      const MergeFactors factors = AddSplit(total_.maxima + row, total_.sums + row,
+                                            Load(next_.maxima + row), Load(next_.sums + row));
+      float* const own = LanesOf(total_.outputs, lines, row);
+      const float* const next = LanesOf(next_.outputs, lines, row);
+      for (std::int64_t i = 0; i < lines * kPanelRows; i += kPanelRows) {
+        Store(own + i, factors.Merged(Load(own + i), Load(next + i)));
+      }
+    }
   }
 
   /// Returns the keys that it kept: a mask that all rows share, such as padding, may end them
@@ -133,7 +169,7 @@ class ManyRows {
     }
     const std::int64_t value_pitch = TilePitch(value_size_);
     MultiplyPanel<true>({values_ + skipped * value_pitch, value_pitch, value_size_, count, scores_,
-                         shrink, LanesOf(outputs_, result_.pitch, first_row)},
+                         shrink, LanesOf(running_.outputs, result_.pitch, first_row)},
                         rows, prefetcher_);
   }
 
@@ -179,7 +215,7 @@ class ManyRows {
   /// Turns scores into weights. Returns what brings the earlier results to their maximum.
   Floats Weigh(std::int64_t row, std::int64_t count, float* scores) const {
     for (; count % kBundleVectors != 0; ++count) Store(scores + count * kPanelRows, Splat(kHidden));
-    const Floats earlier = Load(result_.maxima + row);
+    const Floats earlier = Load(running_.maxima + row);
     Scores maxima = Scores::Zip([earlier] { return earlier; });
     for (std::int64_t key = 0; key < count; key += kBundleVectors) {
       maxima = Scores::Zip([](Floats a, Floats b) { return Max(a, b); }, maxima,
@@ -187,16 +223,14 @@ class ManyRows {
     }
     const Floats maximum = MaxOf(maxima);
     maxima = Scores::Zip([maximum] { return maximum; });
-    Floats sums{};
+    Scores chains{};
     for (std::int64_t key = 0; key < count; key += kBundleVectors) {
       const Scores weights = Weights(LoadScores(scores + key * kPanelRows, kPanelRows) - maxima);
       StoreScores(scores + key * kPanelRows, weights, kPanelRows);
-      sums += SumOf(weights);
+      chains = chains + weights;
     }
-    const Floats shrink = Weights(earlier - maximum);
-    Store(result_.maxima + row, maximum);
-    Store(result_.sums + row, Fma(Load(result_.sums + row), shrink, sums));
-    return shrink;
+    return AddTile(running_.maxima + row, running_.sums + row, maximum,
+                   SumOfChains(chains.vectors));
   }
 
   const Block& block_;
@@ -208,7 +242,11 @@ class ManyRows {
   float* const keys_;
   float* const values_;
   float* const queries_;
-  float* const outputs_;
+  /// The splits so far; the one that is to be merged into them; and which of the two is being added
+  /// to.
+  const Running total_;
+  const Running next_;
+  Running running_{};
   const bool shares_mask_ = block_.mask.token_stride == 0 && block_.mask.head_stride == 0;
   Prefetcher prefetcher_;
   bool masks_tile_ = false;

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
+#include <optional>
 
+#include "backends/cpu/elementwise.h"
 #include "backends/cpu/ops/attention/rows.h"
+#include "ops/cache_format.h"
 #include "ops/rotary_math.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
@@ -46,7 +48,7 @@ inline void Rotate(const AttentionRotary& rotary, std::int64_t position, float* 
 inline void ReadQueries(const Block& block, std::int64_t first_row, std::int64_t count, float* to) {
   const std::int64_t pitch = Padded(block.q.size);
   const std::int64_t present = std::min(count, block.rows - first_row);
-  char* rows[kBlockRows];
+  char* rows[kBlockRows] = {};
   for (std::int64_t i = 0; i < present; ++i) rows[i] = block.Row(block.q, first_row + i);
   ReadRows(block.q, rows, present, to, pitch);
 
@@ -57,18 +59,26 @@ inline void ReadQueries(const Block& block, std::int64_t first_row, std::int64_t
       Rotate(*appended->rotary, start + token * appended->rotary->query_step, to + i * pitch);
     }
   }
-  const float scale = block.problem.scale;
-  for (std::int64_t i = 0; i < count * pitch; i += kWidth) {
-    Store(to + i, i < present * pitch ? Load(to + i) * scale : Floats{});
+  for (std::int64_t row = 0; row < present; ++row, to += pitch) {
+    const float scale = block.QueryScale(first_row + row);
+    for (std::int64_t i = 0; i < pitch; i += kWidth) Store(to + i, Load(to + i) * scale);
   }
+  std::fill_n(to, (count - present) * pitch, 0.0F);
 }
 
-inline void CopyBits(const Heads& source, const char* from, const Heads& target, char* to) {
-  const auto bytes = static_cast<std::int64_t>(kDataTypeToSize.at(source.dtype));
-  const std::int64_t run = source.step == 1 && target.step == 1 ? source.size : 1;
-  for (std::int64_t i = 0; i < source.size; i += run) {
-    std::memcpy(to + i * target.step * bytes, from + i * source.step * bytes, run * bytes);
+/// Stores a key or a value, after turning it if there is a `rotary`.
+inline void StoreToken(const Heads& source, char* from, const Heads& cache, char* to, float scale,
+                       const std::optional<AttentionRotary>& rotary, std::int64_t position,
+                       float* workspace) {
+  if (source.size == 0) return;
+  if (!rotary && source.dtype == cache.dtype) {
+    return CopyStrided(cache.dtype, cache.size, from, source.step, to, cache.step);
   }
+  ReadRows(source, &from, 1, workspace, 0);
+  if (rotary) Rotate(*rotary, position, workspace);
+  auto* const rounded = reinterpret_cast<char*>(workspace + Padded(cache.size));
+  RoundToElements(ElementOf(cache), workspace, cache.size, scale, rounded);
+  CopyStrided(cache.dtype, cache.size, rounded, 1, to, cache.step);
 }
 
 inline void Append(const AttentionProblem& problem, const Sequence& sequence, std::int64_t head,
@@ -78,21 +88,16 @@ inline void Append(const AttentionProblem& problem, const Sequence& sequence, st
   const KeyStore store(problem, sequence, head);
   const Heads k(appended.k, sequence.index, 0, head);
   const Heads v(appended.v, sequence.index, 0, head);
+  const float k_scale = problem.float8 ? ScaleOfHead(problem.float8->k_scale, head) : 1;
+  const float v_scale = problem.float8 ? ScaleOfHead(problem.float8->v_scale, head) : 1;
   const std::int64_t count = Extent(appended.k, 1);
   for (std::int64_t token = 0; token < count; ++token) {
     const std::int64_t position = sequence.keys.end - count + token;
-    char* key_slot = nullptr;
-    char* value_slot = nullptr;
-    store.Locate(position, 1, &key_slot, &value_slot);
-    CopyBits(v, v.At(token, 0), store.v, value_slot);
-    char* const key = k.At(token, 0);
-    if (appended.rotary) {
-      ReadRows(k, &key, 1, workspace, 0);
-      Rotate(*appended.rotary, position, workspace);
-      WriteRow(store.k, key_slot, workspace, 1);
-    } else {
-      CopyBits(k, key, store.k, key_slot);
-    }
+    char* key = nullptr;
+    char* value = nullptr;
+    store.Locate(position, 1, &key, &value);
+    StoreToken(v, v.At(token, 0), store.v, value, v_scale, std::nullopt, position, workspace);
+    StoreToken(k, k.At(token, 0), store.k, key, k_scale, appended.rotary, position, workspace);
   }
 }
 

@@ -1,10 +1,10 @@
 #include "backends/cpu/ops/attention/plan.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <memory>
 
+#include "backends/cpu/ops/attention/order.h"
 #include "backends/cpu/threads.h"
 #include "ops/attention/sequences.h"
 
@@ -15,9 +15,7 @@ namespace {
 constexpr double kWorkPerThread = 1e5;
 // Reading a key takes as long as this many rows' arithmetic on it.
 constexpr std::int64_t kRowsPerRead = 8;
-// Merging costs a few percent at this length. The splits' number and rows bound their memory.
-constexpr std::int64_t kSplitKeys = 256;
-constexpr std::int64_t kMostSplits = 32;
+// Bounds the memory of scattered splits.
 constexpr std::int64_t kMostSplitRows = 64;
 // With one, a thread that is held up delays the call; with more, blocks have fewer heads.
 constexpr int kTasksPerThread = 2;
@@ -50,11 +48,7 @@ Plan::Division Plan::Measure(const Sequence& sequence) const {
   if (division.rows == 0) return division;
   const KeyRange visible = VisibleKeys(problem_.window, sequence);
   const std::int64_t keys = visible.end - visible.begin;
-  if (division.rows <= kMostSplitRows) {
-    // A power of two shares out evenly on most machines.
-    const std::uint64_t least = std::min(DivideRoundingUp(keys, kSplitKeys), kMostSplits);
-    division.splits = static_cast<std::int64_t>(std::bit_ceil(least));
-  }
+  division.splits = KeyCuts(sequence).SplitsIn(visible);
   const std::int64_t width = key_heads_ * (Extent(problem_.k, -1) + Extent(problem_.v, -1));
   division.work = static_cast<double>(division.rows + kRowsPerRead) *
                   static_cast<double>(keys + 1) * static_cast<double>(width);
@@ -66,7 +60,8 @@ void Plan::Divide(Division& division, std::int64_t wanted_tasks) {
   if (division.rows == 0) return;
   const std::int64_t most_heads = division.rows < kManyRows ? kBlockRows / division.rows : 1;
   const std::int64_t fewest_blocks = DivideRoundingUp(key_heads_, most_heads);
-  division.scattered = division.splits > 1 && wanted_tasks > fewest_blocks;
+  division.scattered =
+      division.splits > 1 && division.rows <= kMostSplitRows && wanted_tasks > fewest_blocks;
   const std::int64_t tasks_per_block = division.scattered ? division.splits : 1;
   const std::int64_t wanted_blocks = DivideRoundingUp(wanted_tasks, tasks_per_block);
   division.heads_per_block = DivideRoundingUp(key_heads_, std::max(fewest_blocks, wanted_blocks));
@@ -98,19 +93,10 @@ Task Plan::operator[](std::int64_t task) const {
   return {sequences[found - divisions_.begin()],
           {first_head, std::min(division.heads_per_block, key_heads_ - first_head), first_row,
            std::min(kBlockRows, division.rows - first_row)},
-          division.splits,
           division.scattered ? task / division.head_blocks : Task::kAllSplits,
+          division.splits,
           division.first_scattered_block + head_block,
           division.first_float + head_block * division.floats_per_block};
-}
-
-KeyRange KeysOfSplit(const Block& block, std::int64_t split, std::int64_t splits) {
-  const KeyRange keys = VisibleKeys(block.problem.window, block.sequence.keys, block.position,
-                                    block.position + block.tokens[block.rows - 1]);
-  if (splits == 1) return keys;
-  const std::int64_t length = Padded(DivideRoundingUp(keys.end - keys.begin, splits));
-  return {std::min(keys.end, keys.begin + split * length),
-          std::min(keys.end, keys.begin + (split + 1) * length)};
 }
 
 }  // namespace infini::ops::cpu::attention

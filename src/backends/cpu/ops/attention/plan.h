@@ -1,8 +1,7 @@
 #ifndef INFINI_OPS_BACKENDS_CPU_OPS_ATTENTION_PLAN_H_
 #define INFINI_OPS_BACKENDS_CPU_OPS_ATTENTION_PLAN_H_
 
-// Divides a call into tasks. Only splitting the keys changes any arithmetic, and that depends on a
-// sequence's own sizes: neither the thread count nor other sequences can change a bit of a result.
+// Divides a call into tasks. How it does so changes no arithmetic: see order.h.
 
 #include <cstdint>
 #include <span>
@@ -18,10 +17,10 @@ struct Task {
 
   const Sequence& sequence;
   BlockShape shape;
-  std::int64_t splits;
   std::int64_t split;
-  /// For one split: the number of its block among the scattered ones, and where that block's
-  /// results start in the memory that threads share.
+  /// For one split: how many its block has, the number of that block among the scattered ones, and
+  /// where that block's results start in the memory that threads share.
+  std::int64_t splits;
   std::int64_t scattered_block;
   std::int64_t first_float;
 };
@@ -63,9 +62,6 @@ class Plan {
   const Scratch memory_;
   std::span<Division> divisions_;
 };
-
-/// The keys of one of a block's splits.
-KeyRange KeysOfSplit(const Block& block, std::int64_t split, std::int64_t splits);
 
 }  // namespace infini::ops::cpu::attention
 

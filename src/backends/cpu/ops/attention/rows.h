@@ -8,7 +8,7 @@
 #include <limits>
 
 #include "backends/cpu/ops/attention/block.h"
-#include "backends/cpu/simd/simd.h"
+#include "backends/cpu/simd/cache_elements.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
 
@@ -16,6 +16,8 @@ using namespace cpu::attention;
 
 inline constexpr std::int64_t kWidth = kLanes<float>;
 inline constexpr float kHidden = -std::numeric_limits<float>::infinity();
+
+inline CacheElement ElementOf(const Heads& heads) { return {heads.dtype, heads.float8}; }
 
 /// Copies `size` elements of each row, and zeros up to `Padded(size)`, to rows `pitch` apart.
 template <class T>
@@ -25,18 +27,16 @@ void ReadRows(char* const* rows, std::int64_t count, std::int64_t size, std::int
   for (std::int64_t row = 0; row < count; ++row, to += pitch) {
     const T* const from = reinterpret_cast<const T*>(rows[row]);
     std::int64_t i = 0;
-    for (; i < whole; i += kWidth) Store(to + i, Load(from + i));
-    for (; i < size; i += kWidth) {
-      Store(to + i, step == 1 ? Load(from + i, size - i) : Gather(from + i * step, size - i, step));
-    }
+    for (; i < whole; i += kWidth) Store(to + i, LoadElements(from + i));
+    for (; i < size; i += kWidth) Store(to + i, LoadElements(from + i * step, size - i, step));
     for (; i < Padded(size); i += kWidth) Store(to + i, Floats{});
   }
 }
 
 inline void ReadRows(const Heads& like, char* const* rows, std::int64_t count, float* to,
                      std::int64_t pitch) {
-  VisitType(ModelTypes{}, like.dtype,
-            [&]<class T>(T) { ReadRows<T>(rows, count, like.size, like.step, to, pitch); });
+  ElementOf(like).VisitType(
+      [&]<class T>(T) { ReadRows<T>(rows, count, like.size, like.step, to, pitch); });
 }
 
 /// Writes `factor * from` to a row of `like`.
@@ -46,7 +46,8 @@ inline void WriteRow(const Heads& like, char* row, const float* from, float fact
   VisitType(ModelTypes{}, like.dtype, [&]<class T>(T) {
     T* const to = reinterpret_cast<T*>(row);
     for (std::int64_t i = 0; i < size; i += kWidth) {
-      const Floats values = Load(from + i) * factor;
+      // Adding 0 turns -0 into it: whether an underflow left that depends on hidden keys.
+      const Floats values = (Load(from + i) + 0.0F) * factor;
       step == 1 ? Store(to + i, values, size - i) : Scatter(to + i * step, values, size - i, step);
     }
   });

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 
+#include "backends/cpu/ops/attention/order.h"
 #include "backends/cpu/ops/attention/plan.h"
 #include "backends/cpu/scratch.h"
 #include "backends/cpu/threads.h"
@@ -43,44 +44,38 @@ class Schedule {
     ParallelTasks(plan_.tasks, workspaces_, [&](std::int64_t index, void* memory) {
       const Task task = plan_[index];
       const Block block(problem_, task.sequence, task.shape);
-      task.split == Task::kAllSplits ? RunWhole(task, block, static_cast<float*>(memory))
+      task.split == Task::kAllSplits ? RunWhole(block, static_cast<float*>(memory))
                                      : RunSplit(task, block, static_cast<float*>(memory));
     });
   }
 
  private:
-  void RunWhole(const Task& task, const Block& block, float* memory) const {
+  void RunWhole(const Block& block, float* memory) const {
     const Partial result(memory + kernels_.workspace_floats, block, 0);
-    const Partial more(memory + kernels_.workspace_floats, block, 1);
-    kernels_.attend(block, KeysOfSplit(block, 0, task.splits), result, memory);
-    for (std::int64_t split = 1; split < task.splits; ++split) {
-      kernels_.attend(block, KeysOfSplit(block, split, task.splits), more, memory);
-      kernels_.merge(block, result, more);
-    }
-    kernels_.finish(block, result);
+    kernels_.attend(block, block.Keys(), result, memory);
+    kernels_.finish(block, result, memory);
   }
 
-  /// The thread that finishes last merges, in the order that `RunWhole` does.
+  /// The thread that finishes last merges.
   void RunSplit(const Task& task, const Block& block, float* memory) const {
     const auto result_of = [&](std::int64_t split) {
       return Partial(scattered_ + task.first_float, block, split);
     };
-    const KeyRange keys = KeysOfSplit(block, task.split, task.splits);
+    const KeyRange keys = KeyCuts(block.sequence).Split(block.Keys(), task.split);
     kernels_.attend(block, keys, result_of(task.split), memory);
     if (++finished_splits_[task.scattered_block].value < task.splits) return;
     for (std::int64_t split = 1; split < task.splits; ++split) {
       kernels_.merge(block, result_of(0), result_of(split));
     }
-    kernels_.finish(block, result_of(0));
+    kernels_.finish(block, result_of(0), memory);
   }
 
   const AttentionProblem& problem_;
   const Kernels& kernels_;
   const Plan plan_;
-  const Scratch workspaces_{
-      BytesOf<float>(kernels_.workspace_floats +
-                     2 * Partial::FloatsFor(kBlockRows, Extent(problem_.v, -1))),
-      plan_.threads};
+  const Scratch workspaces_{BytesOf<float>(kernels_.workspace_floats +
+                                           Partial::FloatsFor(kBlockRows, Extent(problem_.v, -1))),
+                            plan_.threads};
   const Scratch shared_{BytesOf<Counter>(plan_.scattered_blocks) +
                         BytesOf<float>(plan_.scattered_floats)};
   Counter* const finished_splits_ = shared_.Of<Counter>();

@@ -14,10 +14,11 @@ struct Kernels {
   std::int64_t workspace_floats;
   /// Stores the appended tokens of one key head.
   void (*append)(const AttentionProblem&, const Sequence&, std::int64_t head, float* workspace);
+  /// Goes through the splits of `keys`, and merges them as `merge` would.
   void (*attend)(const Block&, KeyRange keys, const Partial& result, float* workspace);
   void (*merge)(const Block&, const Partial& into, const Partial& from);
   /// Divides, and writes the outputs.
-  void (*finish)(const Block&, const Partial&);
+  void (*finish)(const Block&, const Partial&, float* workspace);
 };
 
 void RunBlocks(const AttentionProblem& problem, const Kernels& kernels);

@@ -7,14 +7,13 @@
 #include <limits>
 #include <numbers>
 
+#include "backends/cpu/ops/attention/order.h"
 #include "backends/cpu/ops/attention/rows.h"
 #include "backends/cpu/simd/math.h"
 #include "backends/cpu/simd/reduce.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA::attention {
 
-// The scores of a tile of keys stay in L1, beside what multiplies them.
-inline constexpr std::int64_t kTileKeys = 64;
 /// The maximum of no scores. It is finite, so that a hidden score less it is -inf and not NaN.
 inline constexpr float kNoMaximum = std::numeric_limits<float>::lowest();
 
@@ -36,9 +35,11 @@ INFINI_OPS_SIMD_INLINE void StoreScores(float* to, const Scores& scores,
   }
 }
 
-INFINI_OPS_SIMD_INLINE Floats SumOf(const Scores& scores) {
+/// Of four chains that took turns. It comes out the same whichever had the first turn.
+template <class Chains>
+INFINI_OPS_SIMD_INLINE auto SumOfChains(const Chains& chains) {
   static_assert(kBundleVectors == 4);
-  return (scores.vectors[0] + scores.vectors[1]) + (scores.vectors[2] + scores.vectors[3]);
+  return (chains[0] + chains[2]) + (chains[1] + chains[3]);
 }
 
 INFINI_OPS_SIMD_INLINE Floats MaxOf(const Scores& scores) {
