@@ -19,8 +19,12 @@ constexpr std::int64_t kHugePageBytes = std::int64_t{2} << 20U;
 
 /// Guards the list of all stacks. A fork waits for it, or the child could never take it.
 std::mutex stacks_mutex;
-[[maybe_unused]] const int stacks_fork_hook = pthread_atfork(
-    [] { stacks_mutex.lock(); }, [] { stacks_mutex.unlock(); }, [] { stacks_mutex.unlock(); });
+
+void LockStacks() { stacks_mutex.lock(); }
+void UnlockStacks() { stacks_mutex.unlock(); }
+
+[[maybe_unused]] const int stacks_fork_hook =
+    pthread_atfork(LockStacks, UnlockStacks, UnlockStacks);
 
 }  // namespace
 
