@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <utility>
 
 #include "core/errors.h"
 #include "python/attributes.h"
@@ -126,13 +127,12 @@ void RequireNoProxy(nb::handle object) {
 }
 
 void AdoptTorchThreadCount() {
-  static PyObject* const name = Intern("torch");
-  thread_local bool is_adopted = false;
-  if (is_adopted || !PyDict_GetItem(PyImport_GetModuleDict(), name)) return;
+  // Looking for PyTorch would slow every call, and it can only have come if some module has.
+  thread_local Py_ssize_t known_modules = 0;
+  const Py_ssize_t modules = PyDict_Size(PyImport_GetModuleDict());
+  if (std::exchange(known_modules, modules) == modules) return;
   const nb::object get_num_threads = FindImported("torch", "get_num_threads");
-  if (!get_num_threads.is_valid()) return;
-  get_num_threads();
-  is_adopted = true;
+  if (get_num_threads.is_valid()) get_num_threads();
 }
 
 void TorchReader::RequireNoGradient(nb::handle tensor) {
