@@ -19,15 +19,7 @@ CONTENDERS: dict[str, Callable[[Case], Calls]] = {
     "FMA": lambda case: limits.arithmetic(case.work()),
     "reading": lambda case: limits.reading(case.work()),
 }
-ON_OPENMP = (
-    "InfiniOps",
-    "PyTorch",
-    "llama.cpp",
-    "llama.cpp, repacked",
-    "int8 dot",
-    "FMA",
-    "reading",
-)
+ON_OPENMP = CONTENDERS.keys() - {"NumPy", "ONNX Runtime"}
 
 
 def describe(name: str) -> str:

@@ -45,7 +45,9 @@ extern "C" int DotBytes(std::int64_t operations, int factor) {
   int total = 0;
 #pragma omp parallel reduction(+ : total)
   {
-    Integers sums[kChains] = {};
+    Integers sums[kChains];
+#pragma GCC unroll 16
+    for (Integers& sum : sums) sum = Integers{};
     Integers a = Integers{} + factor;
     for (auto steps = operations / (2 * kVectorBytes * kChains * omp_get_num_threads()); steps > 0;
          --steps) {
@@ -61,6 +63,7 @@ extern "C" int DotBytes(std::int64_t operations, int factor) {
 #endif
       }
     }
+#pragma GCC unroll 16
     for (const Integers& sum : sums) total += static_cast<int>(sum[0]);
   }
   return total;

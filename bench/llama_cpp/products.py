@@ -7,7 +7,6 @@ import pathlib
 import tempfile
 from typing import Any
 
-import gguf
 from case import Calls
 
 import llama_cpp
@@ -45,17 +44,15 @@ def shim() -> ctypes.CDLL:
 def describe() -> str:
     kernels = "AVX2" if shim() and libraries() != llama_cpp.BIN else "the host's"
     threads = os.environ["OMP_NUM_THREADS"]
-    return (
-        f"llama.cpp of its Python package {llama_cpp.VERSION}: {kernels} kernels, {threads} threads"
-    )
+    source = f"llama-cpp-python {llama_cpp.VERSION}"
+    return f"llama.cpp from {source}: {kernels} kernels, {threads} threads"
 
 
-def calls(x: Any, weight: Any, name: str, copies: int, repacked: bool) -> Calls:  # noqa: ANN401
+def calls(x: Any, weight: Any, kind: int, copies: int, repacked: bool) -> Calls:  # noqa: ANN401
     """One graph multiplies by all the copies, so the round's other calls have nothing to do."""
     prepare = shim().Prepare
     prepare.restype = ctypes.c_bool
     sizes = map(ctypes.c_int64, (len(x), len(weight), x.shape[1]))
-    kind = gguf.GGMLQuantizationType[name.upper()].value
     threads = int(os.environ["OMP_NUM_THREADS"])
     if not prepare(repacked, kind, weight.ctypes, x.ctypes, *sizes, copies, threads):
         return []

@@ -3,23 +3,31 @@
 import dataclasses
 import functools
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
-import gguf
 import numpy as np
 from case import Calls, Case, Work, array
 
 from suites.gemm import COLD_BYTES
 
-# Where each format's float16 scales are in a block.
-SCALES = {
-    "q4_0": [0],
-    "q4_k": [0, 2],
-    "q5_0": [0],
-    "q5_k": [0, 2],
-    "q6_k": [208],
-    "q8_0": [0],
-    "iq4_xs": [0],
+
+class Format(NamedTuple):
+    ggml_type: int
+    elements: int
+    bytes: int
+    # Where the float16 scales are in a block.
+    scales: tuple[int, ...]
+
+
+# Not from `gguf`: it can load a second OpenMP runtime, which then binds all threads to one core.
+FORMATS = {
+    "q4_0": Format(2, 32, 18, (0,)),
+    "q4_k": Format(12, 256, 144, (0, 2)),
+    "q5_0": Format(6, 32, 22, (0,)),
+    "q5_k": Format(13, 256, 176, (0, 2)),
+    "q6_k": Format(14, 256, 210, (208,)),
+    "q8_0": Format(8, 32, 34, (0,)),
+    "iq4_xs": Format(23, 256, 136, (0,)),
 }
 
 
@@ -34,13 +42,8 @@ class Quantised(Case):
     def __str__(self) -> str:
         return f"{self.m}×{self.n}×{self.k} {self.format}"
 
-    def block(self) -> tuple[int, int]:
-        """Its elements and its bytes."""
-        return gguf.GGML_QUANT_SIZES[gguf.GGMLQuantizationType[self.format.upper()]]
-
     def work(self) -> Work:
-        elements, size = self.block()
-        size *= self.n * self.k // elements
+        size = self.n * self.k // FORMATS[self.format].elements * FORMATS[self.format].bytes
         operations = 2 * self.m * self.n * self.k
         if self.m <= 16:
             return Work(bytes_read=size, buffers=-(-COLD_BYTES // size), int8_operations=operations)
@@ -53,10 +56,10 @@ class Quantised(Case):
         return f"{work.int8_operations / seconds / 1e9:.0f} GOP/s"
 
     def weight(self) -> Any:  # noqa: ANN401
-        elements, size = self.block()
+        _, elements, size, scales = FORMATS[self.format]
         shape = (self.n, self.k // elements, size)
         blocks = np.frombuffer(bytearray(np.random.default_rng(0).bytes(np.prod(shape))), np.uint8)
-        for at in SCALES[self.format]:
+        for at in scales:
             blocks.reshape(shape)[..., at : at + 2] = np.array([0.01], np.float16).view(np.uint8)
         return blocks.reshape(self.n, -1)
 
@@ -70,15 +73,15 @@ class Quantised(Case):
     def llama_cpp(self, repacked: bool) -> Calls:
         from llama_cpp import products
 
-        x = array("float32", self.m, self.k)
-        return products.calls(x, self.weight(), self.format, self.work().buffers, repacked)
+        x, kind = array("float32", self.m, self.k), FORMATS[self.format].ggml_type
+        return products.calls(x, self.weight(), kind, self.work().buffers, repacked)
 
 
 def cases(group: str, sizes: list[tuple[int, int, int]]) -> list[Case]:
     """K is rounded up to whole blocks."""
     return [
-        Quantised(group, name, m, n, k if name.endswith("_0") else -(-k // 256) * 256)
-        for name, (m, n, k) in itertools.product(SCALES, sizes)
+        Quantised(group, name, m, n, k + -k % FORMATS[name].elements)
+        for name, (m, n, k) in itertools.product(FORMATS, sizes)
     ]
 
 

@@ -23,14 +23,13 @@ inline constexpr bool kHasByteMatrices = requires(V v) { MultiplyByteMatrices(v,
 /// `kShift`.
 template <int kLargest, class V>
 class DotOperands {
+ public:
   /// Without a dot instruction, products are first added up in 16 bits. Two whole bytes would
   /// saturate that, so they are multiplied a nibble at a time.
   static constexpr bool kByPairs = !kHasUnsignedDot<V> && !kHasSignedDot<V>;
   static constexpr int kDigits = kByPairs && kLargest > 127 ? 2 : 1;
   static constexpr int kStepsIn16Bits =
       std::bit_floor(32767U / (2 * 127 * (kDigits == 2 ? 15 : kLargest)));
-
- public:
   static constexpr int kShift = kHasSignedDot<V> && kLargest > 127 ? 128 : 0;
 
   INFINI_OPS_SIMD_INLINE explicit DotOperands(const BlockLevels& levels) {

@@ -18,38 +18,53 @@ struct Int8Product {
       kIsa != Isa::kPortable &&
       (kLayout.scaling == Scaling::kHalf || kLayout.scaling == Scaling::kTwoLevel);
 
+  static constexpr std::uint32_t kStart = kRidesCarrier ? kIntegerCarrierBits : 0;
+  static constexpr std::uint32_t kZero = kLayout.zero - Operands::kShift;
+
   static void MakeRecords(const float* blocks, std::int64_t count, void* records) {
-    MakeInt8Records(blocks, count, kLayout.zero - Operands::kShift,
-                    kRidesCarrier ? kIntegerCarrierBits : 0, static_cast<Record*>(records));
+    MakeInt8Records(blocks, count, kZero, kStart, static_cast<Record*>(records));
+  }
+
+  INFINI_OPS_SIMD_INLINE static Floats Scaled(Words dot, Floats scale) {
+    if constexpr (kRidesCarrier) return Fma(BitCast<Floats>(dot), scale, scale * -kIntegerCarrier);
+    return ToFloats(dot) * scale;
   }
 
   template <int kRows>
   INFINI_OPS_SIMD_INLINE static void AddRows(const Operands& weights, const PanelScales* scales,
                                              const Record* rows, float* sums) {
     constexpr int kSteps = kLayout.group / kStepSize;
+    Floats products[kRows][kPanelVectors];
     INFINI_OPS_UNROLL for (int group = 0; group < kGroups; ++group) {
       Words dots[kRows][kPanelVectors];
       INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
-        INFINI_OPS_UNROLL for (Words& dot : dots[i]) dot = Splat(rows[i].start[group]);
+        INFINI_OPS_UNROLL for (Words& dot : dots[i]) {
+          dot = Splat(kZero == 0 ? kStart : rows[i].start[group]);
+        }
       }
       weights.template AddTo<kSteps>(dots, rows, group * kSteps);
       INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
         INFINI_OPS_UNROLL for (int j = 0; j < kPanelVectors; ++j) {
           const GroupScale& own = scales[group][j];
-          Floats product = kRidesCarrier ? Fma(BitCast<Floats>(dots[i][j]), own.scale,
-                                               own.scale * -kIntegerCarrier)
-                                         : ToFloats(dots[i][j]) * own.scale;
+          Floats product = Scaled(dots[i][j], own.scale);
           if (kLayout.has_offsets) product = Fma(own.offset, Splat(rows[i].sum[group]), product);
-          float* const at = sums + i * kPanelColumns + j * kLanes<float>;
-          Store(at, Fma(product, Splat(rows[i].scale), Load(at)));
+          products[i][j] = group == 0 ? product : products[i][j] + product;
         }
+      }
+    }
+    INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
+      const Floats scale = Splat(rows[i].scale);
+      INFINI_OPS_UNROLL for (int j = 0; j < kPanelVectors; ++j) {
+        float* const at = sums + i * kPanelColumns + j * kLanes<float>;
+        Store(at, Fma(products[i][j], scale, Load(at)));
       }
     }
   }
 
   static void Multiply(const PanelPart& part, const void* records, std::int64_t rows,
                        float* __restrict sums) {
-    constexpr int kRows = kRegisters == 32 ? 4 : 2;
+    // More would spill the weights, and rows overlap in the processor anyway.
+    constexpr int kRows = Operands::kByPairs && kGroups > 1 ? 1 : 2;
     const auto* a = static_cast<const Record*>(records);
     ForEachBlock<kLayout>(part, [&](const auto& levels,
                                     const auto* scales) INFINI_OPS_INLINE_LAMBDA {

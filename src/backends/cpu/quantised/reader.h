@@ -9,6 +9,7 @@
 
 #include "backends/cpu/quantised/kernel.h"
 #include "backends/cpu/simd/simd.h"
+#include "core/layout.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
@@ -159,7 +160,8 @@ INFINI_OPS_SIMD_INLINE void ForEachBlock(const PanelPart& part, const Visit& vis
   const std::int64_t header_bytes = matrix.header_bytes;
   const std::int64_t pitch = matrix.stream_pitch;
   const std::int64_t ahead = part.prefetch_blocks * kStride;
-  const std::int64_t header_ahead = part.prefetch_blocks / header_blocks * header_bytes;
+  const std::int64_t header_ahead =
+      DivideRoundingUp(part.prefetch_blocks, header_blocks) * header_bytes;
   const std::byte* header = matrix.HeaderOf(part.panel, part.first_block);
   const std::byte* codes = matrix.CodesOf(part.panel, part.first_block);
   std::int64_t index = part.first_block % header_blocks;
