@@ -109,6 +109,9 @@ set(INFINI_OPS_KERNELS "")
 foreach(name IN LISTS INFINI_OPS_SELECTED)
   list(APPEND INFINI_OPS_KERNELS ${kernel_of_${name}})
 endforeach()
+if("fused_moe" IN_LIST INFINI_OPS_KERNELS)
+  list(APPEND INFINI_OPS_KERNELS gemm)
+endif()
 list(REMOVE_DUPLICATES INFINI_OPS_KERNELS)
 
 message(STATUS "InfiniOps: CPU ${WITH_CPU}, accelerator '${INFINI_OPS_ACCELERATOR}', "

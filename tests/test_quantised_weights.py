@@ -114,7 +114,7 @@ HUGE = np.broadcast_to(np.uint8(0), (2**40, 18 << 15))
     [
         (lambda: from_gguf(BLOCKS, "iq2_s"), ValueError, "'iq2_s'; expected one of q4_0, .*mxfp4"),
         (lambda: from_gguf(BLOCKS, "q8_0"), ValueError, "36 bytes; q8_0 needs a multiple of 34"),
-        (lambda: from_gguf(BLOCKS[0], "q4_0"), ValueError, r"expected \[N, bytes\]"),
+        (lambda: from_gguf(BLOCKS[0], "q4_0"), ValueError, "expected rank 2"),
         (lambda: from_gguf(FLOATS, "q4_0"), TypeError, "data is float32"),
         (lambda: from_gguf(BLOCKS, "q4_0", "int4"), ValueError, "activations is 'int4'"),
         (lambda: from_gguf(HUGE, "q4_0"), MemoryError, "from_gguf"),

@@ -49,6 +49,7 @@ SAMPLES = {
         *(None, None, i32(3, 4)),
     ),
     "fused_add_rms_norm": lambda: (r(2, 4), r(2, 4), r(4), 1e-5),
+    "fused_moe": lambda: (r(2, 4), r(3, 6, 4), r(3, 4, 3), r(2, 1), i32([2], [0]), "silu"),
     "gelu": lambda: (r(2, 3), "tanh"),
     "gelu_and_mul": lambda: (r(2, 6), "none"),
     "gemm": lambda: (r(2, 3, 4), r(5, 4), r(5), 2.0, None, None, 1, "relu"),

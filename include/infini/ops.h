@@ -17,6 +17,7 @@
 #include "infini/ops/operators/flash_attn_varlen_func.h"
 #include "infini/ops/operators/flash_attn_with_kvcache.h"
 #include "infini/ops/operators/fused_add_rms_norm.h"
+#include "infini/ops/operators/fused_moe.h"
 #include "infini/ops/operators/gelu.h"
 #include "infini/ops/operators/gelu_and_mul.h"
 #include "infini/ops/operators/gemm.h"
@@ -49,12 +50,12 @@ namespace infini::ops {
 
 using Operators =
     TypeList<Add, AddRmsNorm, Argmax, Cast, Cat, CausalSoftmax, Copy, CopyBlocks, Embedding, Fill,
-             FlashAttnVarlenFunc, FlashAttnWithKvcache, FusedAddRmsNorm, Gelu, GeluAndMul, Gemm,
-             LayerNorm, Linear, Matmul, Mul, PagedAttentionInfinilm, PagedAttentionPrefillInfinilm,
-             PagedCachingInfinilm, RandomSampleInfinilm, Relu, ReshapeAndCache,
-             ReshapeAndCacheFlash, RmsNorm, RotaryEmbedding, ScaledDotProductAttention, Sigmoid,
-             Silu, SiluAndMul, Softmax, Swiglu, TopKTopPSampleInfinilm, TopKTopPSampler,
-             TopKTopPSamplingFromLogits>;
+             FlashAttnVarlenFunc, FlashAttnWithKvcache, FusedAddRmsNorm, FusedMoe, Gelu, GeluAndMul,
+             Gemm, LayerNorm, Linear, Matmul, Mul, PagedAttentionInfinilm,
+             PagedAttentionPrefillInfinilm, PagedCachingInfinilm, RandomSampleInfinilm, Relu,
+             ReshapeAndCache, ReshapeAndCacheFlash, RmsNorm, RotaryEmbedding,
+             ScaledDotProductAttention, Sigmoid, Silu, SiluAndMul, Softmax, Swiglu,
+             TopKTopPSampleInfinilm, TopKTopPSampler, TopKTopPSamplingFromLogits>;
 
 }  // namespace infini::ops
 

@@ -5,13 +5,14 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "infini/ops/packed_weight.h"
 
 namespace infini::ops {
 
-/// A stack of `[K, N]` matrices in an order of one back end's own. A provider that doesn't know the
-/// subclass must decline it.
+/// A `[K, N]` matrix in an order of one back end's own. A provider that doesn't know the subclass
+/// must decline it.
 class OpaqueMatrix {
  public:
   OpaqueMatrix() = default;
@@ -20,30 +21,32 @@ class OpaqueMatrix {
   virtual ~OpaqueMatrix() = default;
 
   /// Writes columns from `first` on as the rows of `out`, which is `[columns, K]` of any float.
-  virtual void ReadColumns(std::int64_t matrix, std::int64_t first, const Tensor& out) const = 0;
+  virtual void ReadColumns(std::int64_t first, const Tensor& out) const = 0;
 };
 
-namespace detail {
-
-/// What a back end makes of a `[K, N]` matrix, and a `PackedWeight` holds.
-struct Pack {
+/// What a back end makes of a `[K, N]` matrix, or of a stack of them, and a `PackedWeight` holds.
+struct detail::Pack {
   std::shared_ptr<void> memory;
   std::size_t bytes = 0;
-  /// The matrix. If it is `opaque`, its last two strides are 0, and a first one counts matrices.
+  /// If the pack is opaque, this has one element for each matrix, and strides of 0 within it.
   Tensor view;
-  std::shared_ptr<const OpaqueMatrix> opaque;
+  /// Empty if the view tells where the elements are.
+  std::vector<std::shared_ptr<const OpaqueMatrix>> opaque;
 
   // The rest is set by `PackedWeight`, which turns `view` round to the shape that the caller gave.
   bool transposed = false;
   std::string_view format;
   Activations activations = Activations::kFloat;
+
+  /// The matrix that a part of the view starts in.
+  const OpaqueMatrix& MatrixAt(const Tensor& part) const {
+    return *opaque[(part.data_as<char>() - view.data_as<char>()) / view.element_size()];
+  }
 };
 
-}  // namespace detail
-
 /// Null for a tensor, and for a pack that is a plain copy.
-inline const OpaqueMatrix* OpaqueOf(const detail::Pack* pack) {
-  return pack ? pack->opaque.get() : nullptr;
+inline const detail::Pack* IfOpaque(const detail::Pack* pack) {
+  return pack && !pack->opaque.empty() ? pack : nullptr;
 }
 
 }  // namespace infini::ops

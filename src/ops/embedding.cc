@@ -27,7 +27,7 @@ EmbeddingProblem Check(const Arguments<Embedding>& args) {
   }
   if (pack && args.max_norm)
     RefuseValue("max_norm would write to weight, but a pack never changes");
-  if (OpaqueOf(pack)) {
+  if (IfOpaque(pack)) {
     RequireFloat({"out", args.out});
   } else {
     RequireSameDtype({"out", args.out}, {"weight", args.weight});
@@ -49,7 +49,7 @@ EmbeddingProblem Check(const Arguments<Embedding>& args) {
                            args.out,
                            args.max_norm,
                            args.norm_type,
-                           OpaqueOf(pack)};
+                           IfOpaque(pack) ? pack->opaque.front().get() : nullptr};
   MergeDimensions({&problem.out, &problem.indices}, 1);
   return problem;
 }

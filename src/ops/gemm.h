@@ -12,8 +12,6 @@
 
 namespace infini::ops {
 
-class OpaqueMatrix;
-
 /// `y = activation(alpha * a @ b + beta * c)`, with transposes and broadcasting folded into the
 /// strides.
 ///
@@ -30,8 +28,9 @@ struct GemmProblem {
   double alpha;
   double beta;
   Activation activation = Activation::kNone;
-  /// If set, b is not strided but this, and the dtypes of a, b and y may all differ.
-  const OpaqueMatrix* opaque_b = nullptr;
+  /// If set, b is not strided but this, and the dtypes of a, b and y may all differ. The CPU also
+  /// takes a float32 a with a strided 16-bit b.
+  const detail::Pack* opaque_b = nullptr;
 
   std::int64_t m() const { return Extent(y, -2); }
   std::int64_t n() const { return Extent(y, -1); }
@@ -44,6 +43,16 @@ struct GemmProblem {
   }
   bool reads_c() const { return beta != 0; }
   bool empty() const { return y.numel() == 0; }
+
+  /// One product of the batch.
+  GemmProblem Batch(std::int64_t index) const {
+    GemmProblem one = *this;
+    for (Tensor* t : {&one.a, &one.b, &one.c, &one.y}) {
+      *t = t->View({t->size(-2), t->size(-1)}, {t->stride(-2), t->stride(-1)},
+                   OffsetOf(*t, index, batch_rank()));
+    }
+    return one;
+  }
 
   /// The same sums as `yᵀ = alpha * bᵀ @ aᵀ + beta * cᵀ`. Not for a packed b.
   GemmProblem Transpose() const {

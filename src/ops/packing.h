@@ -23,7 +23,7 @@ struct SourceToQuantise {
 };
 
 struct GgufSource {
-  Tensor bytes;  // [E, N, bytes], in whole blocks.
+  Tensor bytes;  // [N, bytes], in whole blocks.
   GgufType type;
 };
 
@@ -44,8 +44,7 @@ struct Float8Source {
 
 struct PackProblem {
   std::variant<FloatSource, SourceToQuantise, GgufSource, GroupsSource, Float8Source> source;
-  /// `[K, N]` or `[E, K, N]`
-  Tensor::Shape shape;
+  Tensor::Shape shape;  // [K, N]
   Activations activations = Activations::kFloat;
 };
 

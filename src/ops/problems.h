@@ -14,6 +14,7 @@
 #include "ops/copy_blocks.h"
 #include "ops/embedding.h"
 #include "ops/fill.h"
+#include "ops/fused_moe.h"
 #include "ops/gated.h"
 #include "ops/gelu.h"
 #include "ops/gemm.h"

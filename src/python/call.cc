@@ -105,7 +105,7 @@ Tensor Call::View(nb::handle object) {
   }
   if (AsPackedWeight(object)) {
     RefuseType(
-        "got a PackedWeight, which serves only as gemm's b, or linear's or embedding's weight; "
+        "got a PackedWeight, which serves only as the weight of a product or an embedding; "
         "expected a tensor");
   }
   RefuseType("got ", TypeNameOf(object),

@@ -23,7 +23,9 @@ to the matrix don't reach it. It never changes, so copies of it share its memory
 
 With a format ("q8_0", "q4_0", "q4_k" or "q6_k") the matrix is quantised. Products with a
 quantised weight take their other factor as it is, or with activations="int8" round it for
-integer dot products, which is faster.)";
+integer dot products, which is faster.
+
+On the CPU every source may have one more, first dimension: a stack, as fused_moe takes.)";
 
 PyTypeObject* packed_type = nullptr;
 
@@ -135,11 +137,11 @@ nb::str ReprOf(const PackedWeight& weight) {
 
 void BindQuantisedSources(nb::class_<PackedWeight>& type) {
   const auto activations = nb::arg("activations").none() = "float";
-  type.def_static(
-          "from_gguf", FromGguf, nb::arg("data").none(), nb::arg("format").none(), activations,
-          nb::sig("def from_gguf(data: Tensor, format: str, activations: str = 'float') "
-                  "-> PackedWeight"),
-          "From uint8 [N, bytes] or [E, N, bytes]: rows of blocks of a type such as 'q4_k'.")
+  type.def_static("from_gguf", FromGguf, nb::arg("data").none(), nb::arg("format").none(),
+                  activations,
+                  nb::sig("def from_gguf(data: Tensor, format: str, activations: str = 'float') "
+                          "-> PackedWeight"),
+                  "From uint8 [N, bytes]: rows of blocks of a type such as 'q4_k'.")
       .def_static(
           "from_groups", FromGroups, nb::arg("codes").none(), nb::arg("scales").none(),
           nb::arg("zeros") = nb::none(), nb::arg("bits").none() = 4,

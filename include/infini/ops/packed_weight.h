@@ -26,6 +26,8 @@ enum class Activations : std::uint8_t {
 
 /// A copy of a matrix in the order that products read fastest, to pass in place of Gemm's `b`, or
 /// of Linear's or Embedding's `weight`. It never changes, and copies of this object share it.
+///
+/// On the CPU every source may have one more, first dimension: a stack, as for `FusedMoe`.
 class INFINI_OPS_API PackedWeight {
  public:
   /// `b` is `[K, N]`, or with `trans_b` `[N, K]`, as Linear's weight is.
@@ -36,7 +38,7 @@ class INFINI_OPS_API PackedWeight {
 
   // These three take a quantised `[N, K]` matrix as it is, and make a pack with `trans_b`.
 
-  /// `data` is uint8 `[N, bytes]` or `[E, N, bytes]`: rows of blocks of a type such as "q4_k".
+  /// `data` is uint8 `[N, bytes]`: rows of blocks of a type such as "q4_k".
   static PackedWeight FromGguf(const Tensor& data, std::string_view format,
                                Activations activations = Activations::kFloat);
   /// `(codes - zeros) * scales`, with uint8 `[N, K]` codes and `[N, G]` scales and zeros. Without

@@ -12,7 +12,7 @@ namespace infini::ops::cpu {
 /// Every `OpaqueMatrix` on the CPU. It keeps the ISA that was active when it was made.
 class PackedMatrix : public OpaqueMatrix {
  public:
-  /// The problem has this as its b, and a `k()` above 0.
+  /// This is the problem's b in every batch. It has a `k()` above 0.
   virtual void Multiply(const GemmProblem& problem) const = 0;
 };
 

@@ -25,7 +25,7 @@ void AddNative(Registry& registry) {
 void RegisterCpu(Registry& registry) {
   [&]<class... Ops>(TypeList<Ops...>) { (AddNative<Ops>(registry), ...); }(Operators{});
   registry.AddCache(cpu::Scratch::FreeAll);
-  if constexpr (IsBuilt<Gemm>() || IsBuilt<Linear>()) {
+  if constexpr (IsBuilt<Gemm>() || IsBuilt<Linear>() || IsBuilt<FusedMoe>()) {
     registry.AddPacker(Device::Type::kCpu, cpu::PackWeight);
   }
 }

@@ -96,17 +96,13 @@ detail::Pack PackGguf(const Tensor& data, std::string_view name, Activations act
   const GgufType type = ParseGgufType(name, false);
   const GgufFormat& format = FormatOf(type);
   RequireDtype({"data", data}, DataType::kUInt8);
-  if (data.ndim() != 2 && data.ndim() != 3) {
-    RefuseValue("data is ", data.shape(), "; expected [N, bytes] or [E, N, bytes]");
-  }
+  RequireRank({"data", data}, 2);
   if (data.size(-1) % format.bytes != 0) {
     RefuseValue("data has rows of ", data.size(-1), " bytes; ", format.name,
                 " needs a multiple of ", format.bytes);
   }
-  Tensor::Shape shape = Transposed(data).shape();
-  shape[shape.size() - 2] = data.size(-1) / format.bytes * format.elements;
-  const Tensor stack = data.ndim() == 2 ? WithUnitAxis(data, -3) : data;
-  return MakePack({GgufSource{stack, type}, shape, activations}, data.device(), true, format.name);
+  const Tensor::Shape shape{data.size(1) / format.bytes * format.elements, data.size(0)};
+  return MakePack({GgufSource{data, type}, shape, activations}, data.device(), true, format.name);
 }
 
 std::vector<std::int64_t> GroupsInRuns(std::int64_t k, std::int64_t length) {
@@ -183,36 +179,92 @@ detail::Pack PackFloat8(const Tensor& codes, const Tensor& given,
       codes.device(), true, "fp8");
 }
 
+/// Picks one matrix's share of each argument, if the source is a stack.
+struct Slicer {
+  std::optional<std::int64_t> index;
+  Tensor::Size count = 0;
+
+  Tensor operator()(const char* name, const Tensor& tensor) const {
+    if (!index) return tensor;
+    if (tensor.ndim() == 0 || tensor.size(0) != count) {
+      RefuseValue(name, " is ", tensor.shape(), "; expected a first size of ", count);
+    }
+    RequireAddressable({name, tensor});
+    return tensor[*index];
+  }
+};
+
+/// Calls `pack_one(slicer)` for a matrix, or for each of a stack of them.
+template <class PackOne>
+detail::Pack PackEach(const char* function, NamedTensor source, const PackOne& pack_one) {
+  return Concerning(function, [&] {
+    if (source.tensor.ndim() != 3) return pack_one(Slicer{});
+    constexpr Tensor::Size kMostMatrices = 1U << 16U;
+    const Tensor::Size count = source.tensor.size(0);
+    if (count == 0 || count > kMostMatrices) {
+      RefuseValue(source.name, " is ", source.tensor.shape(), "; expected 1 to ", kMostMatrices,
+                  " matrices");
+    }
+    detail::Pack stack = pack_one(Slicer{0, count});
+    if (stack.opaque.empty()) Fail(Error::Kind::kUnsupported, "only the CPU packs a stack");
+    for (std::int64_t index = 1; index < Extent(source.tensor, 0); ++index) {
+      const detail::Pack next = pack_one(Slicer{index, count});
+      stack.opaque.push_back(next.opaque.front());
+      stack.bytes += next.bytes;
+    }
+    const auto places = std::make_shared<std::vector<double>>(count);
+    const Tensor one = stack.view;
+    stack.memory = places;
+    stack.view = {static_cast<const void*>(places->data()),
+                  {count, one.size(0), one.size(1)},
+                  one.dtype(),
+                  one.device(),
+                  {1, 0, 0}};
+    return stack;
+  });
+}
+
 }  // namespace
 
 PackedWeight::PackedWeight(detail::Pack pack)
     : pack_(std::make_shared<detail::Pack>(std::move(pack))) {}
 
 PackedWeight::PackedWeight(const Tensor& b, bool trans_b)
-    : PackedWeight(Concerning("PackedWeight", [&] { return PackFloats(b, trans_b); })) {}
+    : PackedWeight(PackEach("PackedWeight", {"b", b}, [&](const Slicer& slice) {
+        return PackFloats(slice("b", b), trans_b);
+      })) {}
 
 PackedWeight::PackedWeight(const Tensor& b, bool trans_b, std::string_view format,
                            Activations activations)
-    : PackedWeight(
-          Concerning("PackedWeight", [&] { return Quantise(b, trans_b, format, activations); })) {}
+    : PackedWeight(PackEach("PackedWeight", {"b", b}, [&](const Slicer& slice) {
+        return Quantise(slice("b", b), trans_b, format, activations);
+      })) {}
 
 PackedWeight PackedWeight::FromGguf(const Tensor& data, std::string_view format,
                                     Activations activations) {
-  return PackedWeight(Concerning("from_gguf", [&] { return PackGguf(data, format, activations); }));
+  return PackedWeight(PackEach("from_gguf", {"data", data}, [&](const Slicer& slice) {
+    return PackGguf(slice("data", data), format, activations);
+  }));
 }
 
 PackedWeight PackedWeight::FromGroups(const Tensor& codes, const Tensor& scales,
                                       const std::optional<Tensor>& zeros, int bits,
                                       const std::optional<Tensor>& group_index,
                                       Activations activations) {
-  return PackedWeight(Concerning("from_groups", [&] {
-    return PackGroups(codes, scales, zeros, bits, group_index, activations);
+  return PackedWeight(PackEach("from_groups", {"codes", codes}, [&](const Slicer& slice) {
+    const bool index_is_shared = !group_index || group_index->ndim() == 1;
+    return PackGroups(
+        slice("codes", codes), slice("scales", scales), zeros ? slice("zeros", *zeros) : zeros,
+        bits, index_is_shared ? group_index : slice("group_index", *group_index), activations);
   }));
 }
 
 PackedWeight PackedWeight::FromFp8(const Tensor& codes, const Tensor& scales,
                                    std::array<std::int64_t, 2> block) {
-  return PackedWeight(Concerning("from_fp8", [&] { return PackFloat8(codes, scales, block); }));
+  return PackedWeight(PackEach("from_fp8", {"codes", codes}, [&](const Slicer& slice) {
+    return PackFloat8(slice("codes", codes), scales.numel() == 1 ? scales : slice("scales", scales),
+                      block);
+  }));
 }
 
 void PackedWeight::Unpack(const Tensor& out, const Handle& handle) const {
@@ -222,12 +274,11 @@ void PackedWeight::Unpack(const Tensor& out, const Handle& handle) const {
     RequireSameDevice({"out", out}, {"the pack", pack_->view});
     RequireReadable({"out", out});
     RequireWritable({"out", out});
-    if (!pack_->opaque) return Cast::Call(handle, Config{}, pack_->view, out);
+    if (pack_->opaque.empty()) return Cast::Call(handle, Config{}, pack_->view, out);
     if (out.numel() == 0) return;
     const Tensor columns = trans_b() ? out : Transposed(out);
-    if (out.ndim() == 2) return pack_->opaque->ReadColumns(0, 0, columns);
-    for (std::int64_t matrix = 0; matrix < Extent(out, 0); ++matrix) {
-      pack_->opaque->ReadColumns(matrix, 0, columns[matrix]);
+    for (std::int64_t index = 0; index < std::ssize(pack_->opaque); ++index) {
+      pack_->opaque[index]->ReadColumns(0, out.ndim() == 2 ? columns : columns[index]);
     }
   });
 }

@@ -70,7 +70,7 @@ void CheckProductDtypes(NamedTensor a, NamedTensor b, NamedTensor y, const detai
   const DataType dtype = a.tensor.dtype();
   if (!pack || dtype != DataType::kFloat32 || !ReducedFloatTypes::Contains(b.tensor.dtype())) {
     RequireSameDtype(b, a);
-  } else if (!pack->opaque) {
+  } else if (pack->opaque.empty()) {
     Fail(Error::Kind::kUnsupported, a.name, " is float32 and ", b.name, " is ", b.tensor.dtype(),
          "; only the CPU mixes them");
   }
@@ -111,7 +111,7 @@ GemmProblem NormaliseProduct(const Factor& a, const Factor& b, const Tensor* c, 
                       k == 0 ? 0 : alpha,
                       c ? beta : 0,
                       activation,
-                      OpaqueOf(b.pack)};
+                      IfOpaque(b.pack)};
   if (problem.batch_rank() > 0) {
     MergeDimensions({&problem.y, &problem.a, &problem.b, &problem.c}, 2);
     FoldBatchIntoRows(problem);

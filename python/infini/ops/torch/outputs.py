@@ -101,6 +101,7 @@ RULES: dict[str, Rule] = {
     "fill": like_input,
     "flash_attn_varlen_func": attended,
     "flash_attn_with_kvcache": lambda q, v_cache: attended(q, v_cache),
+    "fused_moe": lambda x: like_input(x),
     "gelu": like_input,
     "gelu_and_mul": half_width,
     "gemm": gemm,

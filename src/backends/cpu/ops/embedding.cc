@@ -74,7 +74,7 @@ void EmbedRows(const EmbeddingProblem& problem) {
       const std::int64_t offset = OffsetOf(out, i, out.ndim() - 1);
       if (problem.opaque_weight) {
         const Tensor row = out.View({1, out.size(-1)}, {0, out.stride(-1)}, offset);
-        problem.opaque_weight->ReadColumns(0, indices[i], row);
+        problem.opaque_weight->ReadColumns(indices[i], row);
         continue;
       }
       const char* from = weight.data_as<char>() + indices[i] * weight.stride(0) * bytes;

@@ -168,11 +168,11 @@ template <GgufType kType>
 template <GgufType kType>
 QuantisedMatrix RepackAs(const Tensor& bytes, std::int64_t lanes) {
   constexpr GgufFormat kFormat = FormatOf(kType);
-  const std::int64_t headers = Extent(bytes, 2) / kFormat.bytes;
-  QuantisedMatrix matrix(Format<kType>::kLayout, lanes, Extent(bytes, 0), Extent(bytes, 1),
+  const std::int64_t headers = Extent(bytes, 1) / kFormat.bytes;
+  QuantisedMatrix matrix(Format<kType>::kLayout, lanes, Extent(bytes, 0),
                          headers * kFormat.elements);
-  WriteColumns(matrix, [&](const ColumnWriter to, std::int64_t index, std::int64_t first) {
-    const SourceRows rows(bytes, index, first);
+  WriteColumns(matrix, [&](const ColumnWriter to, std::int64_t first) {
+    const SourceRows rows(bytes, first);
     for (std::int64_t header = 0; header < headers; ++header) {
       RepackBlock<kType>({rows, header * kFormat.bytes}, to, header);
     }

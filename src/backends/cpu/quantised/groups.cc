@@ -140,7 +140,7 @@ std::uint32_t WriteAllCodes(const QuantisedMatrix& matrix, const SourceRows& row
 QuantisedMatrix RepackRuns(const QuantisedLayout& layout, std::int64_t lanes, const Tensor& codes,
                            Runs runs, const GroupValues& scales, const GroupValues* zeros) {
   QuantisedMatrix matrix(
-      layout, lanes, 1, Extent(codes, 0), Extent(codes, 1),
+      layout, lanes, Extent(codes, 0), Extent(codes, 1),
       {DivideRoundingUp(runs.length, kBlockSize), scales.kept,
        zeros ? std::optional(zeros->kept) : std::nullopt, std::move(runs.order)});
   const auto write_codes = VisitLayout(layout, []<QuantisedLayout kLayout> {
@@ -148,8 +148,8 @@ QuantisedMatrix RepackRuns(const QuantisedLayout& layout, std::int64_t lanes, co
   });
   const std::uint32_t allowed = ((1U << layout.bits) - 1) * 0x01010101U;
   const std::int64_t run_bytes = scales.bytes() + (zeros ? zeros->bytes() : 0);
-  WriteColumns(matrix, [&](const ColumnWriter& to, std::int64_t /*matrix*/, std::int64_t first) {
-    if (write_codes(matrix, SourceRows(codes, 0, first), to) & ~allowed) {
+  WriteColumns(matrix, [&](const ColumnWriter& to, std::int64_t first) {
+    if (write_codes(matrix, SourceRows(codes, first), to) & ~allowed) {
       RefuseValue("codes holds a value above ", (1 << layout.bits) - 1, ", the largest of ",
                   layout.bits, " bits");
     }

@@ -19,12 +19,10 @@ std::int64_t HeaderBytesOfColumn(const QuantisedLayout& layout, const GivenScale
 
 }  // namespace
 
-QuantisedMatrix::QuantisedMatrix(const QuantisedLayout& layout, std::int64_t lanes,
-                                 std::int64_t matrices, std::int64_t n, std::int64_t k,
-                                 GivenScales scales)
+QuantisedMatrix::QuantisedMatrix(const QuantisedLayout& layout, std::int64_t lanes, std::int64_t n,
+                                 std::int64_t k, GivenScales scales)
     : layout(layout),
       lanes(lanes),
-      matrices(matrices),
       n(n),
       k(k),
       given(std::move(scales)),
@@ -36,10 +34,10 @@ QuantisedMatrix::QuantisedMatrix(const QuantisedLayout& layout, std::int64_t lan
   blocks = RoundUp(DivideRoundingUp(places, kBlockSize), header_blocks);
   // No block of a panel takes 2 KiB, so below this no size overflows.
   constexpr double kMostBlocks = kLargestAllocation >> 11U;
-  if (static_cast<double>(matrices * panels) * static_cast<double>(blocks) > kMostBlocks) {
+  if (static_cast<double>(panels) * static_cast<double>(blocks) > kMostBlocks) {
     throw std::bad_alloc();
   }
-  const std::int64_t all_blocks = matrices * panels * blocks;
+  const std::int64_t all_blocks = panels * blocks;
   const std::int64_t stream_bytes = all_blocks * layout.stream_vectors() * lanes * kStepSize;
   // An odd number of lines, so that the streams share no cache set.
   stream_pitch = (DivideRoundingUp(stream_bytes, kCacheLineBytes) | 1) * kCacheLineBytes;

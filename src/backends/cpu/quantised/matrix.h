@@ -22,17 +22,16 @@ struct GivenScales {
   std::vector<std::int64_t> order;
 };
 
-/// A stack of `[K, N]` matrices in a layout. Panels follow each other through all the matrices, and
+/// A `[K, N]` matrix in a layout. Panels follow each other, and
 /// in a panel blocks follow each other down K, both in the headers and in each stream of codes.
 struct QuantisedMatrix {
   QuantisedLayout layout;
   std::int64_t lanes;
-  std::int64_t matrices;
   std::int64_t n;
   std::int64_t k;
   GivenScales given;
 
-  std::int64_t panels;         // Of one matrix.
+  std::int64_t panels;
   std::int64_t blocks;         // Of one panel.
   std::int64_t header_blocks;  // That share a header.
   std::int64_t header_bytes;
@@ -43,8 +42,8 @@ struct QuantisedMatrix {
   std::byte* headers;
 
   /// With memory that is yet to be written.
-  QuantisedMatrix(const QuantisedLayout& layout, std::int64_t lanes, std::int64_t matrices,
-                  std::int64_t n, std::int64_t k, GivenScales given = {});
+  QuantisedMatrix(const QuantisedLayout& layout, std::int64_t lanes, std::int64_t n, std::int64_t k,
+                  GivenScales given = {});
 
   std::int64_t panel_columns() const { return kPanelVectors * lanes; }
 

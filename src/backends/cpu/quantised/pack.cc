@@ -31,7 +31,7 @@ class QuantisedPack final : public PackedMatrix {
     RunOn(isa_, QuantisedProduct{problem, matrix_, kernel_});
   }
 
-  void ReadColumns(std::int64_t matrix, std::int64_t first, const Tensor& out) const override {
+  void ReadColumns(std::int64_t first, const Tensor& out) const override {
     const std::int64_t width = matrix_.panel_columns();
     const std::int64_t last = first + Extent(out, 0);
     const std::int64_t first_panel = first / width;
@@ -44,7 +44,7 @@ class QuantisedPack final : public PackedMatrix {
       for (std::int64_t panel = first_panel + begin; panel < first_panel + end; ++panel) {
         for (std::int64_t block = 0; block < matrix_.blocks; block += kBlocks) {
           const std::int64_t blocks = std::min(kBlocks, matrix_.blocks - block);
-          decode_({&matrix_, matrix * matrix_.panels + panel, block, blocks}, decoded);
+          decode_({&matrix_, panel, block, blocks}, decoded);
           for (std::int64_t column = std::max(first, panel * width);
                column < std::min(last, (panel + 1) * width); ++column) {
             WritePlaces(decoded + column % width, block * kBlockSize, blocks * kBlockSize, out,
@@ -92,9 +92,9 @@ detail::Pack PackQuantised(const PackProblem& problem) {
       problem.source);
   detail::Pack pack;
   pack.bytes = matrix.bytes + matrix.given.order.size() * sizeof(matrix.given.order[0]);
-  pack.view = {static_cast<const void*>(matrix.codes), problem.shape, DataType::kFloat32, Device{},
-               problem.shape.size() == 2 ? Tensor::Strides{0, 0} : Tensor::Strides{1, 0, 0}};
-  pack.opaque = std::make_shared<QuantisedPack>(isa, std::move(matrix), problem.activations);
+  pack.view = {
+      static_cast<const void*>(matrix.codes), problem.shape, DataType::kFloat32, Device{}, {0, 0}};
+  pack.opaque = {std::make_shared<QuantisedPack>(isa, std::move(matrix), problem.activations)};
   return pack;
 }
 

@@ -77,10 +77,7 @@ class Pass {
         top_(top),
         m_(std::min(blocking.pass_rows, problem_.m() - top)),
         records_(static_cast<std::byte*>(records)),
-        epilogue_(problem_, top, 0),
-        first_panel_((problem_.b.data_as<const float>() - reinterpret_cast<const float*>(b_.codes) +
-                      InBatch(problem_.b)) *
-                     b_.panels) {
+        epilogue_(problem_, top, 0) {
     epilogue_.MoveBy(InBatch(problem_.c), InBatch(problem_.y));
   }
 
@@ -138,7 +135,7 @@ class Pass {
       for (std::int64_t panel = left_panel; panel < left_panel + panels; ++panel) {
         float* const sums = all_sums + (is_split ? panel - left_panel : 0) * rows * kPanelColumns;
         if (block == 0) std::memset(sums, 0, rows * kPanelColumns * sizeof(float));
-        kernel_.multiply({&b_, first_panel_ + panel, block, blocks, ahead}, records, rows, sums);
+        kernel_.multiply({&b_, panel, block, blocks, ahead}, records, rows, sums);
         if (block + blocks < b_.blocks) continue;
         const std::int64_t left = panel * kPanelColumns;
         epilogue_.Write({sums, kPanelColumns, rows, std::min(kPanelColumns, b_.n - left)}, top,
@@ -156,7 +153,6 @@ class Pass {
   std::int64_t m_;
   std::byte* records_;
   Epilogue<float> epilogue_;
-  std::int64_t first_panel_;
 };
 
 }  // namespace

@@ -162,9 +162,9 @@ template <QuantisedLayout kLayout>
 QuantisedMatrix QuantiseTo(const Tensor& weight, std::int64_t lanes) {
   constexpr int kGroups = kLayout.header_groups();
   constexpr int kSize = kGroups * kLayout.group;
-  QuantisedMatrix matrix(kLayout, lanes, 1, Extent(weight, 0), Extent(weight, 1));
-  WriteColumns(matrix, [&](const ColumnWriter& to, std::int64_t /*matrix*/, std::int64_t first) {
-    const SourceRows rows(weight, 0, first);
+  QuantisedMatrix matrix(kLayout, lanes, Extent(weight, 0), Extent(weight, 1));
+  WriteColumns(matrix, [&](const ColumnWriter& to, std::int64_t first) {
+    const SourceRows rows(weight, first);
     for (std::int64_t header = 0; header < matrix.k / kSize; ++header) {
       FloatQuad x[kSize];
       ReadValues(weight, rows, header * kSize, kSize, x);

@@ -21,15 +21,15 @@ inline constexpr int kQuadColumns = 4;
 using Quad [[gnu::vector_size(16)]] = std::uint32_t;
 using FloatQuad [[gnu::vector_size(16)]] = float;
 
-/// Four rows of a source that is `[matrices, N, ...]`. Past the last row, it has that row again.
+/// Four rows of a source that is `[N, ...]`. Past the last row, it has that row again.
 class SourceRows {
  public:
-  SourceRows(const Tensor& source, std::int64_t matrix, std::int64_t first)
+  SourceRows(const Tensor& source, std::int64_t first)
       : stride_(source.stride(-1) * ElementBytes(source)) {
     for (int lane = 0; lane < kQuadColumns; ++lane) {
       const std::int64_t row = std::min(first + lane, Extent(source, -2) - 1);
-      rows_[lane] = source.data_as<const std::byte>() +
-                    (matrix * source.stride(0) + row * source.stride(-2)) * ElementBytes(source);
+      rows_[lane] =
+          source.data_as<const std::byte>() + row * source.stride(0) * ElementBytes(source);
     }
   }
 
@@ -143,16 +143,15 @@ class ColumnWriter {
   int vector_;
 };
 
-/// Calls `write(writer, matrix, first column)` for all columns, those of padding too, on threads.
+/// Calls `write(writer, first column)` for all columns, those of padding too, on threads.
 template <class Write>
 void WriteColumns(const QuantisedMatrix& to, const Write& write) {
   if (to.blocks == 0) return;
   const int threads = ThreadsFor(static_cast<double>(to.bytes), grain::kMovedBytes);
-  ParallelFor(to.matrices * to.panels, threads, [&](std::int64_t begin, std::int64_t end) {
+  ParallelFor(to.panels, threads, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t panel = begin; panel < end; ++panel) {
       for (std::int64_t column = 0; column < to.panel_columns(); column += kQuadColumns) {
-        write(ColumnWriter(to, panel, column), panel / to.panels,
-              panel % to.panels * to.panel_columns() + column);
+        write(ColumnWriter(to, panel, column), panel * to.panel_columns() + column);
       }
     }
   });

@@ -69,8 +69,8 @@ void AddByPatches(const SliceOfK<ComputeType<T>, T>& shared_slice) {
   }
 }
 
-template <class T>
-using AxpyProduct = FewRowsProduct<ComputeType<T>, T, AddByPatches<T>>;
+template <class T, class B>
+using AxpyProduct = FewRowsProduct<ComputeType<T>, T, B, AddByPatches<B>>;
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 

@@ -14,22 +14,23 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-template <class F, class T, class Stored = Packed<F, T>>
+template <class F, class T, class B = T, class Stored = Packed<F, B>>
 class BlockedProduct {
   using Sum = SumOf<F>;
-  using Blocks = BlocksOfB<F, T, Stored>;
+  using Blocks = BlocksOfB<F, T, B, Stored>;
 
  public:
+  using Part = Subproblem<T, B>;
   static constexpr BlockSize kUnit = {kMr, kNr<F>};
   /// Holds the waiting sums to 16 MiB.
   static constexpr BlockSize kLargest = {2052, 8192 / kBytes<Sum>};
 
-  static std::int64_t ScratchBytes(const Subproblem<T>& largest, const Plan& plan) {
+  static std::int64_t ScratchBytes(const Part& largest, const Plan& plan) {
     const std::int64_t sums = largest.k <= plan.kc ? 0 : largest.m * RoundUp(largest.n, kNr<F>);
     return (Blocks::LargestCopy(largest, plan) + CopySizeOfA(largest, plan) + sums) * kBytes<F>;
   }
 
-  BlockedProduct(const Subproblem<T>& part, const Plan& plan, void* scratch)
+  BlockedProduct(const Part& part, const Plan& plan, void* scratch)
       : part_(part),
         blocks_(part, plan),
         kc_(plan.kc),
@@ -56,11 +57,11 @@ class BlockedProduct {
   }
 
  private:
-  static bool CopiesA(const Subproblem<T>& part) {
+  static bool CopiesA(const Part& part) {
     return !std::is_same_v<F, T> || part.a.column_stride != 1;
   }
 
-  static std::int64_t CopySizeOfA(const Subproblem<T>& part, const Plan& plan) {
+  static std::int64_t CopySizeOfA(const Part& part, const Plan& plan) {
     return CopiesA(part) ? part.m * PitchFor<F>(plan.kc / kDepthOf<F>) : 0;
   }
 
@@ -108,10 +109,10 @@ class BlockedProduct {
         }
         PrefetchWalk walk = PrefetchWalk::Idle(final_sums, iterations);
         if (!next_b.TakeShare(walk)) next_a.TakeShare(walk);
-        blocks_.VisitPanel(block, column, copy_of_b_, [&]<class B>(const B* b) {
-          RunMicroKernel(MicroTile<F, B>{a.At(top, 0), a.row_stride, b, kNr<F>, block.steps, padded,
-                                         is_first ? nullptr : waiting, sums,
-                                         is_direct ? output.row_stride : kNr<F>, walk},
+        blocks_.VisitPanel(block, column, copy_of_b_, [&]<class Panel>(const Panel* b) {
+          RunMicroKernel(MicroTile<F, Panel>{a.At(top, 0), a.row_stride, b, kNr<F>, block.steps,
+                                             padded, is_first ? nullptr : waiting, sums,
+                                             is_direct ? output.row_stride : kNr<F>, walk},
                          rows, prefetching_);
         });
         if (is_last && !is_direct) part_.epilogue.Write({sums, kNr<F>, rows, columns}, top, column);
@@ -120,7 +121,7 @@ class BlockedProduct {
     }
   }
 
-  const Subproblem<T>& part_;
+  const Part& part_;
   Blocks blocks_;
   std::int64_t kc_;
   Prefetching prefetching_;

@@ -22,19 +22,19 @@ struct BlockOfB {
 };
 
 /// If B is packed, its elements are `Stored`.
-template <class F, class T, class Stored>
+template <class F, class T, class B, class Stored>
 class BlocksOfB {
   static constexpr bool kIsReadInPlace = kDepthOf<Stored> == kDepthOf<F>;
 
  public:
-  BlocksOfB(const Subproblem<T>& part, const Plan& plan)
+  BlocksOfB(const Subproblem<T, B>& part, const Plan& plan)
       : part_(part),
         plan_(plan),
         nc_(EvenPart(part.n, LargestNc(part, plan), kNr<F>)),
         copies_(Copies(part, plan)) {}
 
   /// The largest `copy_size` of this subproblem or a smaller one.
-  static std::int64_t LargestCopy(const Subproblem<T>& part, const Plan& plan) {
+  static std::int64_t LargestCopy(const Subproblem<T, B>& part, const Plan& plan) {
     return Copies(part, plan) ? plan.kc / kDepthOf<F> * LargestNc(part, plan) : 0;
   }
 
@@ -53,7 +53,7 @@ class BlocksOfB {
     const std::int64_t width = block.right - block.left;
     const std::int64_t panels = DivideRoundingUp(width, kNr<F>);
     if (!plan_.packed_b) {
-      CopyToPanels<kNr<F>>(Piece<F, T>{part_.b.From(block.front, block.left), block.depth, width},
+      CopyToPanels<kNr<F>>(Piece<F, B>{part_.b.From(block.front, block.left), block.depth, width},
                            copy);
     } else if constexpr (!kIsReadInPlace) {
       WidenPairs<kNr<F>>(InPack(block), panels, block.depth, copy);
@@ -85,19 +85,19 @@ class BlocksOfB {
           DivideRoundingUp(RoundUp(width, kNr<F>) * StepsInPack(next), tiles);
       return Region::Of(InPack(next), tiles, share, share);
     }
-    const Matrix<const T> b = part_.b.From(next.front, next.left);
+    const Matrix<const B> b = part_.b.From(next.front, next.left);
     if (b.column_stride == 1) return Region::Of(b.data, next.depth, width, b.row_stride);
     if (b.row_stride == 1) return Region::Of(b.data, width, next.depth, b.column_stride);
     return {};
   }
 
  private:
-  static std::int64_t LargestNc(const Subproblem<T>& part, const Plan& plan) {
+  static std::int64_t LargestNc(const Subproblem<T, B>& part, const Plan& plan) {
     return plan.LargestNc<F>({part.m, part.n}, !plan.packed_b && part.b.column_stride == 1);
   }
 
   /// Many micro-tiles would each widen a 16-bit pack again.
-  static bool Copies(const Subproblem<T>& part, const Plan& plan) {
+  static bool Copies(const Subproblem<T, B>& part, const Plan& plan) {
     return !plan.packed_b || !kIsReadInPlace ||
            (kIsHalf<Stored> && plan.PrefetchingFor(part.m) != Prefetching::kFull);
   }
@@ -111,7 +111,7 @@ class BlocksOfB {
            plan_.packed_b->OffsetOf(block.front, StepsInPack(block), part_.left + block.left);
   }
 
-  const Subproblem<T>& part_;
+  const Subproblem<T, B>& part_;
   const Plan& plan_;
   std::int64_t nc_;
   bool copies_;

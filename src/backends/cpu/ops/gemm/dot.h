@@ -109,8 +109,8 @@ void AddByDots(const SliceOfK<F, T>& slice) {
   }
 }
 
-template <class F, class T>
-using DotProduct = FewRowsProduct<F, T, AddByDots<F, T>>;
+template <class F, class T, class B>
+using DotProduct = FewRowsProduct<F, T, B, AddByDots<F, B>>;
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 

@@ -28,21 +28,22 @@ struct SliceOfK {
   std::int64_t depth;
 };
 
-template <class F, class T, void (*kAddSlice)(const SliceOfK<F, T>&)>
+template <class F, class T, class B, void (*kAddSlice)(const SliceOfK<F, B>&)>
 class FewRowsProduct {
   using Sum = SumOf<F>;
   // Holds the copied rows of A to 512 KiB, which L2 keeps while B streams through it.
   static constexpr std::int64_t kLargestKc = 16384 / kBytes<F> * kDepthOf<F>;
 
  public:
+  using Part = Subproblem<T, B>;
   static constexpr BlockSize kUnit = {kFewRows, 32};
   static constexpr BlockSize kLargest = {kFewRows, 16384};
 
-  static std::int64_t ScratchBytes(const Subproblem<T>& largest, const Plan& /*plan*/) {
+  static std::int64_t ScratchBytes(const Part& largest, const Plan& /*plan*/) {
     return largest.m * (PitchOfA(largest) + PitchOfSums(largest)) * kBytes<F>;
   }
 
-  FewRowsProduct(const Subproblem<T>& part, const Plan& /*plan*/, void* scratch)
+  FewRowsProduct(const Part& part, const Plan& /*plan*/, void* scratch)
       : part_(part),
         a_pitch_(PitchOfA(part)),
         sums_pitch_(PitchOfSums(part)),
@@ -65,16 +66,16 @@ class FewRowsProduct {
   }
 
  private:
-  static std::int64_t PitchOfA(const Subproblem<T>& part) {
+  static std::int64_t PitchOfA(const Part& part) {
     return PitchFor<F>(DivideRoundingUp(std::min(part.k, kLargestKc), kDepthOf<F>));
   }
 
   /// With room for a kernel to add to whole vectors from any column.
-  static std::int64_t PitchOfSums(const Subproblem<T>& part) {
+  static std::int64_t PitchOfSums(const Part& part) {
     return PitchFor<Sum>(part.n + 4 * kLanes<F>);
   }
 
-  const Subproblem<T>& part_;
+  const Part& part_;
   std::int64_t a_pitch_;
   std::int64_t sums_pitch_;
   F* a_;

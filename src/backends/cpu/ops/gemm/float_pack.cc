@@ -16,7 +16,7 @@ class FloatPack final : public PackedMatrix {
     RunFloats(FloatIsaFor(panels_.isa, problem.a.dtype()), FloatProduct{problem, &panels_});
   }
 
-  void ReadColumns(std::int64_t /*matrix*/, std::int64_t first, const Tensor& out) const override {
+  void ReadColumns(std::int64_t first, const Tensor& out) const override {
     const int threads = ThreadsFor(static_cast<double>(out.numel()), grain::kScalarCasts);
     ParallelFor(Extent(out, 0), threads, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t front = 0; front < panels_.k; front += panels_.kc) {
@@ -55,7 +55,7 @@ detail::Pack PackFloats(const Tensor& b) {
   pack.bytes = panels.bytes;
   pack.view = {
       static_cast<const void*>(panels.memory.get()), b.shape(), b.dtype(), b.device(), {0, 0}};
-  pack.opaque = std::make_shared<FloatPack>(std::move(panels));
+  pack.opaque = {std::make_shared<FloatPack>(std::move(panels))};
   return pack;
 }
 

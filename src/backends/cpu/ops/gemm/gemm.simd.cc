@@ -17,8 +17,8 @@ using Dtypes =
     std::conditional_t<kIsa == Isa::kAvx512Bf16, DataTypeList<DataType::kBFloat16>, AllFloatTypes>;
 
 /// One rectangle of y, in batches `begin` to `end`.
-template <class Path, class T>
-void RunBatches(const GemmProblem& problem, const Plan& plan, Subproblem<T> part,
+template <class Path>
+void RunBatches(const GemmProblem& problem, const Plan& plan, typename Path::Part part,
                 std::int64_t begin, std::int64_t end, void* scratch) {
   const Path path(part, plan, scratch);
   const std::size_t rank = problem.batch_rank();
@@ -27,8 +27,8 @@ void RunBatches(const GemmProblem& problem, const Plan& plan, Subproblem<T> part
     const auto offset = [&](const Tensor& tensor) {
       return OffsetOf(tensor, batch, rank) - OffsetOf(tensor, origin, rank);
     };
-    return typename Subproblem<T>::Offsets{offset(problem.a), offset(problem.b), offset(problem.c),
-                                           offset(problem.y)};
+    return typename Path::Part::Offsets{offset(problem.a), offset(problem.b), offset(problem.c),
+                                        offset(problem.y)};
   };
   // Along the last batch dimension, a step needs no division.
   const auto step = offsets_of(1, 0);
@@ -54,18 +54,18 @@ int ThreadsWorthStarting(const GemmProblem& problem) {
   return ThreadsFor(work, kMultiplyAddsPerThread);
 }
 
-template <class Path, class T>
+template <class Path>
 void RunSubproblems(const GemmProblem& problem, const Plan& plan) {
   const int threads = ThreadsWorthStarting(problem);
   const std::int64_t batches = problem.batch_count();
   const BlockSize size =
       PartitionOutput(batches, {problem.m(), problem.n()}, Path::kUnit, Path::kLargest, threads);
-  const Subproblem<T> first{problem, 0, 0, size};
+  const typename Path::Part first{problem, 0, 0, size};
   const Scratch scratch(Path::ScratchBytes(first, plan), threads);
   if (size.rows == problem.m() && size.columns == problem.n()) {
     // The divisions below would take longer than a small product.
     return ParallelFor(batches, scratch, [&](std::int64_t begin, std::int64_t end, void* memory) {
-      RunBatches<Path, T>(problem, plan, first, begin, end, memory);
+      RunBatches<Path>(problem, plan, first, begin, end, memory);
     });
   }
   const std::int64_t across = DivideRoundingUp(problem.n(), size.columns);
@@ -75,7 +75,7 @@ void RunSubproblems(const GemmProblem& problem, const Plan& plan) {
                 for (std::int64_t index = begin; index < end; ++index) {
                   const std::int64_t batch = index / per_batch;
                   const std::int64_t within = index % per_batch;
-                  RunBatches<Path, T>(
+                  RunBatches<Path>(
                       problem, plan,
                       {problem, within / across * size.rows, within % across * size.columns, size},
                       batch, batch + 1, memory);
@@ -83,45 +83,34 @@ void RunSubproblems(const GemmProblem& problem, const Plan& plan) {
               });
 }
 
-/// A float32 A against a 16-bit pack.
-template <class T>
-void RunMixed(const GemmProblem& problem, const Plan& plan) {
-  if constexpr (kIsa == Isa::kAvx512) {
-    if (plan.packed_b->step_depth == 2) {
-      return RunSubproblems<BlockedProduct<T, T, Pair>, T>(problem, plan);
-    }
-  }
-  VisitType(ReducedFloatTypes{}, plan.packed_b->dtype, [&]<class Stored>(Stored) {
-    RunSubproblems<BlockedProduct<T, T, Stored>, T>(problem, plan);
-  });
-}
-
-template <class T>
+template <class T, class B = T>
 void RunBestPath(const GemmProblem& problem, const FloatPanels* packed_b) {
   using F = FactorOf<T>;
   // A dot product shorter than this spends most of its time adding up lanes.
   constexpr std::int64_t kShortestDot = 4 * kLanes<T>;
   // With more rows than this, copying B and running tiles measures faster.
   constexpr std::int64_t kMostDotRows = 20;
-  const auto b = MatrixOf<const T>(problem.b);
+  const auto b = MatrixOf<const B>(problem.b);
   const std::int64_t m = problem.m();
   const std::int64_t k = problem.k();
   const Plan plan{packed_b ? packed_b->kc : KcFor<F>(k), packed_b,
-                  k * problem.n() <= kSmallMatrixBytes / kBytes<T>};
-  if constexpr (std::is_same_v<T, float>) {
-    if (packed_b && packed_b->dtype != DataType::kFloat32) return RunMixed<T>(problem, plan);
-  }
+                  k * problem.n() <= kSmallMatrixBytes / kBytes<B>};
   if (!plan.packed_b && b.row_stride == 1 && m <= kMostDotRows && k >= kShortestDot) {
-    return RunSubproblems<DotProduct<F, T>, T>(problem, plan);
+    return RunSubproblems<DotProduct<F, T, B>>(problem, plan);
   }
   if (!plan.packed_b && b.column_stride == 1 && m <= kFewRows && !plan.is_small) {
-    return RunSubproblems<AxpyProduct<T>, T>(problem, plan);
+    return RunSubproblems<AxpyProduct<T, B>>(problem, plan);
   }
-  if constexpr (!kIsHalf<T>) {
+  if constexpr (!kIsHalf<B>) {
     if (SmallProduct<T>::Takes(problem, plan))
-      return RunSubproblems<SmallProduct<T>, T>(problem, plan);
+      return RunSubproblems<SmallProduct<T>>(problem, plan);
   }
-  RunSubproblems<BlockedProduct<F, T>, T>(problem, plan);
+  if constexpr (kIsa == Isa::kAvx512 && !kIsHalf<T> && std::is_same_v<B, BFloat16>) {
+    if (packed_b && packed_b->step_depth == 2) {
+      return RunSubproblems<BlockedProduct<F, T, B, Pair>>(problem, plan);
+    }
+  }
+  RunSubproblems<BlockedProduct<F, T, B>>(problem, plan);
 }
 
 /// The kernels want few rows rather than few columns, and otherwise the rows of y contiguous.
@@ -140,6 +129,12 @@ template <>
 void Run<kIsa>(const FloatProduct& product) {
   const GemmProblem& problem = product.problem;
   VisitType(Dtypes{}, problem.a.dtype(), [&]<class T>(T) {
+    if constexpr (std::is_same_v<T, float>) {
+      if (ReducedFloatTypes::Contains(problem.b.dtype())) {
+        return VisitType(ReducedFloatTypes{}, problem.b.dtype(),
+                         [&]<class B>(B) { RunBestPath<T, B>(problem, product.packed_b); });
+      }
+    }
     if (IsBetterTransposed(problem)) return RunBestPath<T>(problem.Transpose(), nullptr);
     RunBestPath<T>(problem, product.packed_b);
   });

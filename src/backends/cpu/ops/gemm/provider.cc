@@ -7,10 +7,16 @@ namespace infini::ops::cpu {
 
 template <>
 void RunOnActiveIsa(const GemmProblem& problem) {
-  if (problem.opaque_b && problem.k() > 0) {
-    return static_cast<const PackedMatrix*>(problem.opaque_b)->Multiply(problem);
+  const detail::Pack* const pack = problem.opaque_b;
+  if (!pack || problem.k() == 0) {
+    return RunFloats(FloatIsaFor(ActiveIsa(), problem.a.dtype()), FloatProduct{problem});
   }
-  RunFloats(FloatIsaFor(ActiveIsa(), problem.a.dtype()), FloatProduct{problem});
+  const auto multiply = [pack](const GemmProblem& part) {
+    static_cast<const PackedMatrix&>(pack->MatrixAt(part.b)).Multiply(part);
+  };
+  if (pack->opaque.size() == 1) return multiply(problem);
+  for (std::int64_t batch = 0; batch < problem.batch_count(); ++batch)
+    multiply(problem.Batch(batch));
 }
 
 detail::Pack PackWeight(const PackProblem& problem) {

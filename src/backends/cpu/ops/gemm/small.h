@@ -16,6 +16,7 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 template <class T>
 class SmallProduct {
  public:
+  using Part = Subproblem<T>;
   static constexpr BlockSize kUnit = {kMr, kNr<T>};
   static constexpr BlockSize kLargest = {1 << 20, 1 << 20};  // It needs no scratch.
 
@@ -27,11 +28,9 @@ class SmallProduct {
            (kHasMasks || problem.n() % kLanes<T> == 0);
   }
 
-  static std::int64_t ScratchBytes(const Subproblem<T>& /*largest*/, const Plan& /*plan*/) {
-    return 0;
-  }
+  static std::int64_t ScratchBytes(const Part& /*largest*/, const Plan& /*plan*/) { return 0; }
 
-  SmallProduct(const Subproblem<T>& part, const Plan& /*plan*/, void* /*scratch*/) : part_(part) {}
+  SmallProduct(const Part& part, const Plan& /*plan*/, void* /*scratch*/) : part_(part) {}
 
   void Run() const {
     alignas(kCacheLineBytes) T sums[kMr * kNr<T>];
@@ -60,7 +59,7 @@ class SmallProduct {
   }
 
  private:
-  const Subproblem<T>& part_;
+  const Part& part_;
 };
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -11,12 +11,12 @@
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 /// A rectangle of y, over all of k: what one thread computes at a time.
-template <class T>
+template <class T, class B = T>
 struct Subproblem {
   /// Starts in the first batch.
   Subproblem(const GemmProblem& problem, std::int64_t top, std::int64_t left_column, BlockSize size)
       : a(MatrixOf<const T>(problem.a).From(top, 0)),
-        b(MatrixOf<const T>(problem.b).From(0, left_column)),
+        b(MatrixOf<const B>(problem.b).From(0, left_column)),
         m(std::min(size.rows, problem.m() - top)),
         n(std::min(size.columns, problem.n() - left_column)),
         k(problem.k()),
@@ -37,7 +37,7 @@ struct Subproblem {
   }
 
   Matrix<const T> a;
-  Matrix<const T> b;  // Unless it is packed.
+  Matrix<const B> b;  // Unless it is packed.
   std::int64_t m;
   std::int64_t n;
   std::int64_t k;
