@@ -19,7 +19,7 @@ struct PanelPart {
   std::int64_t panel;
   std::int64_t first_block;
   std::int64_t blocks;
-  /// How far ahead to prefetch; 0 leaves it to the processor.
+  /// How far ahead to prefetch.
   std::int64_t prefetch_blocks = 0;
 };
 

@@ -14,16 +14,6 @@
 namespace infini::ops::cpu {
 namespace {
 
-inline std::int64_t Tune(const char* name, std::int64_t value) {
-  const char* text = std::getenv(name);
-  return text ? std::atol(text) : value;
-}
-#define TUNE(name, value)                    \
-  ([] {                                      \
-    static const auto v = Tune(name, value); \
-    return v;                                \
-  }())
-
 /// None of these changes a bit of the result.
 struct Blocking {
   std::int64_t mc;
@@ -46,21 +36,23 @@ int ThreadsWorthStartingFor(std::int64_t m, const QuantisedMatrix& b) {
 }
 
 Blocking BlockingFor(std::int64_t m, const QuantisedMatrix& b, std::int64_t record_bytes) {
-  // Decoding a block costs about as much as two rows, and the rows' sums must stay in L1.
-  const std::int64_t kMostRows = TUNE("MC", 96);
+  // Decoding a block costs about as much as a row or two, and the rows' sums must stay in L1.
+  constexpr std::int64_t kLargestMc = 64;
+  constexpr std::int64_t kLargestNc = 256;
   constexpr std::int64_t kMostRecordBytes = std::int64_t{16} << 20U;
   constexpr std::int64_t kTasksPerThread = 8;
+  constexpr std::int64_t kSuperblock = kSuperblockSize / kBlockSize;
   const int threads = ThreadsWorthStartingFor(m, b);
-  const std::int64_t mc = m <= kMostRows ? m : EvenPart(m, kMostRows, 12);
-  constexpr std::int64_t kUnit = kSuperblockSize / kBlockSize;
-  const std::int64_t blocks_in_l2 = L2CacheBytes() / TUNE("L2DIV", 3) / (mc * record_bytes);
-  const std::int64_t kc_blocks = EvenPart(b.blocks, std::max(blocks_in_l2, kUnit), kUnit);
-  const std::int64_t pass_rows = std::min(
-      m, std::max<std::int64_t>(kMostRecordBytes / (mc * b.blocks * record_bytes), 1) * mc);
-  const std::int64_t all_panels = DivideRoundingUp(pass_rows, mc) * b.panels;
-  const std::int64_t nc_panels =
-      std::clamp<std::int64_t>(all_panels / (kTasksPerThread * threads), 1,
-                               std::min<std::int64_t>(b.panels, TUNE("NC", 256) / kPanelColumns));
+  const std::int64_t mc = m <= kLargestMc ? m : EvenPart(m, kLargestMc, 2);
+  const std::int64_t block_bytes = mc * record_bytes;
+  // Every panel reads the MC×KC records again, so they stay in L2.
+  const std::int64_t kc_blocks =
+      EvenPart(b.blocks, std::max(L2CacheBytes() / 4 / block_bytes, kSuperblock), kSuperblock);
+  const std::int64_t pass_rows =
+      std::min(m, std::max<std::int64_t>(kMostRecordBytes / (b.blocks * block_bytes), 1) * mc);
+  const std::int64_t nc_panels = std::clamp<std::int64_t>(
+      DivideRoundingUp(pass_rows, mc) * b.panels / (kTasksPerThread * threads), 1,
+      std::min(b.panels, kLargestNc / kPanelColumns));
   return {mc, kc_blocks, nc_panels, pass_rows, threads};
 }
 
@@ -125,13 +117,12 @@ class Pass {
     const std::int64_t rows = std::min(blocking_.mc, m_ - top);
     const std::int64_t panels = std::min(blocking_.nc_panels, b_.panels - left_panel);
     const bool is_split = blocking_.kc_blocks < b_.blocks;
+    // The same blocks of the next panel, or else enough to cover the latency of memory.
+    const std::int64_t ahead = is_split ? b_.blocks : 384 / kVectorBytes;
     for (std::int64_t block = 0; block < b_.blocks; block += blocking_.kc_blocks) {
       const std::int64_t blocks = std::min(blocking_.kc_blocks, b_.blocks - block);
       const std::byte* const records =
           records_ + (top * b_.blocks + block * rows) * kernel_.record_bytes;
-      const std::int64_t ahead = rows < TUNE("PFROWS", 3) ? 0
-                                 : is_split               ? b_.blocks
-                                                          : TUNE("PF", 16);
       for (std::int64_t panel = left_panel; panel < left_panel + panels; ++panel) {
         float* const sums = all_sums + (is_split ? panel - left_panel : 0) * rows * kPanelColumns;
         if (block == 0) std::memset(sums, 0, rows * kPanelColumns * sizeof(float));

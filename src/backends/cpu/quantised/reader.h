@@ -168,16 +168,12 @@ INFINI_OPS_SIMD_INLINE void ForEachBlock(const PanelPart& part, const Visit& vis
   for (std::int64_t left = part.blocks; left > 0; header += header_bytes, index = 0) {
     PanelScales scales[kLayout.header_groups()];
     ReadHeader<kLayout>(header, matrix.given, scales);
-    if (ahead) {
-      for (std::int64_t at = 0; at < header_bytes; at += kCacheLineBytes) {
-        Prefetch<2>(header, header_ahead + at);
-      }
+    for (std::int64_t at = 0; at < header_bytes; at += kCacheLineBytes) {
+      Prefetch<2>(header, header_ahead + at);
     }
     do {
-      if (ahead) {
-        INFINI_OPS_UNROLL for (int stream = 0; stream < kStreams; ++stream) {
-          PrefetchElements<2, kStride>(codes, stream * pitch + ahead);
-        }
+      INFINI_OPS_UNROLL for (int stream = 0; stream < kStreams; ++stream) {
+        PrefetchElements<2, kStride>(codes, stream * pitch + ahead);
       }
       BlockLevels levels;
       ReadLevels<kLayout>(codes, pitch, levels);
