@@ -32,6 +32,10 @@ def slots():
 SAMPLES = {
     "add": lambda: (r(2, 1, 3), r(4, 1), 2.0),
     "add_rms_norm": lambda: (r(2, 4), r(2, 4), r(4)),
+    "apply_logit_bias": lambda: (r(2, 9), i32(1, 0), i32(8, 3), r(2)),
+    "apply_min_p": lambda: (r(2, 9), torch.tensor([0.1, 0.5])),
+    "apply_penalties": lambda: (r(2, 9), i32([1], [2]), i32([3, 3], [4, -1]), r(2), r(2)),
+    "apply_token_bitmask_inplace": lambda: (r(2, 9), i32([5], [6])),
     "argmax": lambda: (r(2, 3, 4), 1, False),
     "cast": lambda: (r(2, 3).T, torch.int16),
     "cat": lambda: ([r(2, 3), r(2, 4)], -1),
@@ -53,8 +57,10 @@ SAMPLES = {
     "gelu": lambda: (r(2, 3), "tanh"),
     "gelu_and_mul": lambda: (r(2, 6), "none"),
     "gemm": lambda: (r(2, 3, 4), r(5, 4), r(5), 2.0, None, None, 1, "relu"),
+    "grouped_topk": lambda: (r(3, 8), r(8), 4, 2, 3, True, 2.5, 1),
     "layer_norm": lambda: (r(2, 4), r(4), None),
     "linear": lambda: (r(2, 3, 4), r(5, 4), r(5), "silu"),
+    "log_softmax": lambda: (r(2, 3).half(), 0, torch.float32),
     "matmul": lambda: (r(2, 3, 4), r(4)),
     "mul": lambda: (r(3, 1), r(4)),
     "paged_attention_infinilm": lambda: (
@@ -91,6 +97,7 @@ SAMPLES = {
     "sigmoid": lambda: (r(2, 3),),
     "silu": lambda: (r(2, 3),),
     "silu_and_mul": lambda: (r(2, 6),),
+    "softcap": lambda: (r(2, 3), 30.0),
     "softmax": lambda: (r(2, 3).half(), 0, torch.float32),
     "swiglu": lambda: (r(2, 3), r(2, 3)),
     "top_k_top_p_sample_infinilm": lambda: (r(2, 9), i32(3), None, 7, 0),
@@ -99,6 +106,9 @@ SAMPLES = {
         *(r(2, 9), i32(3, 4), None, torch.tensor([1, 1, 0])[:2], "joint", True, False),
         torch.tensor(7),
     ),
+    "topk": lambda: (r(5, 3), 2, 0, False),
+    "topk_sigmoid": lambda: (r(3, 8), r(8), None, True, 2.5, 2),
+    "topk_softmax": lambda: (r(3, 8), None, None, True, 2),
 }
 
 
@@ -119,7 +129,9 @@ def test_opcheck(name):
         results = packet(*arguments)
         results = results if isinstance(results, tuple) else [results]
         outs = {key: torch.empty_like(one) for key, one in zip(names, results, strict=True)}
-        arguments = arguments[:1] if name == "cast" else arguments
+        arguments = (
+            arguments[:-1] if name in ("cast", "topk_sigmoid", "topk_softmax") else arguments
+        )
         assert packet(*arguments, **outs) is None
         torch.testing.assert_close(list(outs.values()), list(results), rtol=0, atol=0)
         torch.library.opcheck(packet.out, arguments, outs)
@@ -174,6 +186,8 @@ def test_a_float32_bias_asks_for_a_float32_result():
 def test_a_number_in_place_of_a_tensor():
     assert infini.fill(r(2), 3).tolist() == infini.fill(r(2), torch.tensor(3.0)).tolist() == [3, 3]
     torch.library.opcheck(infini.fill.scalar_out, (r(2), 1.5), {"out": r(2)})
+    x = r(2, 3)
+    torch.testing.assert_close([infini.mul(x, 1.5), infini.add(x, 3, 2)], [x * 1.5, x + 6])
 
 
 def test_a_compiled_graph_keeps_writes_in_order():

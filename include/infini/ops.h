@@ -6,6 +6,10 @@
 #include "infini/ops/half.h"
 #include "infini/ops/operators/add.h"
 #include "infini/ops/operators/add_rms_norm.h"
+#include "infini/ops/operators/apply_logit_bias.h"
+#include "infini/ops/operators/apply_min_p.h"
+#include "infini/ops/operators/apply_penalties.h"
+#include "infini/ops/operators/apply_token_bitmask_inplace.h"
 #include "infini/ops/operators/argmax.h"
 #include "infini/ops/operators/cast.h"
 #include "infini/ops/operators/cat.h"
@@ -21,8 +25,10 @@
 #include "infini/ops/operators/gelu.h"
 #include "infini/ops/operators/gelu_and_mul.h"
 #include "infini/ops/operators/gemm.h"
+#include "infini/ops/operators/grouped_topk.h"
 #include "infini/ops/operators/layer_norm.h"
 #include "infini/ops/operators/linear.h"
+#include "infini/ops/operators/log_softmax.h"
 #include "infini/ops/operators/matmul.h"
 #include "infini/ops/operators/mul.h"
 #include "infini/ops/operators/paged_attention_infinilm.h"
@@ -38,24 +44,30 @@
 #include "infini/ops/operators/sigmoid.h"
 #include "infini/ops/operators/silu.h"
 #include "infini/ops/operators/silu_and_mul.h"
+#include "infini/ops/operators/softcap.h"
 #include "infini/ops/operators/softmax.h"
 #include "infini/ops/operators/swiglu.h"
 #include "infini/ops/operators/top_k_top_p_sample_infinilm.h"
 #include "infini/ops/operators/top_k_top_p_sampler.h"
 #include "infini/ops/operators/top_k_top_p_sampling_from_logits.h"
+#include "infini/ops/operators/topk.h"
+#include "infini/ops/operators/topk_sigmoid.h"
+#include "infini/ops/operators/topk_softmax.h"
 #include "infini/ops/settings.h"
 #include "infini/ops/tensor.h"
 
 namespace infini::ops {
 
 using Operators =
-    TypeList<Add, AddRmsNorm, Argmax, Cast, Cat, CausalSoftmax, Copy, CopyBlocks, Embedding, Fill,
+    TypeList<Add, AddRmsNorm, ApplyLogitBias, ApplyMinP, ApplyPenalties, ApplyTokenBitmaskInplace,
+             Argmax, Cast, Cat, CausalSoftmax, Copy, CopyBlocks, Embedding, Fill,
              FlashAttnVarlenFunc, FlashAttnWithKvcache, FusedAddRmsNorm, FusedMoe, Gelu, GeluAndMul,
-             Gemm, LayerNorm, Linear, Matmul, Mul, PagedAttentionInfinilm,
+             Gemm, GroupedTopk, LayerNorm, Linear, LogSoftmax, Matmul, Mul, PagedAttentionInfinilm,
              PagedAttentionPrefillInfinilm, PagedCachingInfinilm, RandomSampleInfinilm, Relu,
              ReshapeAndCache, ReshapeAndCacheFlash, RmsNorm, RotaryEmbedding,
-             ScaledDotProductAttention, Sigmoid, Silu, SiluAndMul, Softmax, Swiglu,
-             TopKTopPSampleInfinilm, TopKTopPSampler, TopKTopPSamplingFromLogits>;
+             ScaledDotProductAttention, Sigmoid, Silu, SiluAndMul, Softcap, Softmax, Swiglu,
+             TopKTopPSampleInfinilm, TopKTopPSampler, TopKTopPSamplingFromLogits, Topk, TopkSigmoid,
+             TopkSoftmax>;
 
 }  // namespace infini::ops
 

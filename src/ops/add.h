@@ -4,19 +4,14 @@
 #include <cstdint>
 
 #include "infini/ops/operators/add.h"
+#include "ops/arithmetic.h"
 
 namespace infini::ops {
 
-/// The three tensors have one dtype and one shape, with merged dimensions (see `MergeDimensions`).
-struct AddProblem {
-  Tensor input;
-  Tensor other;
-  Tensor out;
+struct AddProblem : ArithmeticProblem {
   double alpha;
   /// For integer tensors: alpha modulo 2^64.
   std::uint64_t integer_alpha;
-
-  bool empty() const { return out.numel() == 0; }
 };
 
 AddProblem Check(const Arguments<Add>& args);

@@ -1,24 +1,42 @@
 #ifndef INFINI_OPS_OPS_ARITHMETIC_H_
 #define INFINI_OPS_OPS_ARITHMETIC_H_
 
-#include "core/checks.h"
-#include "core/errors.h"
-#include "core/layout.h"
+// What `add` and `mul` share.
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "infini/ops/declaration.h"
 
 namespace infini::ops {
 
-/// The three have one numeric dtype, and `out` has the shape that the other two broadcast to.
-inline void RequireArithmetic(const Tensor& input, const Tensor& other, const Tensor& out) {
-  RequireNumber({"input", input});
-  RequireSameDtype({"other", other}, {"input", input});
-  RequireSameDtype({"out", out}, {"input", input});
-  const auto shape = CommonShape(input.shape(), other.shape());
-  if (!shape) {
-    RefuseValue("input is ", input.shape(), " and other is ", other.shape(),
-                "; the shapes must broadcast");
+struct ScalarOperand {
+  double value;
+  /// For integer tensors: the value modulo 2^64.
+  std::uint64_t wrapped;
+};
+
+/// The three tensors have one dtype and one shape, with merged dimensions (see `MergeDimensions`).
+struct ArithmeticProblem {
+  Tensor input;
+  Tensor other;
+  Tensor out;
+  /// If given, it takes the place of `other`.
+  std::optional<ScalarOperand> scalar;
+
+  bool empty() const { return out.numel() == 0; }
+  std::string_view only_for_the_cpu() const {
+    return scalar ? "it can't take a number as other; pass a 0-d tensor" : "";
   }
-  RequireShape({"out", out}, *shape);
-}
+};
+
+/// Refuses a fraction for integer tensors.
+ScalarOperand CheckScalarOperand(const char* name, double value, DataType dtype);
+
+/// The tensors have one numeric dtype, and `out` has the shape that the operands broadcast to.
+ArithmeticProblem CheckArithmetic(const Tensor& input, const TensorOr<double>& other,
+                                  const Tensor& out);
 
 }  // namespace infini::ops
 

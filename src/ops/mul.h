@@ -2,17 +2,11 @@
 #define INFINI_OPS_OPS_MUL_H_
 
 #include "infini/ops/operators/mul.h"
+#include "ops/arithmetic.h"
 
 namespace infini::ops {
 
-/// The three tensors have one dtype and one shape, with merged dimensions (see `MergeDimensions`).
-struct MulProblem {
-  Tensor input;
-  Tensor other;
-  Tensor out;
-
-  bool empty() const { return out.numel() == 0; }
-};
+struct MulProblem : ArithmeticProblem {};
 
 MulProblem Check(const Arguments<Mul>& args);
 

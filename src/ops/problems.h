@@ -18,11 +18,16 @@
 #include "ops/gated.h"
 #include "ops/gelu.h"
 #include "ops/gemm.h"
+#include "ops/log_softmax.h"
+#include "ops/logits.h"
 #include "ops/mul.h"
 #include "ops/norm.h"
 #include "ops/rotary_embedding.h"
+#include "ops/routing.h"
 #include "ops/sampling.h"
+#include "ops/softcap.h"
 #include "ops/softmax.h"
+#include "ops/topk.h"
 
 namespace infini::ops {
 

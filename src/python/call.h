@@ -65,6 +65,8 @@ class Call {
     if constexpr (std::integral<Scalar>) {
       // Modulo 2^64, as a tensor's are: half of all seeds are past the range of int64.
       value.scalar = static_cast<Scalar>(ReadInteger(object, INT64_MIN, UINT64_MAX));
+    } else if (IsLongNumpyInteger(object)) {
+      Read(object, value.tensor);
     } else {
       Read(object, value.scalar);
     }

@@ -25,6 +25,12 @@ bool ReadBool(nb::handle object) {
   return ReadInteger<bool>(object);
 }
 
+bool IsLongNumpyInteger(nb::handle object) {
+  if (PyLong_Check(object.ptr()) || !PyIndex_Check(object.ptr())) return false;
+  return TypeNameOf(object).starts_with("numpy.") &&
+         std::abs(PyFloat_AsDouble(object.ptr())) >= 0x1p53;
+}
+
 double ReadFloat(nb::handle object) {
   if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
   // NumPy would drop the imaginary part.

@@ -13,6 +13,8 @@
 namespace infini::ops::python {
 
 bool ReadBool(nb::handle object);
+/// Whether it is a NumPy integer with more digits than a double is sure to hold.
+bool IsLongNumpyInteger(nb::handle object);
 double ReadFloat(nb::handle object);
 std::string ReadString(nb::handle object);
 /// PyTorch's, NumPy's, a NumPy scalar type, or a name.

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <random>
 #include <string>
@@ -77,6 +78,7 @@ class HostTensor {
     if (dtype_ == DataType::kFloat16) return Write(i, Float16::FromFloat(single));
     if (dtype_ == DataType::kBFloat16) return Write(i, BFloat16::FromFloat(single));
     if (dtype_ == DataType::kInt8) return Write(i, static_cast<signed char>(value));
+    if (dtype_ == DataType::kInt32) return Write(i, static_cast<std::int32_t>(value));
     if (dtype_ == DataType::kFloat32) return Write(i, single);
     Write(i, value);
   }
@@ -85,6 +87,7 @@ class HostTensor {
     if (dtype_ == DataType::kFloat16) return Read<Float16>(i).ToFloat();
     if (dtype_ == DataType::kBFloat16) return Read<BFloat16>(i).ToFloat();
     if (dtype_ == DataType::kInt8) return Read<signed char>(i);
+    if (dtype_ == DataType::kInt32) return Read<std::int32_t>(i);
     if (dtype_ == DataType::kFloat32) return Read<float>(i);
     return Read<double>(i);
   }

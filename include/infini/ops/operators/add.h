@@ -12,7 +12,7 @@ class INFINI_OPS_API Add;
 template <>
 struct Arguments<Add> {
   Tensor input;
-  Tensor other;
+  TensorOr<double> other;
   double alpha = 1;
   Tensor out;
 
@@ -20,7 +20,8 @@ struct Arguments<Add> {
   static constexpr const char* kDoc = R"(Computes out = input + alpha * other.
 
 The inputs broadcast as in NumPy, and out has the broadcast shape. All three share one
-numeric dtype. Integers wrap, and need a whole alpha. out may be either input.)";
+numeric dtype. On the CPU, other may also be a number. Integers wrap, and need whole numbers.
+out may be either input.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),
@@ -37,8 +38,10 @@ numeric dtype. Integers wrap, and need a whole alpha. out may be either input.)"
 class Add : public Operator<Add> {
  public:
   template <class Owner, class = detail::IfOwning<Owner>>
-  static Owner MakeReturnValue(const Owner& input, const Tensor& other, double /*alpha*/ = 1) {
-    return detail::EmptyLike(input, BroadcastShapes(input.shape(), other.shape()));
+  static Owner MakeReturnValue(const Owner& input, const TensorOr<double>& other,
+                               double /*alpha*/ = 1) {
+    if (!other.tensor) return detail::EmptyLike(input, input.shape());
+    return detail::EmptyLike(input, BroadcastShapes(input.shape(), other.tensor->shape()));
   }
 };
 

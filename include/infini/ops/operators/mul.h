@@ -12,14 +12,15 @@ class INFINI_OPS_API Mul;
 template <>
 struct Arguments<Mul> {
   Tensor input;
-  Tensor other;
+  TensorOr<double> other;
   Tensor out;
 
   static constexpr const char* kName = "mul";
   static constexpr const char* kDoc = R"(Computes out = input * other.
 
 The inputs broadcast as in NumPy, and out has the broadcast shape. All three share one
-numeric dtype. Integers wrap. out may be either input.)";
+numeric dtype. On the CPU, other may also be a number. Integers wrap, and need a whole number.
+out may be either input.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),
@@ -33,8 +34,9 @@ numeric dtype. Integers wrap. out may be either input.)";
 class Mul : public Operator<Mul> {
  public:
   template <class Owner, class = detail::IfOwning<Owner>>
-  static Owner MakeReturnValue(const Owner& input, const Tensor& other) {
-    return detail::EmptyLike(input, BroadcastShapes(input.shape(), other.shape()));
+  static Owner MakeReturnValue(const Owner& input, const TensorOr<double>& other) {
+    if (!other.tensor) return detail::EmptyLike(input, input.shape());
+    return detail::EmptyLike(input, BroadcastShapes(input.shape(), other.tensor->shape()));
   }
 };
 

@@ -18,7 +18,11 @@ from infini.ops.torch.refusals import (
 LIBRARY = torch.library.Library("infini", "DEF")  # type: ignore[no-untyped-call]
 # Any strides work, so a compiler need not copy an input into the layout that it had when traced.
 TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout)
-DTYPE = Parameter("dtype", "attribute", "DType", False, None)
+# What the operator reads off its outputs, and a form that allocates them must be told.
+LENT = (
+    Parameter("dtype", "attribute", "DType", False, None),
+    Parameter("topk", "attribute", "int", False, None),
+)
 
 
 def allocate(operator: str, arguments: Arguments) -> Any:
@@ -42,13 +46,16 @@ def define(
     name = f"{operator}.{'_'.join(words)}" if words else operator
     defaults = schemas.defaults(declaration)
     needed = list(inspect.signature(outputs.RULES[operator]).parameters) if results else []
-    lends_dtype = "dtype" in needed and all(one.name != "dtype" for one in parameters)
-    parameters = [*parameters, DTYPE] if lends_dtype else parameters
+    lacking = set(needed) - {one.name for one in parameters}
+    parameters = [*parameters, *(one for one in LENT if one.name in lacking)]
     positional = [one.name for one in parameters if one.role != "output"]
+
+    # In the order of the schema, so that an error names the first argument at fault.
+    initial = dict.fromkeys(positional) | defaults
 
     def bind(values: Sequence[object], keywords: Arguments) -> Arguments:
         # The dispatcher leaves out the last arguments where they equal their defaults.
-        return defaults | dict(zip(positional, values, strict=False)) | keywords
+        return initial | dict(zip(positional, values, strict=False)) | keywords
 
     def kernel(run: Callable[..., None]) -> Callable[..., Any]:
         def call(*values: object, **keywords: object) -> Any:
@@ -58,8 +65,8 @@ def define(
                 arguments.update(
                     zip(results, made if isinstance(made, tuple) else [made], strict=True)
                 )
-            if lends_dtype:
-                del arguments["dtype"]
+            for key in lacking:
+                del arguments[key]
             run(**arguments)
             return made
 

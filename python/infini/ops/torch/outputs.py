@@ -1,7 +1,7 @@
 """How each functional form allocates its outputs.
 
-A rule takes the arguments that it needs by name. A `dtype` that the operator itself lacks becomes
-an argument of the functional form. Sizes may be symbolic, and the operator checks the rest.
+A rule takes the arguments that it needs by name. A `dtype` or `topk` that the operator itself lacks
+becomes an argument of the functional form. Sizes may be symbolic, and the operator checks the rest.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,7 +20,13 @@ def attended(q: Tensor, v: Tensor) -> Tensor:
     return q.new_empty((*q.shape[:-1], v.size(-1)))
 
 
-def broadcast(input: Tensor, other: Tensor) -> Tensor:
+def like_input_as(input: Tensor, dtype: torch.dtype | None) -> Tensor:
+    return input.new_empty(input.shape, dtype=dtype)
+
+
+def broadcast(input: Tensor, other: Tensor | float | None) -> Tensor:
+    if not isinstance(other, Tensor):
+        return like_input(input)
     return input.new_empty(broadcast_shapes(input.shape, other.shape))
 
 
@@ -49,6 +55,18 @@ def argmax(input: Tensor, dim: int | None, keepdim: bool) -> Tensor:
     else:
         del shape[dim]
     return input.new_empty(shape, dtype=torch.int64)
+
+
+def topk(input: Tensor, k: int, dim: int) -> tuple[Tensor, Tensor]:
+    shape = list(input.shape)
+    if shape:
+        shape[dim] = k
+    return input.new_empty(shape), input.new_empty(shape, dtype=torch.int64)
+
+
+def routes(gating_output: Tensor, topk: int) -> tuple[Tensor, Tensor]:
+    weights = gating_output.new_empty((gating_output.size(0), topk), dtype=torch.float32)
+    return weights, torch.empty_like(weights, dtype=torch.int32)
 
 
 def cat(tensors: Sequence[Tensor], dim: int) -> Tensor:
@@ -93,7 +111,7 @@ RULES: dict[str, Rule] = {
     "add": broadcast,
     "add_rms_norm": lambda input: (like_input(input), like_input(input)),
     "argmax": argmax,
-    "cast": lambda input, dtype: input.new_empty(input.shape, dtype=dtype),
+    "cast": like_input_as,
     "cat": cat,
     "causal_softmax": like_input,
     "copy": lambda src: like_input(src),
@@ -105,8 +123,10 @@ RULES: dict[str, Rule] = {
     "gelu": like_input,
     "gelu_and_mul": half_width,
     "gemm": gemm,
+    "grouped_topk": lambda scores, topk: routes(scores, topk),
     "layer_norm": like_input,
     "linear": linear,
+    "log_softmax": like_input_as,
     "matmul": matmul,
     "mul": broadcast,
     "paged_attention_infinilm": lambda q, v_cache: attended(q, v_cache),
@@ -118,11 +138,15 @@ RULES: dict[str, Rule] = {
     "sigmoid": like_input,
     "silu": like_input,
     "silu_and_mul": half_width,
-    "softmax": lambda input, dtype: input.new_empty(input.shape, dtype=dtype),
+    "softcap": like_input,
+    "softmax": like_input_as,
     "swiglu": like_input,
     "top_k_top_p_sample_infinilm": lambda logits: tokens(logits),
     "top_k_top_p_sampler": lambda logits: tokens(logits),
     "top_k_top_p_sampling_from_logits": sampling_from_logits,
+    "topk": topk,
+    "topk_sigmoid": routes,
+    "topk_softmax": routes,
 }
 
 # The same arguments may give another result, so a compiler must not merge two calls.

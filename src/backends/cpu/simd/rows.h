@@ -41,6 +41,12 @@ class Rows {
     return stride_ == 1 ? Start(row) : buffer_;
   }
 
+  /// A draft that starts as the row is.
+  INFINI_OPS_SIMD_INLINE T* Edit(std::int64_t row) const {
+    Read(row);
+    return Draft(row);
+  }
+
   INFINI_OPS_SIMD_INLINE void Commit(std::int64_t row) const {
     if (stride_ != 1) Copy(buffer_, 1, Start(row), stride_);
   }

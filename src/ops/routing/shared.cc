@@ -1,0 +1,70 @@
+#include "ops/routing/shared.h"
+
+#include <cmath>
+
+#include "core/dtypes.h"
+#include "core/layout.h"
+
+namespace infini::ops {
+
+void RequireModelType(NamedTensor argument) {
+  if (!ModelTypes::Contains(argument.tensor.dtype())) {
+    RefuseType(argument.name, " is ", argument.tensor.dtype(),
+               "; expected float16, bfloat16 or float32");
+  }
+}
+
+RoutingProblem CheckRouting(NamedTensor input, NamedTensor weights, NamedTensor indices,
+                            bool renormalize, double routed_scaling_factor) {
+  RequireModelType(input);
+  RequireRank(input, 2);
+  const std::int64_t experts = Extent(input.tensor, 1);
+  if (experts > INT32_MAX) {
+    RefuseValue(input.name, " is ", input.tensor.shape(), "; expected fewer than 2^31 experts");
+  }
+  RequireDtype(weights, DataType::kFloat32);
+  RequireRank(weights, 2);
+  const std::int64_t topk = Extent(weights.tensor, 1);
+  if (weights.tensor.size(0) != input.tensor.size(0) || topk < 1 || topk > experts) {
+    RefuseValue(weights.name, " is ", weights.tensor.shape(), "; expected [", input.tensor.size(0),
+                ", topk], with topk from 1 to ", experts);
+  }
+  RequireIndices(indices);
+  RequireShape(indices, weights.tensor.shape());
+  if (!std::isfinite(routed_scaling_factor)) {
+    RefuseValue("routed_scaling_factor is ", routed_scaling_factor, "; expected a finite number");
+  }
+  return {.input = input.tensor,
+          .weights = weights.tensor,
+          .indices = indices.tensor,
+          .renormalize = renormalize,
+          .factor = routed_scaling_factor};
+}
+
+void SetRoutingOptions(RoutingProblem& problem, const char* bias_name,
+                       const std::optional<Tensor>& bias, const std::optional<Tensor>& is_padding,
+                       const std::optional<Tensor>& token_expert_indices) {
+  if (bias) {
+    RequireModelType({bias_name, *bias});
+    RequireShape({bias_name, *bias}, {problem.input.size(1)});
+  }
+  if (is_padding) {
+    if (is_padding->dtype() != DataType::kBool && is_padding->dtype() != DataType::kUInt8) {
+      RefuseType("is_padding is ", is_padding->dtype(), "; expected bool or uint8");
+    }
+    RequireShape({"is_padding", *is_padding}, {problem.input.size(0)});
+  }
+  if (token_expert_indices) {
+    RequireDtype({"token_expert_indices", *token_expert_indices}, DataType::kInt32);
+    RequireShape({"token_expert_indices", *token_expert_indices}, problem.weights.shape());
+    if (token_expert_indices->numel() > INT32_MAX) {
+      RefuseValue("token_expert_indices is ", token_expert_indices->shape(),
+                  "; expected fewer than 2^31 elements");
+    }
+  }
+  problem.bias = bias;
+  problem.is_padding = is_padding;
+  problem.token_expert_indices = token_expert_indices;
+}
+
+}  // namespace infini::ops
