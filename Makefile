@@ -27,8 +27,9 @@ ifeq ($(MAKELEVEL),0)
 .NOTPARALLEL:
 endif
 
-demo: build-cpu
+demo: build-cpu .venv/llm.installed
 	python3 examples/mlp.py
+	python3 examples/chat.py
 
 test: test-$(PLATFORM)
 

@@ -1,4 +1,4 @@
-"""Streams text from a Llama or GPT-2 model, with all of its arithmetic in infini.ops.
+"""Streams text from a language model, with all of its arithmetic in infini.ops.
 
 pip install '.[llm]'
 python examples/generate.py "Once upon a time" --model openai-community/gpt2
@@ -37,15 +37,19 @@ def parse_options() -> argparse.Namespace:
 
 def run(options: argparse.Namespace) -> None:
     params = SamplingParams(
-        max_tokens=options.tokens, temperature=options.temperature, top_p=0.9, seed=options.seed
+        max_tokens=options.tokens or 1,
+        temperature=options.temperature,
+        top_p=0.9,
+        seed=options.seed,
     )
     llm = LLM(options.model, options.dtype, options.quantization, options.activations)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Ends quietly under `head`.
     if options.bench:
-        prefill, decode = benchmark.tokens_per_second(llm.model, *options.bench)
+        prefill = benchmark.prompt_rate(llm, options.bench[0])
+        decode = benchmark.decoding_rate(llm, options.bench[1])
         print(f"prefill {prefill:.1f} tokens/s, decode {decode:.1f} tokens/s")
         return
-    pieces = llm.stream(options.prompt, params)
+    pieces = llm.stream(options.prompt, params) if options.tokens else ()
     print(options.prompt, end="", flush=True)
     for piece in pieces:
         print(piece, end="", flush=True)

@@ -19,7 +19,8 @@ from harness.language_models import (
     relative_error,
     write_gguf,
 )
-from infini.ops.llm import LLM, SamplingParams, engine
+from infini.ops.llm import LLM, SamplingParams
+from infini.ops.llm.detokenizer import Detokenizer
 
 pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
 
@@ -243,7 +244,9 @@ def test_a_sentencepiece_tokenizer(path, contents, tmp_path):
     assert llm.end_tokens == {original.eos_id()}
 
     stray = [original.piece_to_id(piece) for piece in ("<0xC3>", "<0xA9>", "<0x80>", "▁the")]
-    assert "".join(engine.decode(llm.tokenizer, stray[-1:], stray)) == original.decode(stray)
+    detokenizer = Detokenizer(llm.tokenizer, stray[-1:], stop=())
+    assert not any(map(detokenizer.append, stray))
+    assert detokenizer.text == original.decode(stray)
 
 
 def test_peak_memory_while_loading(path):

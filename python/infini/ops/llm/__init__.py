@@ -3,10 +3,12 @@
 It needs the packages of the extra `llm`::
 
     llm = LLM("HuggingFaceTB/SmolLM2-135M-Instruct")  # Or a folder, or a .gguf file.
-    print("".join(llm.stream("The capital of France is", SamplingParams(temperature=0))))
+    [result] = llm.generate(["The capital of France is"], SamplingParams(temperature=0))
+    print(result.text)
 """
 
 from infini.ops.llm.engine import LLM
-from infini.ops.llm.sampling import SamplingParams
+from infini.ops.llm.params import SamplingParams
+from infini.ops.llm.request import Result
 
-__all__ = ["LLM", "SamplingParams"]
+__all__ = ["LLM", "Result", "SamplingParams"]

@@ -29,7 +29,7 @@ class Shape(NamedTuple):
         for chunk in chunks:
             rows, outputs = rows + len(chunk.tokens), outputs + chunk.outputs
             pages = max(pages, len(chunk.pages))
-        return cls(rows, len(chunks), outputs, 1 << pages.bit_length())
+        return cls(rows, len(chunks), outputs, 1 << max(pages.bit_length(), 4))
 
 
 class Batch:

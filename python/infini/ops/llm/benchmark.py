@@ -1,38 +1,45 @@
-"""Times a model as `llama-bench -p P -n N` does."""
+"""Times the engine on random tokens, as llama-bench does, but with scheduling and sampling."""
 
 import time
 
 import numpy as np
-from infini.ops.llm.model import Model
-from infini.ops.llm.runner import Context
+from infini.ops.llm.engine import LLM
+from infini.ops.llm.params import SamplingParams, require_integer
+
+RANDOM = np.random.default_rng(0)
 
 
-def tokens_per_second(model: Model, prompt_tokens: int, new_tokens: int) -> tuple[float, float]:
-    """In a prompt, and in decoding. Each is warmed up, and takes random tokens from position 0."""
-    spec = model.architecture
-    for count in (prompt_tokens, new_tokens):
-        if not 0 < count <= spec.context:
-            raise ValueError(f"can't time {count} tokens; expected 1 to {spec.context}")
-    context = Context(model, max(prompt_tokens, new_tokens))
-    random = np.random.default_rng(0)
-    prompt, new = (
-        random.integers(0, spec.vocabulary, n).tolist() for n in (prompt_tokens, new_tokens)
-    )
+def random_prompts(llm: LLM, count: int, length: int) -> list[list[int]]:
+    """New ones each time, which the prefix cache has not seen."""
+    vocabulary = llm.model.architecture.vocabulary
+    return [RANDOM.integers(0, vocabulary, length).tolist() for _ in range(count)]
 
-    def prefill(tokens: list[int]) -> float:
-        context.clear()
+
+def prompt_rate(llm: LLM, tokens: int) -> float:
+    """Tokens a second in a prompt, after one to warm up."""
+    require_integer("the prompt's length", tokens, 1, llm.max_model_len)
+    for prompt in random_prompts(llm, 2, min(tokens, llm.max_model_len - 1)):
         start = time.perf_counter()
-        context.extend(tokens)
-        return len(tokens) / (time.perf_counter() - start)
+        llm.generate([prompt], SamplingParams(max_tokens=1, temperature=0))
+    return len(prompt) / (time.perf_counter() - start)
 
-    def decode(tokens: list[int]) -> float:
-        context.clear()
-        start = time.perf_counter()
-        for token in tokens:
-            context.append(token)
-        return len(tokens) / (time.perf_counter() - start)
 
-    prefill(prompt)
-    prefill_rate = prefill(prompt)
-    decode(new[:1])
-    return prefill_rate, decode(new)
+def decoding_rate(llm: LLM, tokens: int, streams: int = 1, depth: int = 1) -> float:
+    """Tokens a second over all streams, each of which begins with a prompt of `depth` tokens."""
+    scheduler = llm.loop.scheduler
+    require_integer("the count of new tokens", tokens, 1, llm.max_model_len)
+    require_integer("streams", streams, 1, min(scheduler.max_requests, scheduler.max_tokens))
+    require_integer("depth", depth, 1, llm.max_model_len - 2)
+    params = SamplingParams(max_tokens=None, temperature=0, ignore_eos=True)
+    requests = [llm.request(prompt, params) for prompt in random_prompts(llm, streams, depth)]
+
+    def count() -> int:
+        return sum(len(request.logprobs) for request in requests)
+
+    with llm.loop.serving(requests):
+        while not requests[-1].logprobs:
+            llm.loop.step_for(requests[-1])
+        before, start = count(), time.perf_counter()
+        for _ in range(tokens):
+            llm.loop.step_for(requests[-1])
+        return (count() - before) / (time.perf_counter() - start)

@@ -9,6 +9,7 @@ import ml_dtypes
 import numpy as np
 import tokenizers
 from infini.ops.llm.architectures import Architecture
+from infini.ops.llm.chat_template import ChatTemplate
 from infini.ops.llm.settings import Settings
 from numpy.typing import NDArray
 
@@ -36,3 +37,4 @@ class Checkpoint:
     tensors: dict[str, Stored]
     tokenizer: tokenizers.Tokenizer | None
     end_tokens: frozenset[int]
+    chat_template: ChatTemplate

@@ -1,21 +1,30 @@
 """A loaded model, and what can be asked of it."""
 
-import operator
+import functools
 import os
 import pathlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import tokenizers
-from infini.ops.llm import folder, gguf_file
+from infini.ops.llm import cache, folder, gguf_file
+from infini.ops.llm.batch import Chunk
+from infini.ops.llm.chat import ChatEncoder, Message, checked
 from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint
-from infini.ops.llm.model import QUANTIZATIONS, Loader
-from infini.ops.llm.runner import Context
-from infini.ops.llm.sampling import SamplingParams, sample
+from infini.ops.llm.loop import Loop
+from infini.ops.llm.model import QUANTIZATIONS, Loader, Model
+from infini.ops.llm.pages import PageAllocator
+from infini.ops.llm.params import SamplingParams, is_integer, refuse, require_integer
+from infini.ops.llm.request import Request, Result
+from infini.ops.llm.runner import Runner
+from infini.ops.llm.scheduler import Scheduler
 
 DTYPES = ("auto", "float32", "bfloat16", "float16")
 ACTIVATIONS = ("auto", "int8", "float")
+USUAL_CACHE_BYTES = 4 << 30
 Prompt = str | Sequence[int]
+ParamsForEach = SamplingParams | Sequence[SamplingParams] | None
 
 
 class LLM:
@@ -25,6 +34,11 @@ class LLM:
         and computes in float32.
     quantization: A format to quantise float weights to, as they load.
     activations: What quantised weights multiply: "int8", which "auto" means, or "float".
+    kv_cache_dtype: "auto" is float16 beside int8 activations, and else the activations' dtype.
+    max_num_batched_tokens, max_num_seqs: The most tokens, and the most requests, in a step.
+    max_model_len: The most tokens in a prompt and its answer. None is the model's context.
+    block_size: The tokens in a page of the cache.
+    kv_cache_memory_bytes: What the cache may grow to. None is 4 GiB, or what one request needs.
 
     What it can't read or follow raises ValueError or OSError, in one line that names it.
     """
@@ -35,15 +49,33 @@ class LLM:
         dtype: str = "auto",
         quantization: str | None = None,
         activations: str = "auto",
+        kv_cache_dtype: str = "auto",
+        max_num_batched_tokens: int = 512,
+        max_model_len: int | None = None,
+        *,
+        max_num_seqs: int = 128,
+        block_size: int = 32,
+        kv_cache_memory_bytes: int | None = None,
+        enable_prefix_caching: bool = True,
     ) -> None:
         require_choice("dtype", dtype, DTYPES)
         require_choice("activations", activations, ACTIVATIONS)
+        require_choice("kv_cache_dtype", kv_cache_dtype, ("auto", *cache.FORMATS))
         if quantization is not None:
             require_choice("quantization", quantization, QUANTIZATIONS)
+        require_integer("max_num_batched_tokens", max_num_batched_tokens, 1)
+        require_integer("max_num_seqs", max_num_seqs, 1)
+        require_integer("block_size", block_size, 1, 2**16)
+        if kv_cache_memory_bytes is not None:
+            require_integer("kv_cache_memory_bytes", kv_cache_memory_bytes, 1)
+
         checkpoint = read(os.fspath(model))
         check_options(checkpoint, dtype, quantization, activations)
+        context = checkpoint.architecture.context
+        self.max_model_len = context if max_model_len is None else max_model_len
+        require_integer("max_model_len", self.max_model_len, 1, context)
         self.path, self.end_tokens = checkpoint.path, checkpoint.end_tokens
-        self._tokenizer = checkpoint.tokenizer
+        self._tokenizer, self._chat_template = checkpoint.tokenizer, checkpoint.chat_template
         self.model = Loader(
             checkpoint,
             None if dtype == "auto" else dtype,
@@ -51,57 +83,171 @@ class LLM:
             "int8" if activations == "auto" else activations,
         ).model()
 
+        self.kv_cache_dtype = (
+            usual_cache_dtype(self.model) if kv_cache_dtype == "auto" else kv_cache_dtype
+        )
+        runner = self._new_runner(block_size)
+        pages = (kv_cache_memory_bytes or USUAL_CACHE_BYTES) // runner.cache.page_bytes
+        self._cache_tokens = pages * block_size if kv_cache_memory_bytes else self.max_model_len
+        allocator = PageAllocator(block_size, pages)
+        self.loop = Loop(
+            runner,
+            Scheduler(allocator, max_num_batched_tokens, max_num_seqs, enable_prefix_caching),
+        )
+
     @property
     def tokenizer(self) -> tokenizers.Tokenizer:
         if self._tokenizer is None:
             raise ValueError(f"{self.path} has no tokenizer.json or vocabulary, which text needs")
         return self._tokenizer
 
-    def stream(self, prompt: Prompt, params: SamplingParams | None = None) -> Iterator[str]:
-        """The text that follows the prompt, piece by piece."""
-        params, tokenizer = params or SamplingParams(), self.tokenizer
-        token_ids = self._token_ids(prompt, params.max_tokens)
-        return filter(None, decode(tokenizer, token_ids, self._generate(token_ids, params)))
+    def generate(
+        self, prompts: Prompt | Iterable[Prompt], sampling_params: ParamsForEach = None
+    ) -> list[Result]:
+        """A result for each prompt, in order. If one is bad, the error says which; none runs."""
+        listed = as_prompts(prompts)
+        if not isinstance(sampling_params, Sequence):
+            sampling_params = [sampling_params or SamplingParams()] * len(listed)
+        if len(sampling_params) != len(listed):
+            raise ValueError(f"{len(listed)} prompts have {len(sampling_params)} sampling_params")
+        requests = []
+        for index, (prompt, params) in enumerate(zip(listed, sampling_params, strict=True)):
+            try:
+                requests.append(self.request(prompt, params))
+            except ValueError as error:
+                raise ValueError(f"request {index}: {error}") from None
+        with self.loop.serving(requests):
+            for request in requests:
+                while self.loop.step_for(request):
+                    pass
+        return [request.result() for request in requests]
 
-    def stream_tokens(self, prompt: Prompt, params: SamplingParams | None = None) -> Iterator[int]:
-        """The tokens that follow the prompt, without the one that ends the text."""
-        params = params or SamplingParams()
-        return self._generate(self._token_ids(prompt, params.max_tokens), params)
+    def chat(
+        self,
+        messages: Sequence[Message] | Sequence[Sequence[Message]],
+        sampling_params: ParamsForEach = None,
+        **options: Any,
+    ) -> list[Result]:
+        """A result for the conversation, or for each of a list. Options are `chat_prompt`'s."""
+        are_many = isinstance(messages, list) and messages and isinstance(messages[0], list | tuple)
+        conversations: Any = messages if are_many else [messages]
+        prompts = [self.chat_prompt(conversation, **options) for conversation in conversations]
+        return self.generate(prompts, sampling_params)
 
-    def logits(self, prompt: Prompt) -> Array:
+    def chat_prompt(
+        self,
+        messages: Sequence[Message],
+        *,
+        chat_template: str | None = None,
+        add_generation_prompt: bool = True,
+        tools: Sequence[Mapping[str, Any]] | None = None,
+        chat_template_kwargs: Mapping[str, Any] | None = None,
+    ) -> list[int]:
+        """The tokens of a conversation. No text in it becomes a control token."""
+        source = chat_template or self._chat_template.source
+        if not source:
+            raise ValueError(f"{self.path} has no chat template: it may not be a model for chat")
+        variables = {
+            "messages": checked(messages),
+            "add_generation_prompt": add_generation_prompt,
+            "tools": tools,
+            **(chat_template_kwargs or {}),
+        }
+        return self._chat_encoder.encode(source, self._chat_template.special_tokens, variables)
+
+    def stream(
+        self, prompt: Prompt, sampling_params: SamplingParams | None = None
+    ) -> Iterator[str]:
+        """The text that follows the prompt, piece by piece. Close it to stop early."""
+        _ = self.tokenizer
+        return self.loop.pieces(self.request(prompt, sampling_params or SamplingParams()))
+
+    def stream_tokens(
+        self, prompt: Prompt, sampling_params: SamplingParams | None = None
+    ) -> Iterator[int]:
+        """The tokens that follow the prompt, without one that ends the text."""
+        return self.loop.tokens(self.request(prompt, sampling_params or SamplingParams()))
+
+    def logits(self, token_ids: Prompt) -> Array:
         """Float32 [T, vocabulary]: for each of the prompt's tokens, the logits of the next."""
-        token_ids = self._token_ids(prompt, 0)
-        logits = Context(self.model, len(token_ids)).extend(token_ids, len(token_ids))
-        return logits.astype(np.float32, copy=False)
+        tokens, scheduler = self._token_ids(token_ids, 0), self.loop.scheduler
+        runner = self._new_runner(scheduler.pages.page_size)
+        pages = range(scheduler.pages.needed_for(len(tokens)))
+        runner.resize(len(pages))
+        logits = np.empty((len(tokens), self.model.architecture.vocabulary), np.float32)
+        for start in range(0, len(tokens), scheduler.max_tokens):
+            part = tokens[start : start + scheduler.max_tokens]
+            logits[start : start + len(part)] = runner.run([Chunk(part, start, pages, len(part))])
+        return logits
 
-    def _generate(self, prompt: list[int], params: SamplingParams) -> Iterator[int]:
-        context = Context(self.model, len(prompt) + params.max_tokens)
-        token = None
-        for step in range(params.max_tokens):
-            logits = context.extend(prompt) if token is None else context.append(token)
-            token = sample(logits, params, step)
-            if token in self.end_tokens and not params.ignore_eos:
-                return
-            yield token
+    def reset_prefix_cache(self) -> None:
+        """Forgets every prefix, and gives the cache's memory back."""
+        self.loop.clear()
+
+    def request(self, prompt: Prompt, params: SamplingParams) -> Request:
+        """One that is checked, and ready for `loop`."""
+        if not isinstance(params, SamplingParams):
+            refuse("sampling_params", params, "a SamplingParams")
+        tokens = self._token_ids(prompt, params.max_tokens or 1)
+        self._require_tokens("stop_token_ids", params.stop_token_ids)
+        self._require_tokens("logit_bias", params.logit_bias or ())
+        room = min(self.max_model_len, self._cache_tokens) - len(tokens)
+        if room < (params.max_tokens or 1):
+            raise ValueError(
+                f"the prompt's {len(tokens)} tokens and {params.max_tokens or 1} new ones "
+                f"exceed the {self._cache_tokens} that kv_cache_memory_bytes allows"
+            )
+        ends = frozenset(params.stop_token_ids).union(() if params.ignore_eos else self.end_tokens)
+        tokenizer = self.tokenizer if params.stop else self._tokenizer
+        return Request(tokens, params, params.max_tokens or room, ends, tokenizer)
+
+    @functools.cached_property
+    def _chat_encoder(self) -> ChatEncoder:
+        return ChatEncoder(self.tokenizer)
+
+    def _new_runner(self, page_size: int) -> Runner:
+        spec = self.model.architecture
+        return Runner(self.model, cache.Cache(spec, page_size, self.kv_cache_dtype))
 
     def _token_ids(self, prompt: Prompt, new_tokens: int) -> list[int]:
-        if isinstance(prompt, str):
+        if isinstance(prompt, bytes) or not isinstance(prompt, Iterable):
+            refuse("the prompt", prompt, "text or a list of token ids")
+        if isinstance(prompt, str) and prompt:
             prompt.encode()  # Says where the text is not Unicode, which the tokenizer does not.
             prompt = self.tokenizer.encode(prompt).ids
-        token_ids, spec = list(map(operator.index, prompt)), self.model.architecture
-        if not token_ids:
+        tokens = self._require_tokens("the prompt", prompt)
+        if not tokens:
             raise ValueError("the prompt is empty")
-        if len(token_ids) + new_tokens > spec.context:
+        if len(tokens) + new_tokens > self.max_model_len:
             raise ValueError(
-                f"the prompt's {len(token_ids)} tokens and {new_tokens} new ones "
-                f"exceed the model's context of {spec.context}"
+                f"the prompt is too long: its {len(tokens)} tokens and {new_tokens} new ones "
+                f"exceed the context of {self.max_model_len} (max_model_len)"
             )
-        for token in token_ids:
-            if not 0 <= token < spec.vocabulary:
-                raise ValueError(
-                    f"the prompt has token {token}; expected 0 to {spec.vocabulary - 1}"
-                )
-        return token_ids
+        return tokens
+
+    def _require_tokens(self, name: str, tokens: Iterable[Any]) -> list[int]:
+        vocabulary, listed = self.model.architecture.vocabulary, list(tokens)
+        for token in listed:
+            if not is_integer(token) or not 0 <= token < vocabulary:
+                expected = f"a whole number in the vocabulary's range, 0 to {vocabulary - 1}"
+                raise ValueError(f"{name} has token {token!r}; expected {expected}")
+        return list(map(int, listed))
+
+
+def as_prompts(prompts: Any) -> list[Any]:
+    """Text, or a list of token ids, is one prompt."""
+    if isinstance(prompts, str | bytes) or not isinstance(prompts, Iterable):
+        return [prompts]
+    if isinstance(prompts, Mapping):
+        refuse("prompts", prompts, "text, a list of token ids, or a list of those")
+    listed = list(prompts)
+    return [listed] if listed and is_integer(listed[0]) else listed
+
+
+def usual_cache_dtype(model: Model) -> str:
+    """Beside int8 activations, float16's rounding is lost in the noise."""
+    is_coarse = any(matrix.activations == "int8" for matrix in model.matrices())
+    return "float16" if is_coarse else model.dtype.name
 
 
 def read(name: str) -> Checkpoint:
@@ -109,20 +255,6 @@ def read(name: str) -> Checkpoint:
     if path.is_file() or (path.suffix.lower() == ".gguf" and not path.is_dir()):
         return gguf_file.read(path)
     return folder.read(folder.find(name))
-
-
-def decode(
-    tokenizer: tokenizers.Tokenizer, prompt: list[int], tokens: Iterable[int]
-) -> Iterator[str]:
-    """A character may span tokens, and a token's spacing depends on those before it."""
-    stream = tokenizers.decoders.DecodeStream(prompt, skip_special_tokens=True)
-    for token in tokens:
-        try:
-            piece = stream.step(tokenizer, token) or ""
-        except Exception:  # A stray byte has spoilt a run of them, of which some were given out.
-            stream = tokenizers.decoders.DecodeStream(prompt, skip_special_tokens=True)
-            piece = "\N{REPLACEMENT CHARACTER}" + (stream.step(tokenizer, token) or "")
-        yield piece
 
 
 def require_choice(name: str, value: str, choices: Collection[str]) -> None:

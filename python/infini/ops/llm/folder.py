@@ -9,12 +9,13 @@ from collections.abc import Iterator
 import huggingface_hub
 import safetensors
 import tokenizers
+from infini.ops.llm import chat_template
 from infini.ops.llm.architectures import FOLDER_ARCHITECTURES
 from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint, Stored
 from infini.ops.llm.settings import Settings, read_json
 
 WEIGHTS, INDEX = "model.safetensors", "model.safetensors.index.json"
-SMALL_FILES = ["*config.json", "tokenizer.json", INDEX]
+SMALL_FILES = ["*config.json", "tokenizer.json", INDEX, *chat_template.FILES]
 # Constants that old checkpoints saved, and that transformers computes afresh.
 SAVED_BUFFER = re.compile(r"(rotary_emb\.inv_freq|\.attn\.(masked_)?bias)$")
 
@@ -88,7 +89,8 @@ def read(folder: pathlib.Path) -> Checkpoint:
         end_tokens = config.tokens("eos_token_id", usual_end)
     generation.require_neutral(NEUTRAL_GENERATION)
     tensors, tokenizer = list_tensors(folder), read_tokenizer(folder)
-    return Checkpoint(folder, config, architecture, tensors, tokenizer, frozenset(end_tokens))
+    chat = chat_template.from_folder(folder)
+    return Checkpoint(folder, config, architecture, tensors, tokenizer, frozenset(end_tokens), chat)
 
 
 def read_index(folder: pathlib.Path) -> dict[str, str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import gguf
 import numpy as np
-from infini.ops.llm import gguf_tokenizer
+from infini.ops.llm import chat_template, gguf_tokenizer
 from infini.ops.llm.architectures import GGUF_ARCHITECTURES, Architecture
 from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint, Stored
 from infini.ops.llm.settings import Settings
@@ -96,7 +96,8 @@ def read(path: pathlib.Path) -> Checkpoint:
     if divisors := tensors.pop("rope_freqs.weight", None):
         architecture = slow_rotations(path, architecture, divisors)
     tokenizer, end_tokens = gguf_tokenizer.read(under(metadata, "tokenizer.ggml."))
-    return Checkpoint(path, own, architecture, tensors, tokenizer, end_tokens)
+    chat = chat_template.from_gguf(metadata, tokenizer)
+    return Checkpoint(path, own, architecture, tensors, tokenizer, end_tokens, chat)
 
 
 def under(metadata: Settings, prefix: str) -> Settings:

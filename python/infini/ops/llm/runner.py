@@ -28,23 +28,3 @@ class Runner:
             self.forward = Forward(self.model, self.cache, Batch(shape, self.cache.page_size))
         self.forward.batch.fill(chunks)
         return self.forward.run()
-
-
-class Context:
-    """One sequence of up to `capacity` tokens, with a cache of its own."""
-
-    def __init__(self, model: Model, capacity: int) -> None:
-        self.runner, self.length = Runner(model, Cache(model, 32)), 0
-        self.pages = list(range(-(-capacity // 32)))
-        self.runner.resize(len(self.pages))
-
-    def clear(self) -> None:
-        self.length = 0
-
-    def append(self, token: int) -> Array:
-        return self.extend([token])
-
-    def extend(self, tokens: Sequence[int], outputs: int = 1) -> Array:
-        logits = self.runner.run([Chunk(tokens, self.length, self.pages, outputs)])
-        self.length += len(tokens)
-        return logits

@@ -1,39 +1,39 @@
-"""Chooses each new token from its logits."""
+"""Chooses each request's next token from its row of the logits."""
 
-import dataclasses
-import math
+from collections.abc import Sequence
 
 import numpy as np
 from infini import ops
 from infini.ops.llm.checkpoint import Array
+from infini.ops.llm.request import Request
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class SamplingParams:
-    """With vLLM's names and defaults. At temperature 0, each token is the likeliest."""
-
-    max_tokens: int = 16
-    temperature: float = 1.0
-    top_p: float = 1.0
-    seed: int | None = None
-    ignore_eos: bool = False
-
-    def __post_init__(self) -> None:
-        if self.max_tokens < 0:
-            raise ValueError(f"max_tokens is {self.max_tokens}; expected 0 or more")
-        if not 0 <= self.temperature < math.inf:
-            raise ValueError(f"temperature is {self.temperature}; expected 0 or more")
-        if not 0 < self.top_p <= 1:
-            raise ValueError(f"top_p is {self.top_p}; expected more than 0, and at most 1")
-        if self.seed is not None and not -(2**63) <= self.seed < 2**63:
-            raise ValueError(f"seed is {self.seed}; expected a 64-bit integer")
+def sample(logits: Array, requests: Sequence[Request]) -> None:
+    """A draw is named by the request's seed and its count of tokens, so no batch can change it."""
+    logits = logits.astype(np.float32, copy=False)
+    logprobs, tokens = np.empty_like(logits), np.empty(len(logits), np.int32)
+    ops.log_softmax(logits, -1, None, logprobs)
+    integers, reals = np.empty((3, len(logits)), np.int64), np.empty((2, len(logits)), np.float32)
+    for row, request in enumerate(requests):
+        params = request.params
+        adjust(logits[row : row + 1], request)
+        integers[:, row] = min(params.top_k, logits.shape[1]), request.seed, len(request.logprobs)
+        reals[:, row] = params.top_p, params.temperature
+    (top_k, seed, offset), (top_p, temperature) = integers, reals
+    ops.top_k_top_p_sampling_from_logits(logits, top_k, top_p, seed, offset, temperature, tokens)
+    for row, token in enumerate(tokens.tolist()):
+        requests[row].append(token, logprobs.item(row, token))
 
 
-def sample(logits: Array, params: SamplingParams, step: int) -> int:
-    token = np.empty(1, np.int32)
-    ops.top_k_top_p_sampling_from_logits(
-        logits, None, params.top_p, params.seed, step, params.temperature, token
-    )
-    if token[0] < 0:
-        raise ValueError(f"the logits are NaN: a weight is, or {logits.dtype} has overflowed")
-    return int(token[0])
+def adjust(logits: Array, request: Request) -> None:
+    """One row, in vLLM's order."""
+    params = request.params
+    if bias := params.logit_bias:
+        rows, tokens = np.zeros(len(bias), np.int32), np.array(list(bias), np.int32)
+        ops.apply_logit_bias(logits, rows, tokens, np.array(list(bias.values()), np.float32))
+    if params.presence_penalty or params.frequency_penalty or params.repetition_penalty != 1:
+        prompt, output = (np.array([part], np.int32) for part in (request.prompt, request.output))
+        penalties = params.presence_penalty, params.frequency_penalty, params.repetition_penalty
+        ops.apply_penalties(logits, prompt, output, *map(float, penalties))
+    if params.min_p and params.temperature:
+        ops.apply_min_p(logits, float(params.min_p), float(params.temperature))

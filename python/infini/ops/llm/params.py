@@ -1,0 +1,86 @@
+"""How a request's tokens are chosen, and when it ends."""
+
+import dataclasses
+import numbers
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NoReturn
+
+FLOAT32_MIN, FLOAT32_MAX = 2.0**-126, 3.4e38
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SamplingParams:
+    """With vLLM's names, defaults and ranges. At temperature 0, each token is the likeliest."""
+
+    # None runs to the end of the context.
+    max_tokens: int | None = 16
+    temperature: float = 1.0
+    # 0 and -1 keep every token.
+    top_k: int = 0
+    top_p: float = 1.0
+    min_p: float = 0.0
+    presence_penalty: float = 0.0
+    frequency_penalty: float = 0.0
+    repetition_penalty: float = 1.0
+    seed: int | None = None
+    stop: str | Sequence[str] = ()
+    stop_token_ids: Sequence[int] = ()
+    ignore_eos: bool = False
+    logit_bias: Mapping[int, float] | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_tokens is not None:
+            require_integer("max_tokens", self.max_tokens, 1)
+        if self.seed is not None:
+            require_integer("seed", self.seed, -(2**63), 2**63 - 1)
+        require_integer("top_k", self.top_k, -1)
+        require_number("temperature", self.temperature, 0, FLOAT32_MAX, "0 or more")
+        require_number("top_p", self.top_p, FLOAT32_MIN, 1, "more than 0, and at most 1")
+        require_number("min_p", self.min_p, 0, 1, "0 to 1")
+        require_number("presence_penalty", self.presence_penalty, -2, 2, "-2 to 2")
+        require_number("frequency_penalty", self.frequency_penalty, -2, 2, "-2 to 2")
+        require_number(
+            "repetition_penalty", self.repetition_penalty, FLOAT32_MIN, FLOAT32_MAX, "more than 0"
+        )
+        if self.ignore_eos not in (True, False):
+            refuse("ignore_eos", self.ignore_eos, "True or False")
+
+        stop = (self.stop,) if isinstance(self.stop, str) else as_tuple("stop", self.stop)
+        if not all(isinstance(text, str) and text for text in stop):
+            refuse("stop", self.stop, "strings that are not empty")
+        if not isinstance(self.logit_bias, Mapping | None):
+            refuse("logit_bias", self.logit_bias, "a dict from token ids to numbers")
+        for token, bias in (self.logit_bias or {}).items():
+            require_number(f"logit_bias[{token!r}]", bias, -float("inf"), FLOAT32_MAX, "a number")
+        # Copies, so that the caller's later edits can't get round the checks.
+        vars(self).update(
+            stop=stop,
+            stop_token_ids=as_tuple("stop_token_ids", self.stop_token_ids),
+            logit_bias=dict(self.logit_bias) if self.logit_bias else None,
+        )
+
+
+def refuse(name: str, value: object, expected: str) -> NoReturn:
+    raise ValueError(f"{name} is {reprlib.repr(value)}; expected {expected}")
+
+
+def require_number(name: str, value: Any, least: float, most: float, expected: str) -> None:
+    if not isinstance(value, numbers.Real) or not least <= float(value) <= most:
+        refuse(name, value, expected)
+
+
+def is_integer(value: object) -> bool:
+    return type(value) is int or (isinstance(value, numbers.Integral) and type(value) is not bool)
+
+
+def require_integer(name: str, value: Any, least: int, most: int | None = None) -> None:
+    if not is_integer(value) or value < least or (most is not None and value > most):
+        span = f"{least} or more" if most is None else f"{least} to {most}"
+        refuse(name, value, f"a whole number, {span}")
+
+
+def as_tuple(name: str, values: Any) -> tuple[Any, ...]:
+    if not isinstance(values, Iterable | None):
+        refuse(name, values, "a list")
+    return () if values is None else tuple(values)
