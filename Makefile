@@ -166,5 +166,6 @@ bench: build-cpu .venv/dev.installed .venv/bench.installed
 	python3 bench/sweep.py
 	python3 bench/generation.py
 	python3 bench/gguf_speed.py
+	python3 bench/engine_overhead.py
 	python3 bench/gguf_quality.py
 	python3 bench/models.py

@@ -14,6 +14,7 @@ ROOT = (HERE.parents[1] / "build/llama.cpp").resolve()
 SOURCE = ROOT / "source"
 # Its programs and its shared libraries.
 BIN = ROOT / "build/bin"
+PROGRAMS = ("llama-batched-bench", "llama-bench", "llama-quantize")
 
 
 def run(*command: object, **environment: str) -> bytes:
@@ -40,14 +41,14 @@ def download() -> None:
 @functools.cache
 def build() -> None:
     """Does nothing once `BIN` is complete."""
-    if all((BIN / name).exists() for name in ("llama-bench", "llama-quantize")):
+    if all((BIN / name).exists() for name in PROGRAMS):
         return
     print(f"Building llama.cpp in {ROOT}, which takes some minutes.", flush=True)
     if not SOURCE.exists():
         download()
     options = f"-DCMAKE_PROJECT_llama.cpp_INCLUDE={HERE / 'options.cmake'}"
     run("cmake", "-S", SOURCE, "-B", BIN.parent, "-GNinja", "-DCMAKE_BUILD_TYPE=Release", options)
-    run("cmake", "--build", BIN.parent, "--target", "llama-bench", "llama-quantize", MAKEFLAGS="")
+    run("cmake", "--build", BIN.parent, "--target", *PROGRAMS, MAKEFLAGS="")
 
 
 def compile_against(source: pathlib.Path, output: pathlib.Path, *flags: str) -> None:

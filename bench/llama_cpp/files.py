@@ -11,14 +11,27 @@ import numpy as np
 import safetensors.numpy
 from infini.ops.llm import folder
 
-from llama_cpp import BIN, ROOT, SOURCE, build, run
+from llama_cpp import BIN, ROOT, SOURCE, build, experts, run
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # SmolLM2's widths are no multiples of 256, so its Q4_K_M has hardly a K-quant. These are those of
 # Llama 3 8B.
 WIDE = "random-4-layers-4096-wide"
 WIDTH, KEY_WIDTH, MLP_WIDTH, HEAD_SIZE, LAYERS = 4096, 1024, 14336, 128, 4
+SMOLLM_360M = "HuggingFaceTB/SmolLM2-360M-Instruct"
+EXPERTS = "random-4-layers-128-experts"
 RECIPES = ("Q8_0", "Q4_0", "Q4_K_M")
+
+
+def made(model: str, recipe: str) -> pathlib.Path:
+    build()
+    if model != EXPERTS:
+        return converted(model) if recipe == "BF16" else quantised(model, recipe)
+    if not (path := place(model, recipe)).exists():
+        path.parent.mkdir(exist_ok=True)
+        experts.write(unfinished := path.with_suffix(".part"))
+        unfinished.rename(path)
+    return path
 
 
 def quantised(model: str, recipe: str) -> pathlib.Path:
