@@ -83,7 +83,7 @@ class Forward:
         spec, batch, cache = self.spec, self.batch, self.cache
         yield from self.normalise(layer.attention_norm)
         yield from project(self.normed, layer.qkv, None, self.qkv)
-        heads = self.qkv.reshape(self.rows, -1, spec.head_size)
+        heads = self.qkv.reshape(self.rows, spec.heads + 2 * spec.key_heads, spec.head_size)
         first_key, first_value = spec.heads, spec.heads + spec.key_heads
         q, k, v = heads[:, :first_key], heads[:, first_key:first_value], heads[:, first_value:]
         if spec.rotary_frequencies is not None:
@@ -109,6 +109,9 @@ class Forward:
             "softcap": 0.0,
             "deterministic": True,
             "return_attn_probs": False,
+            "k_scale": cache.scale,
+            "v_scale": cache.scale,
+            "kv_cache_dtype": cache.format,
             "out": self.attended.reshape(q.shape),
         }
         yield partial(ops.flash_attn_varlen_func, *arguments.values())
