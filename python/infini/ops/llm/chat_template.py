@@ -1,7 +1,7 @@
 """Finds a model's chat template in its files."""
 
 import pathlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from infini.ops.llm.settings import Settings, read_json
 from tokenizers import Tokenizer
@@ -13,11 +13,11 @@ TOKENS = {"bos_token": "bos", "eos_token": "eos", "pad_token": "padding", "unk_t
 
 class ChatTemplate(NamedTuple):
     source: str | None
-    special_tokens: dict[str, str]
+    special_tokens: dict[str, Any]
 
 
 def from_folder(folder: pathlib.Path) -> ChatTemplate:
-    values = {}
+    values: dict[str, Any] = {}
     for name in ("chat_template.json", "special_tokens_map.json", "tokenizer_config.json"):
         if (folder / name).exists():
             values |= {key: item for key, item in read_json(folder / name).values.items() if item}

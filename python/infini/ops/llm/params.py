@@ -6,6 +6,8 @@ import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
+import numpy as np
+
 FLOAT32_MIN, FLOAT32_MAX = 2.0**-126, 3.4e38
 
 
@@ -71,7 +73,7 @@ def require_number(name: str, value: Any, least: float, most: float, expected: s
 
 
 def is_integer(value: object) -> bool:
-    return type(value) is int or (isinstance(value, numbers.Integral) and type(value) is not bool)
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
 def require_integer(name: str, value: Any, least: int, most: int | None = None) -> None:
