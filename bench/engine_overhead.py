@@ -1,21 +1,42 @@
 """Measures the share of a token's time that the engine spends outside kernels.
 
-That is all of a step but the forward pass, and what the pass's calls cost besides their kernels.
-The latter is timed on a twin pass over no rows. Each of its calls follows the real one's kernel, so
-it finds the processor's caches as cold as the engine does.
+That is all of a step but its calls of operators, and what those cost besides their kernels. The
+latter is timed on twins of the calls, over no rows. Each twin follows a real kernel, so it finds the
+processor's caches as cold as the engine does.
 """
 
 import statistics
 import time
+from collections.abc import Callable
+from functools import partial
 
 import report
 from infini.ops.llm import LLM, SamplingParams
 from infini.ops.llm.batch import Batch, Shape
 from infini.ops.llm.forward import Forward
+from infini.ops.llm.sampling import Sampler
 from llama_cpp import files
 
 TOKENS = 100
+Calls = list[Callable[[], object]]
 clock = time.perf_counter
+
+
+def time_calls(calls: Calls, spent: list[float]) -> None:
+    start = clock()
+    for call in calls:
+        call()
+    spent.append(clock() - start)
+
+
+def time_twins(calls: Calls, twins: Calls, spent: list[float]) -> None:
+    seconds = 0.0
+    for call, twin in zip(calls, twins, strict=True):
+        start = clock()
+        twin()
+        seconds += clock() - start
+        call()
+    spent.append(seconds)
 
 
 def main() -> None:
@@ -23,37 +44,33 @@ def main() -> None:
     params = SamplingParams(max_tokens=2 + 2 * TOKENS, temperature=0, ignore_eos=True)
     tokens = llm.stream_tokens(list(range(1000, 1256)), params)
     next(tokens), next(tokens)
-    forward, cache = llm.loop.runner.forward, llm.loop.runner.cache
-    assert forward is not None
-    calls = forward.calls
-    twins = Forward(llm.model, cache, Batch(Shape(0, 0, 0, 1), cache.page_size)).calls
-    marks: list[float] = []
-    in_twins: list[float] = []
+    forward, sampler, cache = llm.loop.runner.forward, llm.loop.sampler, llm.loop.runner.cache
+    assert forward
+    assert sampler
+    empty = Forward(llm.model, cache, Batch(Shape(0, 0, 0, 1), cache.page_size))
+    parts: list[tuple[Forward | Sampler, Calls, Calls]] = [
+        (forward, forward.calls, empty.calls),
+        (sampler, sampler.calls, Sampler(empty.logits, []).calls),
+    ]
 
-    def mark() -> None:
-        marks.append(clock())
-
-    def run_with_twins() -> None:
-        spent = 0.0
-        for call, twin in zip(calls, twins, strict=True):
-            start = clock()
-            twin()
-            spent += clock() - start
-            call()
-        in_twins.append(spent)
-
-    whole, around = [], []
+    samples = []
     for _ in range(TOKENS):
-        forward.calls = [mark, *calls, mark]
+        in_calls: list[float] = []
+        in_twins: list[float] = []
+        for part, calls, _ in parts:
+            part.calls = [partial(time_calls, calls, in_calls)]
         start = clock()
         next(tokens)
-        whole.append(clock() - start)
-        around.append(whole[-1] - (marks[-1] - marks[-2]))
-        forward.calls = [run_with_twins]
+        whole = clock() - start
+        for part, calls, twins in parts:
+            part.calls = [partial(time_twins, calls, twins, in_twins)]
         next(tokens)
+        assert len(in_calls) == len(in_twins) == len(parts), "the engine has bound new calls"
+        samples.append((whole, whole - sum(in_calls), sum(in_twins)))
 
-    token, *outside = map(statistics.median, (whole, around, in_twins))
-    headings = ["A token", "Scheduling, sampling and text", f"{len(calls)} calls", "Share"]
+    token, *outside = map(statistics.median, zip(*samples, strict=True))
+    count = sum(len(calls) for _, calls, _ in parts)
+    headings = ["A token", "The scheduler and the text", f"{count} calls", "Share"]
     row = [*(f"{1e3 * part:.2f} ms" for part in (token, *outside)), f"{sum(outside) / token:.1%}"]
     report.print_table(headings, [row])
     report.publish("performance.md", "overhead", report.table(headings, [row]))

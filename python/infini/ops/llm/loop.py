@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from infini.ops.llm.request import Request
 from infini.ops.llm.runner import Runner
-from infini.ops.llm.sampling import sample
+from infini.ops.llm.sampling import Sampler
 from infini.ops.llm.scheduler import Scheduler
 
 
@@ -15,6 +15,7 @@ class Loop:
 
     def __init__(self, runner: Runner, scheduler: Scheduler) -> None:
         self.runner, self.scheduler = runner, scheduler
+        self.sampler: Sampler | None = None
         self.lock = threading.Lock()
         # Stays set if a step is cut short, by Ctrl-C or a want of memory.
         self.is_midway = False
@@ -72,10 +73,17 @@ class Loop:
             # The system lends no memory for pages until they are written.
             runner.resize(min(2 * scheduler.pages.size, scheduler.pages.limit))
         logits = runner.run(list(step.values()))
-        sample(logits, [request for request, chunk in step.items() if chunk.outputs])
+        drawing = [request for request, chunk in step.items() if chunk.outputs]
+        if (
+            not self.sampler
+            or self.sampler.logits is not logits
+            or self.sampler.requests != drawing
+        ):
+            self.sampler = Sampler(logits, drawing)
+        self.sampler.run()
         self.is_midway = False
 
     def clear(self) -> None:
         with self.lock:
-            self.is_midway = True
+            self.is_midway, self.sampler = True, None
             self.runner.resize(0)
