@@ -1,5 +1,6 @@
 """infini.ops.llm does what transformers does with a folder, or refuses by name."""
 
+import dataclasses
 import json
 import shutil
 
@@ -16,6 +17,7 @@ from harness.language_models import (
     random_model,
     relative_error,
     stock_model,
+    stock_tokens,
 )
 from infini.ops.llm import LLM, SamplingParams
 
@@ -42,13 +44,6 @@ def edit_weights(folder, without=(), **tensors):
     edited = safetensors.numpy.load_file(path) | tensors
     kept = {name: edited[name] for name in edited if name not in without}
     safetensors.numpy.save_file(kept, path, {"format": "pt"})
-
-
-def stock_tokens(model, prompt, count):
-    import torch
-
-    tokens = model.generate(torch.tensor([prompt]), max_new_tokens=count, do_sample=False)
-    return tokens[0, len(prompt) :].tolist()
 
 
 def assert_agrees(folder, **options):
@@ -143,15 +138,15 @@ def test_gpt2_sizes_under_their_common_names(tmp_path):
         ("head_dim", 7),
         ("rms_norm_eps", "1e-6"),
         ("tie_word_embeddings", "false"),
-        ("model_type", "qwen3"),
+        ("model_type", "falcon"),
         ("model_type", ["llama"]),
-        ("hidden_act", "gelu"),
-        ("quantization_config", {"quant_method": "fp8"}),
+        ("hidden_act", "relu2"),
+        ("quantization_config", {"quant_method": "bitsandbytes"}),
         ("sliding_window", 4),
         ("layer_types", ["sliding_attention"] * 2),
         ("is_causal", False),
         ("rope_scaling", "linear"),
-        ("rope_scaling", {"rope_type": "yarn", "factor": 2.0}),
+        ("rope_scaling", {"rope_type": "dynamic", "factor": 2.0}),
         ("rope_scaling", {"rope_type": "linear"}),
         ("rope_parameters", {"rope_theta": 0}),
         ("transformers_weights", "other.safetensors"),
@@ -261,11 +256,25 @@ def test_end_tokens(folder, named_in, has_generation_config):
 
 
 @pytest.mark.parametrize(
-    ("key", "value"), [("repetition_penalty", 1.3), ("suppress_tokens", [5]), ("eos_token_id", "2")]
+    ("key", "value"), [("repetition_penalty", 0), ("suppress_tokens", [5]), ("eos_token_id", "2")]
 )
 def test_a_generation_config_that_cannot_be_followed(folder, key, value):
     edit_json(folder / "generation_config.json", **{key: value})
     assert_refused(folder, "generation_config.json", key)
+
+
+def test_a_folders_own_way_to_sample(original, folder):
+    suggested = {"temperature": 0.5, "top_k": 7, "top_p": 0.9, "repetition_penalty": 3.0}
+    edit_json(folder / "generation_config.json", do_sample=True, **suggested)
+    llm = LLM(folder)
+    assert llm.get_default_sampling_params() == SamplingParams(**suggested)
+    penalised = stock_tokens(stock_model(folder), TOKENS, 12)
+    assert list(llm.stream_tokens(TOKENS, GREEDY)) == penalised
+    plain = list(llm.stream_tokens(TOKENS, dataclasses.replace(GREEDY, repetition_penalty=1)))
+    assert plain == stock_tokens(stock_model(original), TOKENS, 12) != penalised
+
+    edit_json(folder / "generation_config.json", do_sample=False)
+    assert LLM(folder).generate([TOKENS])[0].token_ids[:12] == penalised
 
 
 @pytest.mark.parametrize("add_prefix_space", [False, True])

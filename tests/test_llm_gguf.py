@@ -15,6 +15,7 @@ from harness.language_models import (
     as_gguf,
     assert_same_logits,
     exact_logits,
+    peak_memory_of_loading,
     random_model,
     relative_error,
     write_gguf,
@@ -96,13 +97,13 @@ def test_llama_3_rotary_scaling(path):
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        ("general.architecture", "qwen3"),
-        ("llama.rope.scaling.type", "yarn"),
+        ("general.architecture", "falcon"),
+        ("llama.rope.scaling.type", "longrope"),
         ("llama.rope.scaling.attn_factor", 2.0),
         ("llama.rope.dimension_count", 32),
-        ("llama.attention.sliding_window", 16),
+        ("llama.attention.max_alibi_bias", 16),
         ("llama.attention.head_count_kv", [2, 4]),
-        ("llama.expert_count", 8),
+        ("llama.expert_shared_count", 8),
         ("split.count", 2),
         ("tokenizer.ggml.model", "bert"),
     ],
@@ -166,6 +167,13 @@ def test_a_quantised_file_is_not_quantised_again(path, contents):
     assert_refused(write_gguf(path, *contents), "is quantised", quantization="q4_0")
 
 
+def test_a_files_own_way_to_sample(path, contents):
+    suggested = {"general.sampling.temp": 0.5, "general.sampling.penalty_repeat": 1.25}
+    llm = LLM(write_gguf(path, contents[0] | suggested, contents[1]))
+    expected = SamplingParams(temperature=0.5, repetition_penalty=1.25)
+    assert llm.get_default_sampling_params() == expected
+
+
 def byte_level_metadata(tokenizer, name):
     model = json.loads(tokenizer.to_str())["model"]
     tokens = [tokenizer.id_to_token(index) for index in range(tokenizer.get_vocab_size())]
@@ -211,6 +219,30 @@ def test_llama_3_takes_digits_in_threes_and_whole_words_without_merges(path, con
     llm = LLM(write_gguf(path, contents[0] | metadata, contents[1]))
     ids = llm.tokenizer.encode("12345 ab").ids
     assert [tokens[index] for index in ids] == ["<|begin_of_text|>", "123", "45", "Ġab"]
+
+
+def test_qwen_takes_digits_one_by_one_and_composes_accents(path, contents):
+    tokens = [*"12Ã©", "12", "Ã©"]
+    metadata = {
+        "tokenizer.ggml.model": "gpt2",
+        "tokenizer.ggml.pre": "qwen2",
+        "tokenizer.ggml.tokens": tokens,
+        "tokenizer.ggml.merges": ["1 2", "Ã ©"],
+    }
+    llm = LLM(write_gguf(path, contents[0] | metadata, contents[1]))
+    assert llm.tokenizer.encode("12e\N{COMBINING ACUTE ACCENT}").tokens == ["1", "2", "Ã©"]
+
+
+def test_phi_3s_marks_swallow_the_line_break_after_them(path):
+    metadata, tensors = as_gguf(random_model("phi3"))
+    metadata |= {
+        "tokenizer.ggml.model": "llama",
+        "tokenizer.ggml.tokens": ["<unk>", "<s>", "</s>", "<|user|>", "▁", "\n", "a"],
+        "tokenizer.ggml.token_type": [2, 3, 3, 3, 1, 1, 1],
+        "tokenizer.ggml.scores": [0.0] * 7,
+    }
+    llm = LLM(write_gguf(path, metadata, tensors))
+    assert llm.tokenizer.encode("<|user|>\na\n").ids == [1, 3, 4, 6, 5]
 
 
 def test_a_sentencepiece_tokenizer(path, contents, tmp_path):
@@ -274,12 +306,6 @@ def test_peak_memory_while_loading(path):
         "tokenizer.ggml.merges": [f"{n // 10} {n % 10}" for n in range(10, vocabulary)],
     }
     size = write_gguf(path, metadata, tensors).stat().st_size
-    program = """
-import os, pathlib
-from infini.ops.llm import LLM
-LLM(os.environ["MODEL"])
-print(pathlib.Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
-"""
-    peak = 1024 * int(programs.run_python(program, MODEL=path).stdout)
+    peak = peak_memory_of_loading(path)
     path.unlink()
     assert size < peak < 1.3 * size + 200 * 2**20

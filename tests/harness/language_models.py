@@ -5,6 +5,8 @@ import json
 import gguf
 import numpy as np
 
+from harness import programs
+
 Type = gguf.GGMLQuantizationType
 TOKENS = list(range(3, 40))
 TEXT = "It's 2048 BC:  the  théâtre\n\nwe'll see\t日本語 🦙 at 12345.6 o'clock"
@@ -17,20 +19,46 @@ LLAMA = {
     "vocab_size": 200,
 }
 GPT2 = {"n_embd": 48, "n_head": 3, "n_layer": 3, "n_positions": 600, "vocab_size": 200}
+GGUF_ARCHITECTURES = {
+    "gemma3_text": "gemma3",
+    "mistral": "llama",
+    "mixtral": "llama",
+    "qwen3_moe": "qwen3moe",
+}
+GGUF_KEYS = {
+    "attn_logit_softcapping": "attn_logit_softcapping",
+    "final_logit_softcapping": "final_logit_softcapping",
+    "head_dim": "attention.key_length",
+    "layer_norm_epsilon": "attention.layer_norm_epsilon",
+    "moe_intermediate_size": "expert_feed_forward_length",
+    "num_experts_per_tok": "expert_used_count",
+    "num_key_value_heads": "attention.head_count_kv",
+    "num_local_experts": "expert_count",
+    "rms_norm_eps": "attention.layer_norm_rms_epsilon",
+    "sliding_window": "attention.sliding_window",
+}
+GGUF_ROPE_KEYS = {
+    "attention_factor": "yarn_attn_factor",
+    "beta_fast": "yarn_beta_fast",
+    "beta_slow": "yarn_beta_slow",
+    "factor": "factor",
+    "original_max_position_embeddings": "original_context_length",
+    "rope_type": "type",
+}
 
 
 def random_model(kind="llama", spread=0.3, **settings):
     import torch
     import transformers
 
-    sizes = {"llama": LLAMA, "gpt2": GPT2}[kind]
+    sizes = GPT2 if kind == "gpt2" else LLAMA | {"pad_token_id": None}
     config = transformers.AutoConfig.for_model(
         kind, **{**sizes, "bos_token_id": 1, "eos_token_id": None, **settings}
     )
     torch.manual_seed(0)
     model = transformers.AutoModelForCausalLM.from_config(config).eval()
     for parameter in model.parameters():
-        torch.nn.init.normal_(parameter, std=spread if parameter.ndim == 2 else 0.5)
+        torch.nn.init.normal_(parameter, std=spread if parameter.ndim > 1 else 0.5)
     return model
 
 
@@ -48,6 +76,13 @@ def exact_logits(model, tokens=TOKENS):
         return model(torch.tensor([tokens])).logits[0].numpy()
 
 
+def stock_tokens(model, prompt, count):
+    import torch
+
+    tokens = model.generate(torch.tensor([prompt]), max_new_tokens=count, do_sample=False)
+    return tokens[0, len(prompt) :].tolist()
+
+
 def assert_same_logits(found, expected):
     assert found.shape == expected.shape
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-4 * np.abs(expected).max())
@@ -55,6 +90,16 @@ def assert_same_logits(found, expected):
 
 def relative_error(found, expected):
     return np.linalg.norm(found - expected) / np.linalg.norm(expected)
+
+
+def peak_memory_of_loading(path):
+    program = """
+import os, pathlib
+from infini.ops.llm import LLM
+LLM(os.environ["MODEL"])
+print(pathlib.Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+"""
+    return 1024 * int(programs.run_python(program, MODEL=path).stdout)
 
 
 def edit_json(path, without=(), **values):
@@ -83,37 +128,65 @@ def encode(weight, kind):
     scales = {Type.Q4_K: (0, [2e-4, 1.5e-3]), Type.Q6_K: (208, [5e-5])}
     if kind not in scales:
         return gguf.quantize(weight, kind)
-    shape = (len(weight), weight.shape[1] // 256, gguf.GGML_QUANT_SIZES[kind][1])
+    shape = (*weight.shape[:-1], weight.shape[-1] // 256, gguf.GGML_QUANT_SIZES[kind][1])
     blocks = np.random.default_rng(shape).integers(0, 256, shape, np.uint8)
     offset, values = scales[kind]
     blocks[..., offset : offset + 2 * len(values)] = np.float16(values).view(np.uint8)
-    return blocks.reshape(len(weight), -1)
+    return blocks.reshape(*weight.shape[:-1], -1)
+
+
+def gguf_metadata(config):
+    """What llama.cpp's converter writes under the architecture's name."""
+    settings = config.to_dict()
+    metadata = {
+        "context_length": config.max_position_embeddings,
+        "embedding_length": config.hidden_size,
+        "block_count": config.num_hidden_layers,
+        "feed_forward_length": settings.get("intermediate_size", 4 * config.hidden_size),
+        "attention.head_count": config.num_attention_heads,
+    }
+    metadata |= {key: settings.get(name) for name, key in GGUF_KEYS.items()}
+    if config.model_type == "gpt2":
+        return metadata
+    ropes = config.rope_parameters
+    rope = ropes.get("full_attention", ropes)
+    metadata["rope.freq_base"] = float(rope["rope_theta"])
+    metadata["rope.freq_base_swa"] = ropes.get("sliding_attention", {}).get("rope_theta")
+    if rope["rope_type"] in ("linear", "yarn"):
+        metadata |= {f"rope.scaling.{key}": rope.get(name) for name, key in GGUF_ROPE_KEYS.items()}
+    if share := rope.get("partial_rotary_factor"):
+        metadata["rope.dimension_count"] = int(
+            share * config.hidden_size / config.num_attention_heads
+        )
+    return metadata
 
 
 def as_gguf(model, type_of=lambda name: Type.F32):
-    """A Llama's metadata and tensors. The model takes on the values that they round to."""
-    import torch
-
+    """A model's metadata and tensors. The model takes on the values that they round to."""
     config = model.config
-    metadata = {
-        "llama.context_length": config.max_position_embeddings,
-        "llama.embedding_length": config.hidden_size,
-        "llama.block_count": config.num_hidden_layers,
-        "llama.feed_forward_length": config.intermediate_size,
-        "llama.attention.head_count": config.num_attention_heads,
-        "llama.attention.head_count_kv": config.num_key_value_heads,
-        "llama.attention.layer_norm_rms_epsilon": config.rms_norm_eps,
-        "llama.rope.freq_base": config.rope_parameters["rope_theta"],
-    }
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config.num_hidden_layers)
+    architecture = GGUF_ARCHITECTURES.get(config.model_type, config.model_type)
+    own = gguf_metadata(config)
+    metadata = {f"{architecture}.{key}": own[key] for key in own if own[key] is not None}
+    (number,) = (key for key, name in gguf.MODEL_ARCH_NAMES.items() if name == architecture)
+    names = gguf.get_tensor_name_map(number, config.num_hidden_layers)
     tensors = {}
     for original, parameter in model.named_parameters():
-        name = names.get_name(original, try_suffixes=(".weight", ".bias"))
-        kind = type_of(name) if parameter.ndim == 2 else Type.F32
-        data = encode(parameter.detach().numpy(), kind)
-        parameter.data = torch.tensor(gguf.dequantize(data, kind))
-        if "attn_q" in name or "attn_k" in name:  # Row j + s D/2 of a head goes to 2j + s.
-            order = np.arange(len(data)).reshape(-1, 2, config.head_dim // 2).swapaxes(1, 2)
-            data = data[order.ravel()]
-        tensors[name] = data, kind
-    return metadata, tensors
+        values = parameter.detach().numpy()  # These and their views are the model's own memory.
+        if ".experts." in original:
+            layer, parts = original.split(".")[2], original.split(".")[-1].split("_")[:-1]
+            stacks = [f"blk.{layer}.ffn_{part}_exps.weight" for part in parts]
+            views = dict(zip(stacks, np.split(values, len(parts), axis=1), strict=True))
+        else:
+            name = names.get_name(original, try_suffixes=(".weight", ".bias"))
+            name = name or f"blk.{original.split('.')[2]}.ffn_gate_inp.weight"
+            views = {name: values.T if ".c_" in original else values}
+        for name, view in views.items():
+            kind = type_of(name) if view.ndim > 1 and "gate_inp" not in name else Type.F32
+            data = encode(view.copy(), kind)
+            view[...] = gguf.dequantize(data, kind)
+            if architecture == "llama" and ("attn_q" in name or "attn_k" in name):
+                # Row j + s D/2 of a head goes to 2j + s.
+                size = config.head_dim or config.hidden_size // config.num_attention_heads
+                data = data[np.arange(len(data)).reshape(-1, 2, size // 2).swapaxes(1, 2).ravel()]
+            tensors[name] = data + 1 if "gemma" in architecture and "norm" in name else data, kind
+    return metadata | {"general.architecture": architecture}, tensors

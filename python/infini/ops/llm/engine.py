@@ -1,5 +1,6 @@
 """A loaded model, and what can be asked of it."""
 
+import dataclasses
 import functools
 import os
 import pathlib
@@ -13,7 +14,8 @@ from infini.ops.llm.batch import Chunk
 from infini.ops.llm.chat import ChatEncoder, Message, checked
 from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint
 from infini.ops.llm.loop import Loop
-from infini.ops.llm.model import QUANTIZATIONS, Loader, Model
+from infini.ops.llm.model import Loader, Model
+from infini.ops.llm.packing import QUANTIZATIONS
 from infini.ops.llm.pages import PageAllocator
 from infini.ops.llm.params import SamplingParams, is_integer, refuse, require_integer
 from infini.ops.llm.request import Request, Result
@@ -76,6 +78,7 @@ class LLM:
         require_integer("max_model_len", self.max_model_len, 1, context)
         self.path, self.end_tokens = checkpoint.path, checkpoint.end_tokens
         self._tokenizer, self._chat_template = checkpoint.tokenizer, checkpoint.chat_template
+        self._sampling = checkpoint.sampling
         self.model = Loader(
             checkpoint,
             None if dtype == "auto" else dtype,
@@ -101,13 +104,17 @@ class LLM:
             raise ValueError(f"{self.path} has no tokenizer.json or vocabulary, which text needs")
         return self._tokenizer
 
+    def get_default_sampling_params(self) -> SamplingParams:
+        """Those that the model's files suggest, which a call without any takes."""
+        return self._sampling
+
     def generate(
         self, prompts: Prompt | Iterable[Prompt], sampling_params: ParamsForEach = None
     ) -> list[Result]:
         """A result for each prompt, in order. If one is bad, the error says which; none runs."""
         listed = as_prompts(prompts)
         if not isinstance(sampling_params, Sequence):
-            sampling_params = [sampling_params or SamplingParams()] * len(listed)
+            sampling_params = [sampling_params or self._sampling] * len(listed)
         if len(sampling_params) != len(listed):
             raise ValueError(f"{len(listed)} prompts have {len(sampling_params)} sampling_params")
         requests = []
@@ -160,13 +167,13 @@ class LLM:
     ) -> Iterator[str]:
         """The text that follows the prompt, piece by piece. Close it to stop early."""
         _ = self.tokenizer
-        return self.loop.pieces(self.request(prompt, sampling_params or SamplingParams()))
+        return self.loop.pieces(self.request(prompt, sampling_params or self._sampling))
 
     def stream_tokens(
         self, prompt: Prompt, sampling_params: SamplingParams | None = None
     ) -> Iterator[int]:
         """The tokens that follow the prompt, without one that ends the text."""
-        return self.loop.tokens(self.request(prompt, sampling_params or SamplingParams()))
+        return self.loop.tokens(self.request(prompt, sampling_params or self._sampling))
 
     def logits(self, token_ids: Prompt) -> Array:
         """Float32 [T, vocabulary]: for each of the prompt's tokens, the logits of the next."""
@@ -188,6 +195,9 @@ class LLM:
         """One that is checked, and ready for `loop`."""
         if not isinstance(params, SamplingParams):
             refuse("sampling_params", params, "a SamplingParams")
+        if params.repetition_penalty is None:
+            penalty = self._sampling.repetition_penalty
+            params = dataclasses.replace(params, repetition_penalty=penalty)
         tokens = self._token_ids(prompt, params.max_tokens or 1)
         self._require_tokens("stop_token_ids", params.stop_token_ids)
         self._require_tokens("logit_bias", params.logit_bias or ())

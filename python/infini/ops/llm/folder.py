@@ -1,23 +1,31 @@
 """Reads a Hugging Face folder as transformers does, or refuses by name what it can't follow."""
 
+import dataclasses
 import functools
 import glob
+import json
+import math
 import pathlib
 import re
 from collections.abc import Iterator
 
 import huggingface_hub
+import numpy as np
 import safetensors
 import tokenizers
-from infini.ops.llm import chat_template
-from infini.ops.llm.architectures import FOLDER_ARCHITECTURES
-from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint, Stored
+from infini.ops.llm import chat_template, quantised_folders
+from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint, Stored, suggested_sampling
+from infini.ops.llm.folder_architectures import ARCHITECTURES, FULL, SLIDING
 from infini.ops.llm.settings import Settings, read_json
 
 WEIGHTS, INDEX = "model.safetensors", "model.safetensors.index.json"
 SMALL_FILES = ["*config.json", "tokenizer.json", INDEX, *chat_template.FILES]
 # Constants that old checkpoints saved, and that transformers computes afresh.
 SAVED_BUFFER = re.compile(r"(rotary_emb\.inv_freq|\.attn\.(masked_)?bias)$")
+# The parts of a model that only images pass through.
+VISION = ("vision_tower.", "multi_modal_projector.")
+PREFIX = re.compile(r"^(model\.|transformer\.|language_model\.)*")
+DTYPES = FLOATS | {"f8_e4m3": np.uint8, "i8": np.int8, "i32": np.int32, "i64": np.int64}
 
 # What transformers would act on and we lack, each with the value that switches it off.
 NEUTRAL_CONFIG: dict[str, object] = {
@@ -26,11 +34,8 @@ NEUTRAL_CONFIG: dict[str, object] = {
     "is_causal": True,
     "is_encoder_decoder": False,
     "per_layer_config": {},
-    "quantization_config": None,
-    "sliding_window": None,
     "transformers_weights": None,
 }
-# How to sample is not among these: that is for the caller to say.
 NEUTRAL_GENERATION = {
     "bad_words_ids": [],
     "begin_suppress_tokens": [],
@@ -45,13 +50,13 @@ NEUTRAL_GENERATION = {
     "no_repeat_ngram_size": 0,
     "num_beams": 1,
     "penalty_alpha": 0,
-    "repetition_penalty": 1,
     "sequence_bias": [],
     "stop_strings": [],
     "suppress_tokens": [],
     "token_healing": False,
     "watermarking_config": None,
 }
+SAMPLING = {key: key for key in ("temperature", "top_k", "top_p", "min_p", "repetition_penalty")}
 
 
 def find(name: str) -> pathlib.Path:
@@ -76,10 +81,12 @@ def read(folder: pathlib.Path) -> Checkpoint:
     if (adapter := folder / "adapter_config.json").exists():
         raise ValueError(f"{adapter}: adapters are not supported; merge this one into the model")
     config = read_json(folder / "config.json")
-    describe, usual_end = FOLDER_ARCHITECTURES[config.choice("model_type", FOLDER_ARCHITECTURES)]
+    describe, usual_end = ARCHITECTURES[config.choice("model_type", ARCHITECTURES)]
     config.require_neutral(NEUTRAL_CONFIG)
     architecture = describe(config)
-    config.require_neutral({"layer_types": ["full_attention"] * architecture.layers})
+    if config.values.get("layer_types") is not None:
+        windows = (architecture.attention(index).window for index in range(architecture.layers))
+        config.require_neutral({"layer_types": [SLIDING if size else FULL for size in windows]})
 
     if (folder / "generation_config.json").exists():
         generation = read_json(folder / "generation_config.json")
@@ -88,9 +95,12 @@ def read(folder: pathlib.Path) -> Checkpoint:
         generation = config
         end_tokens = config.tokens("eos_token_id", usual_end)
     generation.require_neutral(NEUTRAL_GENERATION)
-    tensors, tokenizer = list_tensors(folder), read_tokenizer(folder)
+    tensors, tokenizer = list_tensors(folder, config), read_tokenizer(folder)
     chat = chat_template.from_folder(folder)
-    return Checkpoint(folder, config, architecture, tensors, tokenizer, frozenset(end_tokens), chat)
+    sampling, ends = suggested_sampling(generation, SAMPLING), frozenset(end_tokens)
+    if generation.values.get("do_sample") is False:
+        sampling = dataclasses.replace(sampling, temperature=0)
+    return Checkpoint(folder, config, architecture, tensors, tokenizer, ends, chat, sampling)
 
 
 def read_index(folder: pathlib.Path) -> dict[str, str]:
@@ -102,7 +112,7 @@ def read_index(folder: pathlib.Path) -> dict[str, str]:
     return {name: files.text(name) for name in files.values}
 
 
-def list_tensors(folder: pathlib.Path) -> dict[str, Stored]:
+def list_tensors(folder: pathlib.Path, config: Settings) -> dict[str, Stored]:
     """By their names in the base model, which some checkpoints prefix and some don't."""
     if (folder / WEIGHTS).exists():
         found = list(list_file(folder / WEIGHTS))
@@ -113,16 +123,19 @@ def list_tensors(folder: pathlib.Path) -> dict[str, Stored]:
 
     tensors: dict[str, Stored] = {}
     for tensor in found:
-        if SAVED_BUFFER.search(tensor.name):
+        name = PREFIX.sub("", tensor.name)
+        if SAVED_BUFFER.search(name) or name.startswith(VISION):
             continue
-        if tensor.format not in FLOATS:
+        if tensors.setdefault(name, tensor) is not tensor:
+            raise ValueError(f"{folder} has both {tensors[name].name} and {tensor.name}")
+    if (quantization := config.section("quantization_config")).values:
+        quantised_folders.adapt(quantization, tensors)
+    for tensor in tensors.values():
+        if tensor.format not in FLOATS and tensor.coding is None:
             raise ValueError(
                 f"{folder}: {tensor.name} is of type {tensor.format}; "
                 f"expected one of {', '.join(FLOATS)}"
             )
-        name = tensor.name.removeprefix("model.").removeprefix("transformer.")
-        if tensors.setdefault(name, tensor) is not tensor:
-            raise ValueError(f"{folder} has both {tensors[name].name} and {tensor.name}")
     return tensors
 
 
@@ -137,21 +150,23 @@ def list_shards(folder: pathlib.Path) -> Iterator[Stored]:
 
 
 def list_file(path: pathlib.Path) -> Iterator[Stored]:
+    """The package checks the file. It can't give NumPy FP8, so we read the bytes ourselves."""
     try:
-        with safetensors.safe_open(path, "numpy") as file:
-            for name in file.keys():  # noqa: SIM118 (It is no dict.)
-                part = file.get_slice(name)
-                read = functools.partial(read_tensor, path, name)
-                yield Stored(name, tuple(part.get_shape()), part.get_dtype().lower(), read)
+        with safetensors.safe_open(path, "numpy") as checked:
+            names = checked.keys()
     except safetensors.SafetensorError as error:
         raise ValueError(f"{path} is truncated or damaged: {error}") from None
+    with path.open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        start = file.tell()
+    for name in names:
+        kind, shape = header[name]["dtype"].lower(), tuple(header[name]["shape"])
+        offset = start + header[name]["data_offsets"][0]
+        yield Stored(name, shape, kind, functools.partial(read_tensor, path, offset, kind, shape))
 
 
-def read_tensor(path: pathlib.Path, name: str) -> Array:
-    # An open file is mapped, and every page that was read would stay resident.
-    with safetensors.safe_open(path, "numpy") as file:
-        tensor: Array = file.get_tensor(name)
-    return tensor
+def read_tensor(path: pathlib.Path, offset: int, kind: str, shape: tuple[int, ...]) -> Array:
+    return np.fromfile(path, DTYPES[kind], math.prod(shape), offset=offset).reshape(shape)
 
 
 def read_tokenizer(folder: pathlib.Path) -> tokenizers.Tokenizer | None:

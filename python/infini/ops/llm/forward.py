@@ -13,9 +13,10 @@ from infini import ops
 from infini.ops.llm.batch import Batch
 from infini.ops.llm.cache import Cache
 from infini.ops.llm.checkpoint import Array
-from infini.ops.llm.model import Layer, Linear, Model, Norm
+from infini.ops.llm.model import Layer, Linear, Mixture, Mlp, Model, Norm
 
-Calls = Iterator[Callable[[], object]]
+Call = Callable[[], object]
+Calls = Iterator[Call]
 
 
 class Forward:
@@ -30,9 +31,6 @@ class Forward:
         self.residual, self.normed = buffer(spec.width), buffer(spec.width)
         self.qkv, self.attended = buffer(sum(spec.qkv_widths)), buffer(spec.heads * spec.head_size)
         self.gate_up, self.hidden = buffer(sum(spec.mlp_in_widths)), buffer(spec.mlp_width)
-        # Each row has its own cosines and sines, so no table grows with the context.
-        self.row_numbers = np.arange(self.rows, dtype=np.int32)
-        self.cos_sin = np.empty((self.rows, spec.head_size), np.float32)
         self.logits = np.empty((batch.shape.outputs, spec.vocabulary), model.dtype)
         self.calls = list(self.forward())
 
@@ -49,10 +47,16 @@ class Forward:
             yield from self.attend(index, layer)
             if layer is model.layers[-1] and len(self.logits) < self.rows:
                 yield from self.keep_output_rows()  # The others were needed only for the cache.
-            yield from accumulate(self.attended, layer.attention_out, self.residual)
-            yield from self.mlp(layer)
-        yield from self.normalise(model.norm)
+            yield from self.accumulate(self.attended, layer.attention_out, layer.attention_out_norm)
+            yield self.normalise(self.residual, layer.mlp_norm, self.normed)
+            if isinstance(layer.mlp, Mixture):
+                yield from self.mixture(layer.mlp)
+            else:
+                yield from self.mlp(layer.mlp, layer.mlp_out_norm)
+        yield self.normalise(self.residual, model.norm, self.normed)
         yield partial(ops.linear, self.normed, model.head, None, self.logits)
+        if self.spec.logit_cap:
+            yield partial(ops.softcap, self.logits, self.spec.logit_cap, self.logits)
 
     def embed(self) -> Calls:
         model, batch = self.model, self.batch
@@ -60,8 +64,8 @@ class Forward:
         if model.positions is not None:
             yield partial(ops.embedding, batch.positions, model.positions, self.normed)
             yield partial(ops.add, self.residual, self.normed, self.residual)
-        if self.spec.rotary_frequencies is not None:
-            yield partial(tabulate, batch.positions, self.spec.rotary_frequencies, self.cos_sin)
+        if self.spec.embedding_scale is not None:
+            yield partial(ops.mul, self.residual, self.spec.embedding_scale, self.residual)
 
     def keep_output_rows(self) -> Calls:
         """The calls that follow are bound to buffers with those rows alone."""
@@ -72,23 +76,25 @@ class Forward:
         self.attended, self.residual, self.normed = attended, residual, self.residual[:count]
         self.gate_up, self.hidden = self.gate_up[:count], self.hidden[:count]
 
-    def normalise(self, norm: Norm) -> Calls:
-        x, out = self.residual, self.normed
+    def normalise(self, x: Array, norm: Norm, out: Array) -> Call:
         if norm.bias is None:
-            yield partial(ops.rms_norm, x, norm.weight, self.spec.eps, out)
-        else:
-            yield partial(ops.layer_norm, x, norm.weight, norm.bias, self.spec.eps, out)
+            return partial(ops.rms_norm, x, norm.weight, self.spec.eps, out)
+        return partial(ops.layer_norm, x, norm.weight, norm.bias, self.spec.eps, out)
 
     def attend(self, index: int, layer: Layer) -> Calls:
         spec, batch, cache = self.spec, self.batch, self.cache
-        yield from self.normalise(layer.attention_norm)
+        attention = spec.attention(index)
+        yield self.normalise(self.residual, layer.attention_norm, self.normed)
         yield from project(self.normed, layer.qkv, None, self.qkv)
         heads = self.qkv.reshape(self.rows, spec.heads + 2 * spec.key_heads, spec.head_size)
         first_key, first_value = spec.heads, spec.heads + spec.key_heads
         q, k, v = heads[:, :first_key], heads[:, first_key:first_value], heads[:, first_value:]
-        if spec.rotary_frequencies is not None:
-            rotated = heads[:, :first_value], None, self.cos_sin, spec.head_size, True
-            yield partial(ops.rotary_embedding, self.row_numbers, *rotated)
+        for x, norm in zip((q, k), layer.head_norms, strict=False):
+            yield self.normalise(x, norm, x)
+        if attention.rotary is not None:
+            table = attention.rotary.table(batch.max_seqlen_k)
+            rotated = heads[:, :first_value], None, table, spec.head_size, True
+            yield partial(ops.rotary_embedding, batch.positions, *rotated)
         keys, values = cache.keys[index], cache.values[index]
         encoding = cache.scale, cache.scale, cache.format
         yield partial(ops.reshape_and_cache_flash, k, v, batch.slots, *encoding, keys, values)
@@ -103,10 +109,10 @@ class Forward:
             "max_seqlen_q": batch.max_seqlen_q,
             "max_seqlen_k": batch.max_seqlen_k,
             "dropout_p": 0.0,
-            "softmax_scale": spec.score_scale(index),
+            "softmax_scale": attention.scale,
             "causal": True,
-            "window_size": (-1, -1),
-            "softcap": 0.0,
+            "window_size": (attention.window - 1, 0) if attention.window else (-1, -1),
+            "softcap": spec.score_cap,
             "deterministic": True,
             "return_attn_probs": False,
             "k_scale": cache.scale,
@@ -116,19 +122,41 @@ class Forward:
         }
         yield partial(ops.flash_attn_varlen_func, *arguments.values())
 
-    def mlp(self, layer: Layer) -> Calls:
-        yield from self.normalise(layer.mlp_norm)
-        if self.spec.activation == "swiglu":
-            yield from project(self.normed, layer.mlp_in, None, self.gate_up)
-            yield partial(ops.silu_and_mul, self.gate_up, self.hidden)
+    def mlp(self, mlp: Mlp, output_norm: Norm | None) -> Calls:
+        activation = self.spec.activation
+        if not self.spec.gated:
+            yield from project(self.normed, mlp.inward, activation, self.hidden)
         else:
-            yield from project(self.normed, layer.mlp_in, self.spec.activation, self.hidden)
-        yield from accumulate(self.hidden, layer.mlp_out, self.residual)
+            yield from project(self.normed, mlp.inward, None, self.gate_up)
+            if activation == "silu":
+                yield partial(ops.silu_and_mul, self.gate_up, self.hidden)
+            else:
+                approximate = "tanh" if activation == "gelu_tanh" else "none"
+                yield partial(ops.gelu_and_mul, self.gate_up, approximate, self.hidden)
+        yield from self.accumulate(self.hidden, mlp.outward, output_norm)
 
+    def mixture(self, mixture: Mixture) -> Calls:
+        x, experts = self.normed, mixture.experts
+        scores = np.empty((len(x), experts.count), x.dtype)
+        weights, chosen = (np.empty((len(x), experts.chosen), t) for t in (np.float32, np.int32))
+        matrices = mixture.gate_up, mixture.down
+        yield partial(ops.linear, x, mixture.router, None, scores)
+        yield partial(
+            ops.topk_softmax, scores, None, None, experts.renormalize, weights, chosen, None
+        )
+        yield partial(ops.fused_moe, x, *matrices, weights, chosen, self.spec.activation, x)
+        yield partial(ops.add, self.residual, x, self.residual)
 
-def tabulate(positions: Array, frequencies: Array, cos_sin: Array) -> None:
-    angles = positions[:, None] * frequencies
-    cos_sin[:, : len(frequencies)], cos_sin[:, len(frequencies) :] = np.cos(angles), np.sin(angles)
+    def accumulate(self, x: Array, linear: Linear, norm: Norm | None) -> Calls:
+        residual = self.residual
+        if norm is not None:
+            yield partial(ops.linear, x, linear.weight, linear.bias, self.normed)
+            yield self.normalise(self.normed, norm, self.normed)
+            yield partial(ops.add, residual, self.normed, residual)
+            return
+        yield partial(ops.gemm, x, linear.weight, residual, 1.0, 1.0, None, None, residual)
+        if linear.bias is not None:
+            yield partial(ops.add, residual, linear.bias, residual)
 
 
 def project(x: Array, linears: list[Linear], activation: str | None, out: Array) -> Calls:
@@ -136,9 +164,3 @@ def project(x: Array, linears: list[Linear], activation: str | None, out: Array)
     for linear in linears:
         start, end = end, end + linear.weight.shape[0]
         yield partial(ops.linear, x, linear.weight, linear.bias, activation, out[:, start:end])
-
-
-def accumulate(x: Array, linear: Linear, residual: Array) -> Calls:
-    yield partial(ops.gemm, x, linear.weight, residual, 1.0, 1.0, None, None, residual)
-    if linear.bias is not None:
-        yield partial(ops.add, residual, linear.bias, residual)

@@ -1,6 +1,5 @@
 """Reads a GGUF file as llama.cpp does, or refuses by name what it can't follow."""
 
-import dataclasses
 import functools
 import itertools
 import pathlib
@@ -10,8 +9,8 @@ from typing import Any
 import gguf
 import numpy as np
 from infini.ops.llm import chat_template, gguf_tokenizer
-from infini.ops.llm.architectures import GGUF_ARCHITECTURES, Architecture
-from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint, Stored
+from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint, Stored, suggested_sampling
+from infini.ops.llm.gguf_architectures import ARCHITECTURES
 from infini.ops.llm.settings import Settings
 
 # An architecture's keys that only tell of the model's past.
@@ -20,6 +19,8 @@ INFORMATIVE = {
     "rope.scaling.original_context_length",
     "tensor_data_layout",
 }
+SAMPLING = {key: key for key in ("top_k", "top_p", "min_p")}
+SAMPLING |= {"temperature": "temp", "repetition_penalty": "penalty_repeat"}
 STRING_LENGTH = struct.Struct("<Q")
 
 
@@ -88,16 +89,15 @@ def read(path: pathlib.Path) -> Checkpoint:
     if metadata.values.get("split.count", 1) not in (0, 1):
         metadata.refuse("split.count", "1: join the parts with llama-gguf-split --merge")
     tensors = {tensor.name: stored(path, tensor) for tensor in reader.tensors}
-    name = metadata.choice("general.architecture", GGUF_ARCHITECTURES)
+    name = metadata.choice("general.architecture", ARCHITECTURES)
     own = under(metadata, f"{name}.")
-    architecture = GGUF_ARCHITECTURES[name](own, {key: tensors[key].shape for key in tensors})
+    architecture = ARCHITECTURES[name](own, tensors)
     for key in sorted(own.values.keys() - own.asked_for - INFORMATIVE):
         own.refuse(key, "no such key, as it is not supported")
-    if divisors := tensors.pop("rope_freqs.weight", None):
-        architecture = slow_rotations(path, architecture, divisors)
-    tokenizer, end_tokens = gguf_tokenizer.read(under(metadata, "tokenizer.ggml."))
+    tokenizer, end_tokens = gguf_tokenizer.read(under(metadata, "tokenizer.ggml."), name)
     chat = chat_template.from_gguf(metadata, tokenizer)
-    return Checkpoint(path, own, architecture, tensors, tokenizer, end_tokens, chat)
+    sampling = suggested_sampling(under(metadata, "general.sampling."), SAMPLING)
+    return Checkpoint(path, own, architecture, tensors, tokenizer, end_tokens, chat, sampling)
 
 
 def under(metadata: Settings, prefix: str) -> Settings:
@@ -113,17 +113,3 @@ def stored(path: pathlib.Path, tensor: gguf.ReaderTensor) -> Stored:
     # Each has a map of its own, so its pages stop being resident as soon as it is packed.
     read = functools.partial(np.memmap, path, dtype, "r", tensor.data_offset, extents)
     return Stored(tensor.name, shape, kind, read)
-
-
-def slow_rotations(
-    path: pathlib.Path, architecture: Architecture, divisors: Stored
-) -> Architecture:
-    """The converter writes Llama 3's scaling as a divisor for each frequency."""
-    expected = (architecture.head_size // 2,)
-    if (divisors.format, divisors.shape) != ("f32", expected):
-        raise ValueError(
-            f"{path}: {divisors.name} is {divisors.format} {list(divisors.shape)}; "
-            f"expected f32 {list(expected)}"
-        )
-    frequencies = architecture.rotary_frequencies / divisors.read()
-    return dataclasses.replace(architecture, rotary_frequencies=frequencies)

@@ -20,19 +20,25 @@ LLAMA3_WORDS = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
+QWEN_WORDS = LLAMA3_WORDS.replace("{1,3}", "")
+QWEN = ("deepseek-r1-qwen", "qwen2")
 LLAMA3 = ("llama-bpe", "llama-v3", "llama3")
 # A file only names the patterns that cut its text into words.
 WORD_PATTERNS = {
     "gpt-2": [GPT2_WORDS],
     "smollm": [r"\p{N}", GPT2_WORDS],
     **{name: [LLAMA3_WORDS] for name in LLAMA3},
+    **{name: [QWEN_WORDS] for name in QWEN},
 }
 # These end a text even in a file that doesn't say so, as many don't.
-ENDINGS = ("<|end|>", "<|end_of_text|>", "<|endoftext|>", "<|eom_id|>", "<|eot_id|>", "<|im_end|>")
+ENDINGS = (
+    *("<|end|>", "<|end_of_text|>", "<|endoftext|>", "<|eom_id|>", "<|eot_id|>", "<|im_end|>"),
+    "<end_of_turn>",
+)
 SPACE = "▁"
 
 
-def read(metadata: Settings) -> tuple[Tokenizer | None, frozenset[int]]:
+def read(metadata: Settings, architecture: str) -> tuple[Tokenizer | None, frozenset[int]]:
     """The tokenizer, and the tokens that end a text. The keys are those under `tokenizer.ggml.`."""
     ends = [token for end in ("eos", "eot", "eom") for token in metadata.tokens(f"{end}_token_id")]
     model = metadata.choice("model", ["gpt2", "llama", "no_vocab", "none"], "none")
@@ -53,9 +59,16 @@ def read(metadata: Settings) -> tuple[Tokenizer | None, frozenset[int]]:
         tokenizer = byte_level(metadata, vocabulary)
         usual_ids, usually_begins = {}, metadata.text("pre") in LLAMA3
     whole = (gguf.TokenType.CONTROL, gguf.TokenType.UNKNOWN, gguf.TokenType.USER_DEFINED)
+    # Most of Phi-3's swallow the white space that follows them, and the file does not say so.
+    strips = architecture == "phi3" and model == "llama"
     tokenizer.add_tokens(
         [
-            AddedToken(token, normalized=False, special=kind != gguf.TokenType.USER_DEFINED)
+            AddedToken(
+                token,
+                rstrip=strips and token not in ("<unk>", "<s>", "<|endoftext|>"),
+                normalized=False,
+                special=kind != gguf.TokenType.USER_DEFINED,
+            )
             for token, kind in zip(tokens, kinds, strict=True)
             if kind in whole
         ]
@@ -97,6 +110,8 @@ def byte_level(metadata: Settings, vocabulary: dict[str, int]) -> Tokenizer:
             pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
         ]
     )
+    if name in QWEN:
+        tokenizer.normalizer = normalizers.NFC()
     tokenizer.decoder = decoders.ByteLevel()
     return tokenizer
 

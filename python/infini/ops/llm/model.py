@@ -1,18 +1,16 @@
 """Packs a checkpoint's tensors into a model, and sees that each is used."""
 
 import dataclasses
-import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
+import tqdm
 from infini import ops
-from infini.ops.llm.architectures import Architecture
+from infini.ops.llm.architectures import Architecture, Experts
 from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint, Stored
-
-# The formats that we can quantise to, and the elements in a block of each.
-QUANTIZATIONS = {"q4_0": 32, "q4_k": 256, "q6_k": 256, "q8_0": 32}
+from infini.ops.llm.packing import Packer, convert, layout
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,14 +26,37 @@ class Linear:
 
 
 @dataclasses.dataclass(frozen=True)
+class Mlp:
+    # The outputs of a list of Linears lie side by side.
+    inward: list[Linear]
+    outward: Linear
+
+    def matrices(self) -> list[ops.PackedWeight]:
+        return [linear.weight for linear in (*self.inward, self.outward)]
+
+
+@dataclasses.dataclass(frozen=True)
+class Mixture:
+    experts: Experts
+    router: ops.PackedWeight
+    gate_up: ops.PackedWeight
+    down: ops.PackedWeight
+
+    def matrices(self) -> list[ops.PackedWeight]:
+        return [self.router, self.gate_up, self.down]
+
+
+@dataclasses.dataclass(frozen=True)
 class Layer:
     attention_norm: Norm
-    # The outputs of each list lie side by side.
     qkv: list[Linear]
+    # Of the queries and of the keys, or none.
+    head_norms: list[Norm]
     attention_out: Linear
+    attention_out_norm: Norm | None
     mlp_norm: Norm
-    mlp_in: list[Linear]
-    mlp_out: Linear
+    mlp: Mlp | Mixture
+    mlp_out_norm: Norm | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,10 +71,10 @@ class Model:
     head: ops.PackedWeight
 
     def matrices(self) -> Iterator[ops.PackedWeight]:
-        """Those that every token is multiplied by."""
+        """Those that tokens are multiplied by."""
         for layer in self.layers:
-            for linear in (*layer.qkv, layer.attention_out, *layer.mlp_in, layer.mlp_out):
-                yield linear.weight
+            yield from (linear.weight for linear in (*layer.qkv, layer.attention_out))
+            yield from layer.mlp.matrices()
         yield self.head
 
 
@@ -65,10 +86,16 @@ class Loader:
     ) -> None:
         self.path, self.architecture = checkpoint.path, checkpoint.architecture
         self.settings, self.unused = checkpoint.settings, dict(checkpoint.tensors)
-        self.dtype, self.converts = np.dtype(dtype or "float32"), dtype is not None
-        self.quantization, self.activations = quantization, activations
+        self.dtype = np.dtype(dtype or "float32")
+        self.packer = Packer(self.dtype if dtype else None, quantization, activations)
 
     def model(self) -> Model:
+        # With `disable=None`, it shows only at a terminal.
+        options = {"desc": "Loading", "unit": " tensors", "leave": False, "disable": None}
+        with tqdm.tqdm(total=len(self.unused), **options) as self.progress:
+            return self.assemble()
+
+    def assemble(self) -> Model:
         spec, names = self.architecture, self.architecture.names
         # The largest go first, while there is room for their sources beside them.
         embedding, head = self.tables()
@@ -76,7 +103,7 @@ class Loader:
         if names.positions:
             positions = self.floats(f"{names.positions}.weight", spec.context, spec.width)
         layers = [self.layer(index) for index in range(spec.layers)]
-        norm = self.norm(names.norm)
+        norm = self.norm(names.norm, 0, spec.width)
         if self.unused:
             first, *rest = (tensor.name for tensor in self.unused.values())
             others = f", nor for {len(rest)} more" if rest else ""
@@ -90,61 +117,102 @@ class Loader:
         if spec.tied:
             names = [name for name in names if name in self.unused] or names
         tables = [self.take(name, spec.vocabulary, spec.width) for name in names]
-        if spec.tied and len(tables) == 2 and np.array_equal(tables[0].read(), tables[1].read()):
+        if spec.tied and len(tables) == 2 and are_equal(*tables):
             tables.pop()
         # The head's errors go straight into the logits, so it keeps 6 bits, as in llama.cpp.
-        quantization = "q6_k" if self.quantization in ("q4_0", "q4_k") else self.quantization
-        head = self.pack(tables[-1:], quantization)
-        return self.pack(tables[:1], self.quantization) if len(tables) == 2 else head, head
+        quantization = self.packer.quantization
+        finer = "q6_k" if quantization in ("q4_0", "q4_k") else quantization
+        head = self.pack(tables[-1:], dataclasses.replace(self.packer, quantization=finer))
+        return self.pack(tables[:1], self.packer) if len(tables) == 2 else head, head
 
     def layer(self, index: int) -> Layer:
         spec, names = self.architecture, self.architecture.names
-        attended = spec.heads * spec.head_size
+        attended, experts = spec.heads * spec.head_size, spec.experts
+        output_norms = [self.norm(name, index, spec.width) for name in names.output_norms]
         return Layer(
-            self.norm(names.attention_norm, index),
+            self.norm(names.attention_norm, index, spec.width),
             self.linears(names.qkv, index, spec.qkv_widths, spec.width),
+            [self.norm(name, index, spec.head_size) for name in names.head_norms],
             self.linears([names.attention_out], index, [spec.width], attended)[0],
-            self.norm(names.mlp_norm, index),
+            output_norms[0] if output_norms else None,
+            self.norm(names.mlp_norm, index, spec.width),
+            self.mixture(experts, index)
+            if experts and experts.in_layer(index)
+            else self.mlp(index),
+            output_norms[1] if output_norms else None,
+        )
+
+    def mlp(self, index: int) -> Mlp:
+        spec, names = self.architecture, self.architecture.names
+        return Mlp(
             self.linears(names.mlp_in, index, spec.mlp_in_widths, spec.width),
             self.linears([names.mlp_out], index, [spec.width], spec.mlp_width)[0],
         )
 
-    def norm(self, name: str, index: int = 0) -> Norm:
+    def mixture(self, experts: Experts, index: int) -> Mixture:
         width = self.architecture.width
+        router = self.take(f"{experts.router.format(index)}.weight", experts.count, width)
+        return Mixture(
+            experts,
+            # Its errors would change which experts run, and it is small.
+            self.pack([router], dataclasses.replace(self.packer, quantization=None)),
+            self.stack(experts.gate_up, index, experts.count, experts.width, width),
+            self.stack([experts.down], index, experts.count, width, experts.width),
+        )
+
+    def stack(self, names: Sequence[str], index: int, count: int, *shape: int) -> ops.PackedWeight:
+        """One matrix for each of `count` experts, with the rows of each of `names` in turn."""
+        keys = [f"{name}.weight" for name in names]
+        if keys[0].count("{}") == 1:
+            members = [[self.take(key.format(index), count, *shape) for key in keys]]
+        else:
+            members = [
+                [self.take(key.format(index, expert), *shape) for key in keys]
+                for expert in range(count)
+            ]
+        leader = members[0][0]
+        for first, *others in members:
+            for other in others:
+                self.require_alike(first, other, layout(first) == layout(other))
+            self.require_alike(leader, first, layout(leader).kind == layout(first).kind)
+        return self.pack([*itertools.chain(*members)], self.packer, count)
+
+    def require_alike(self, tensor: Stored, other: Stored, are_alike: bool) -> None:
+        if not are_alike:
+            raise ValueError(
+                f"{self.path}: {tensor.name} and {other.name} are stored in different ways; "
+                "expected one way for a layer's experts"
+            )
+
+    def norm(self, name: str, index: int, width: int) -> Norm:
         weight = self.floats(f"{name.format(index)}.weight", width)
+        if offset := self.architecture.norm_offset:
+            weight = weight.astype(np.float32) + offset
         return Norm(weight, self.bias(name, index, width))
 
     def linears(
         self, names: Sequence[str], index: int, widths: list[int], inputs: int
     ) -> list[Linear]:
         """Projections of one input. Neighbours that are alike become one, and take one call."""
-        transposed = self.architecture.transposed
-        parts = []
+        spec, parts = self.architecture, []
         for name, width in zip(names, widths, strict=True):
-            if name in self.architecture.interleaved:
-                self.deinterleave(name.format(index))
-            shape = (inputs, width) if transposed else (width, inputs)
-            weight = self.take(f"{name.format(index)}.weight", *shape)
-            parts.append((weight, self.bias(name, index, width)))
+            key, bias = f"{name.format(index)}.weight", self.bias(name, index, width)
+            # Quantisers turn a matrix to [out, in].
+            if spec.transposed and not (key in self.unused and self.unused[key].coding):
+                weight = transposed(self.take(key, inputs, width))
+            else:
+                weight = self.take(key, width, inputs)
+            if name in spec.interleaved:  # Rotating halves is faster than rotating neighbours.
+                order = np.arange(width).reshape(-1, spec.head_size // 2, 2).swapaxes(1, 2).ravel()
+                weight, bias = reordered(weight, order), None if bias is None else bias[order]
+            parts.append((weight, bias))
 
         linears = []
-        for _, alike in itertools.groupby(parts, lambda part: (part[0].format, part[1] is None)):
+        for _, alike in itertools.groupby(parts, lambda part: (layout(part[0]), part[1] is None)):
             weights, biases = zip(*alike, strict=True)
             bias = None if biases[0] is None else np.concatenate(biases)
-            linears.append(Linear(self.pack(weights, self.quantization, transposed), bias))
+            linears.append(Linear(self.pack(weights, self.packer), bias))
         return linears
-
-    def deinterleave(self, name: str) -> None:
-        """Rotating a head's halves is faster than rotating neighbours. Rows move whole."""
-        pairs = self.architecture.head_size // 2
-
-        def read(tensor: Stored) -> Array:
-            rows = tensor.read()
-            return rows[np.arange(len(rows)).reshape(-1, pairs, 2).swapaxes(1, 2).ravel()]
-
-        for key in self.unused.keys() & {f"{name}.weight", f"{name}.bias"}:
-            tensor = self.unused[key]
-            self.unused[key] = dataclasses.replace(tensor, read=functools.partial(read, tensor))
 
     def bias(self, name: str, index: int, width: int) -> Array | None:
         if name not in self.architecture.biased:
@@ -155,6 +223,7 @@ class Loader:
         if name not in self.unused:
             self.refuse(f"the tensor {name} is missing")
         tensor = self.unused.pop(name)
+        self.progress.update()
         if tensor.shape != shape:
             self.refuse(f"{tensor.name} has shape {list(tensor.shape)}, not {list(shape)}")
         return tensor
@@ -168,31 +237,26 @@ class Loader:
         tensor = self.take(name, *shape)
         if tensor.format not in FLOATS:
             raise ValueError(f"{self.path}: {name} is of type {tensor.format}; expected a float")
-        return self.convert(tensor.read())
-
-    def convert(self, array: Array) -> Array:
-        converted = np.empty(array.shape, self.dtype)
-        ops.cast(array, converted)
-        return converted
+        return convert(np.array(tensor.read()), self.dtype)
 
     def pack(
-        self, parts: Sequence[Stored], quantization: str | None, transposed: bool = False
+        self, parts: Sequence[Stored], packer: Packer, experts: int | None = None
     ) -> ops.PackedWeight:
-        rows = stack([part.read().T if transposed else part.read() for part in parts])
-        first = parts[0]
-        if first.format not in FLOATS:
-            try:
-                return ops.PackedWeight.from_gguf(rows, first.format, activations=self.activations)
-            except ValueError as error:
-                raise ValueError(f"{self.path}: {first.name}: {error}") from None
-        # Where its blocks don't fit a row, a finer format's may.
-        for name in (quantization, "q8_0") if quantization else ():
-            if rows.shape[1] % QUANTIZATIONS[name] == 0:
-                return ops.PackedWeight(rows, True, format=name, activations=self.activations)
-        if self.converts and rows.dtype != self.dtype:
-            rows = self.convert(rows)
-        return ops.PackedWeight(rows, trans_b=True)
+        try:
+            return packer.pack(parts, experts)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{self.path}: {parts[0].name}: {error}") from None
 
 
-def stack(matrices: list[Array]) -> Array:
-    return np.concatenate(matrices) if len(matrices) > 1 else matrices[0]
+def are_equal(tensor: Stored, other: Stored) -> bool:
+    is_plain = tensor.coding is None and other.coding is None
+    return is_plain and np.array_equal(tensor.read(), other.read())
+
+
+def transposed(tensor: Stored) -> Stored:
+    return dataclasses.replace(tensor, shape=tensor.shape[::-1], read=lambda: tensor.read().T)
+
+
+def reordered(tensor: Stored, order: Array) -> Stored:
+    """Rows move whole, so quantised ones stay as they are."""
+    return dataclasses.replace(tensor, read=lambda: tensor.read()[order])

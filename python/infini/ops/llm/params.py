@@ -24,7 +24,8 @@ class SamplingParams:
     min_p: float = 0.0
     presence_penalty: float = 0.0
     frequency_penalty: float = 0.0
-    repetition_penalty: float = 1.0
+    # None is the model's own, which is usually 1.
+    repetition_penalty: float | None = None
     seed: int | None = None
     stop: str | Sequence[str] = ()
     stop_token_ids: Sequence[int] = ()
@@ -42,9 +43,8 @@ class SamplingParams:
         require_number("min_p", self.min_p, 0, 1, "0 to 1")
         require_number("presence_penalty", self.presence_penalty, -2, 2, "-2 to 2")
         require_number("frequency_penalty", self.frequency_penalty, -2, 2, "-2 to 2")
-        require_number(
-            "repetition_penalty", self.repetition_penalty, FLOAT32_MIN, FLOAT32_MAX, "more than 0"
-        )
+        if (penalty := self.repetition_penalty) is not None:
+            require_number("repetition_penalty", penalty, FLOAT32_MIN, FLOAT32_MAX, "more than 0")
         if self.ignore_eos not in (True, False):
             refuse("ignore_eos", self.ignore_eos, "True or False")
 

@@ -52,7 +52,7 @@ def adjust(logits: Array, request: Request) -> Calls:
         rows, tokens = np.zeros(len(bias), np.int32), np.array(list(bias), np.int32)
         values = np.array(list(bias.values()), np.float32)
         yield partial(ops.apply_logit_bias, logits, rows, tokens, values)
-    if params.presence_penalty or params.frequency_penalty or params.repetition_penalty != 1:
+    if params.presence_penalty or params.frequency_penalty or (params.repetition_penalty or 1) != 1:
         yield partial(penalise, logits, np.array([request.prompt], np.int32), request)
     if params.min_p and params.temperature:
         yield partial(ops.apply_min_p, logits, float(params.min_p), float(params.temperature))
@@ -60,5 +60,5 @@ def adjust(logits: Array, request: Request) -> Calls:
 
 def penalise(logits: Array, prompt: Array, request: Request) -> None:
     params, output = request.params, np.array([request.output], np.int32)
-    penalties = params.presence_penalty, params.frequency_penalty, params.repetition_penalty
+    penalties = params.presence_penalty, params.frequency_penalty, params.repetition_penalty or 1
     ops.apply_penalties(logits, prompt, output, *map(float, penalties))

@@ -37,14 +37,37 @@ class Settings:
             self.assumed_sizes.append(f"{self.prefix}{key} = {default}")
         return int(self.get(key, default, is_size, "a whole number above 0, such as 64"))
 
-    def optional_size(self, key: str) -> int | None:
-        return None if self.values.get(key) is None else self.size(key)
+    def optional_size(self, key: str, default: int | None = None) -> int | None:
+        """Null is None, whatever the default."""
+        if key not in self.values:
+            return default
+        return None if self.values[key] is None else self.size(key)
+
+    def at_most(self, key: str, most: int, default: int = REQUIRED) -> int:
+        size = self.size(key, default)
+        return size if size <= most else self.refuse(key, f"at most {most}")
+
+    def divisor(self, key: str, total: int, default: int) -> int:
+        size = self.size(key, default)
+        return size if total % size == 0 else self.refuse(key, f"a divisor of {total}")
 
     def number(self, key: str, default: float = REQUIRED) -> float:
         return float(self.get(key, default, is_number, "a number that is not negative"))
 
     def positive(self, key: str, default: float = REQUIRED) -> float:
         return self.number(key, default) or self.refuse(key, "a number above 0")
+
+    def optional_positive(self, key: str, default: float | None = None) -> float | None:
+        if key not in self.values:
+            return default
+        return None if self.values[key] is None else self.positive(key)
+
+    def positives(self, key: str, count: int) -> list[float]:
+        def is_valid(value: Any) -> bool:
+            is_list = type(value) is list and len(value) == count
+            return is_list and all(is_number(item) and item > 0 for item in value)
+
+        return list(self.get(key, REQUIRED, is_valid, f"a list of {count} numbers above 0"))
 
     def flag(self, key: str, default: bool) -> bool:
         return bool(self.get(key, default, lambda value: type(value) is bool, "true or false"))
@@ -69,6 +92,10 @@ class Settings:
         if any(type(token) is not int for token in tokens):
             self.refuse(key, "a token's id, such as 2, or a list of them")
         return tokens
+
+    def either(self, key: str, other: str) -> str:
+        """Which of a setting's two names to read."""
+        return key if key in self.values else other
 
     def section(self, key: str) -> "Settings":
         values = self.get(key, None, lambda value: type(value) is dict, "an object")
