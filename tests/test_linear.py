@@ -46,16 +46,10 @@ def require_activation(runner, activation):
 def assert_activated(y, x, activation, limits):
     """`x` is the exact argument of the activation."""
     expected, dtype = ACTIVATIONS[activation](x), y.dtype.name
-    if limits.activates_in_second_step:
-        of_rounded = ACTIVATIONS[activation](x.astype(dtype).astype(float))
-        is_nearer = np.abs(y - of_rounded) < np.abs(y - expected)
-        expected = np.where(is_nearer, of_rounded, expected)
     error = np.abs(expected) * (1e-11 if dtype == "float64" else 5e-5) + 1e-30  # As for GELU.
     form = {"gelu": "none", "gelu_tanh": "tanh"}.get(activation)
     if form and limits.runs_vendor_gelu(dtype, form):
         error += 4 * arrays.compute_epsilon(dtype) * np.abs(x)
-    if form == "tanh" and dtype in HALVES:
-        error += limits.fused_gelu_error * np.abs(x)
     allowed = error + arrays.rounding_error(np.abs(expected) + error, dtype)
     arrays.assert_within(y, expected, allowed)
 

@@ -17,8 +17,6 @@ class Limits:
     # Whether an element's bits may depend on its position and the layout.
     bits_follow_layout: bool = False
     declined_activations: tuple = ()
-    # Whether Gemm may round its result before the activation too.
-    activates_in_second_step: bool = False
     # The error of a fused "gelu_tanh" in 16 bits, as a share of its argument's size.
     fused_gelu_error: float = 0
 

@@ -14,6 +14,5 @@ def of(operator, platform, provider):
     declines_float64 = platform == "iluvatar" or (is_product and platform != "nvidia")
     return Limits(
         declined_dtypes=("float64",) if declines_float64 else (),
-        activates_in_second_step=provider == "cublaslt_gelu",
         fused_gelu_error=2**-11 if provider == "cublaslt_gelu" else 0,
     )
