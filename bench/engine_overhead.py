@@ -1,8 +1,8 @@
 """Measures the share of a token's time that the engine spends outside kernels.
 
 That is all of a step but its calls of operators, and what those cost besides their kernels. The
-latter is timed on twins of the calls, over no rows. Each twin follows a real kernel, so it finds the
-processor's caches as cold as the engine does.
+latter is timed on twins of the calls, over no rows. Each twin follows a real kernel, so it finds
+the processor's caches as cold as the engine does.
 """
 
 import statistics

@@ -1,6 +1,5 @@
 """The command `infini-ops`, and the end of `make demo`."""
 
-import os
 import re
 import subprocess
 import sys
@@ -15,8 +14,7 @@ pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark
 def command(*arguments, typed="", without="torch"):
     source = f"import sys; sys.modules[{without!r}] = None; from infini.ops import cli; cli.main()"
     words = [sys.executable, "-c", source, *arguments]
-    environment = {**os.environ, "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
-    return subprocess.run(words, input=typed, capture_output=True, text=True, env=environment)
+    return subprocess.run(words, input=typed, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +24,7 @@ def model(tmp_path_factory):
 
 def test_generate():
     result = command("generate", "The capital of France is", "--stop", ".")
-    assert (result.returncode, result.stdout) == (0, "The capital of France is Paris\n")
+    assert (result.stdout, result.stderr) == ("The capital of France is Paris\n", "")
 
 
 def test_chat_remembers_the_conversation():

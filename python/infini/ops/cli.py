@@ -1,6 +1,7 @@
 """The command `infini-ops`. It imports the engine late, as `info` works without the extra `llm`."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Iterable
@@ -146,6 +147,8 @@ def info(_: argparse.Namespace) -> None:
 
 def main() -> None:
     options = parse()
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         options.run(options)
     except ModuleNotFoundError as error:
