@@ -76,6 +76,23 @@ def test_no_schedule_changes_a_bit(folder, options):
         assert page_size == 256 or any(result.num_cached_tokens for result in found)
 
 
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("mixtral", {"num_local_experts": 5}),
+        ("gemma2", {"sliding_window": 9, "head_dim": 8}),
+        ("gpt2", {}),
+    ],
+    ids=str,
+)
+def test_no_schedule_changes_a_bit_of_other_architectures(tmp_path, kind, settings):
+    random_model(kind, **settings).save_pretrained(tmp_path)
+    prompts, params = workload(8, longest=80)
+    expected = alone(LLM(tmp_path, enable_prefix_caching=False), prompts, params)
+    llm = LLM(tmp_path, max_num_batched_tokens=23, block_size=3)
+    assert llm.generate(prompts, params) == expected
+
+
 @pytest.mark.parametrize("caches_prefixes", [True, False])
 def test_preemption_changes_no_bit(folder, caches_prefixes):
     prompts, params = workload(12, longest=40)
