@@ -3,11 +3,13 @@
 import dataclasses
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
 import safetensors.numpy
 import tokenizers
+from harness import programs
 from harness.language_models import (
     TEXT,
     TOKENS,
@@ -228,6 +230,15 @@ def test_a_second_set_of_weights(folder, tmp_path):
     assert_refused(folder, index.name)
 
 
+@pytest.mark.parametrize("at_a_terminal", [False, True])
+def test_progress_shows_only_at_a_terminal(original, capsys, monkeypatch, at_a_terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: at_a_terminal)
+    LLM(original)
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert "Loading" in err if at_a_terminal else err == ""
+
+
 def test_a_truncated_file(folder):
     path = folder / "model.safetensors"
     path.write_bytes(path.read_bytes()[:-100])
@@ -293,6 +304,44 @@ def test_the_tokenizer_is_set_up_as_transformers_does(folder, add_prefix_space):
 
     edit_json(folder / "tokenizer_config.json", added_tokens_decoder={"7": {"content": "<new>"}})
     assert_refused(folder, "tokenizer_config.json", "<new>")
+
+
+@pytest.mark.parametrize(
+    ("kind", "config"),
+    [
+        ("llama", {}),
+        ("llama", {"legacy": True}),
+        ("llama", {"add_prefix_space": False}),
+        ("phi3", {}),
+    ],
+    ids=str,
+)
+def test_where_a_sentencepiece_tokenizer_adds_spaces(tmp_path, kind, config):
+    import transformers
+
+    random_model(kind).save_pretrained(tmp_path)
+    vocabulary = {token: index for index, token in enumerate(["<unk>", "<s>", "</s>", "▁", "a"])}
+    saved = tokenizers.Tokenizer(tokenizers.models.BPE(vocabulary, [], byte_fallback=True))
+    saved.add_special_tokens(list(vocabulary)[:3])
+    steps = [tokenizers.normalizers.Prepend("▁"), tokenizers.normalizers.Replace(" ", "▁")]
+    saved.normalizer = tokenizers.normalizers.Sequence(steps)
+    saved.save(str(tmp_path / "tokenizer.json"))
+    config = config | {"tokenizer_class": "LlamaTokenizer"}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+    ours, stock = LLM(tmp_path).tokenizer, transformers.AutoTokenizer.from_pretrained(tmp_path)
+    for text in ("a a", " a", "a</s>a</s> a"):
+        ids = stock.encode(text)
+        assert ours.encode(text).ids == ids
+        assert ours.decode(ids) == stock.decode(ids, skip_special_tokens=True)
+
+
+def test_a_download_is_silent_without_a_terminal(tmp_path):
+    program = """
+from infini.ops.llm import folder
+folder.download("openai-community/gpt2", ["config.json"])
+"""
+    assert "%|" not in programs.run_python(program, HF_HUB_CACHE=tmp_path).stderr
+    assert list(tmp_path.rglob("config.json"))
 
 
 def test_sixteen_bit_weights_stay_so_under_float32_activations(folder):

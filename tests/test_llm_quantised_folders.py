@@ -178,6 +178,20 @@ def test_experts(tmp_path, name):
     assert_same_logits(LLM(tmp_path, activations="float").logits(TOKENS), expected)
 
 
+def test_biases_of_zero_that_the_model_has_no_place_for(tmp_path):
+    def edit(tensors):
+        tensors["model.layers.1.mlp.up_proj.bias"] = np.zeros(192, np.float16)
+
+    expected = quantised_folder(tmp_path, *FORMATS["gptq"], edit=edit)
+    assert_same_logits(LLM(tmp_path, activations="float").logits(TOKENS), expected)
+
+
+def test_fp8_takes_no_int8_activations(tmp_path):
+    quantised_folder(tmp_path, *FORMATS["fp8, rows"], num_hidden_layers=1)
+    with pytest.raises(ValueError, match="activations is 'int8'"):
+        LLM(tmp_path, activations="int8")
+
+
 def test_projections_with_orders_of_their_own_stay_apart(tmp_path):
     def encode(random, shape):
         return gptq(desc_act=shape[0] == 128)[1](random, shape)
@@ -198,6 +212,7 @@ def test_projections_with_orders_of_their_own_stay_apart(tmp_path):
         ("gptq", {"group_size": 64}, "scales"),
         ("awq", {"version": "gemv"}, "version"),
         ("awq", {"quant_method": "fp8"}, "weight is missing"),
+        ("awq", compressed("pack-quantized"), "weight is missing"),
         ("w4a16", {"format": "nvfp4-pack-quantized"}, "format"),
         ("w4a16", {"transform_config": {"config_groups": {}}}, "transform_config"),
         ("w4a16", compressed("pack-quantized", num_bits=8), "weight_packed"),
@@ -219,6 +234,7 @@ def test_a_config_that_does_not_fit(tmp_path, name, settings, word):
         ("g_idx", None),
         ("g_idx", np.full(128, 4, np.int32)),
         ("scales", None),
+        ("weight", np.ones((128, 128), np.float16)),
         ("extra", np.ones(1)),
     ],
 )

@@ -276,7 +276,10 @@ def check_options(
     checkpoint: Checkpoint, dtype: str, quantization: str | None, activations: str
 ) -> None:
     """Refuses those that could not be followed."""
-    is_quantised = any(tensor.format not in FLOATS for tensor in checkpoint.tensors.values())
+    formats = {tensor.format for tensor in checkpoint.tensors.values()} - FLOATS.keys()
+    if formats == {"fp8"} and activations == "int8":
+        raise ValueError(f"activations is 'int8', but {checkpoint.path} is FP8, which takes floats")
+    is_quantised = bool(formats)
     if is_quantised and quantization:
         raise ValueError(f"quantization is {quantization!r}, but {checkpoint.path} is quantised")
     if is_quantised or quantization:

@@ -8,12 +8,13 @@ import math
 import pathlib
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import huggingface_hub
 import numpy as np
 import safetensors
-import tokenizers
-from infini.ops.llm import chat_template, quantised_folders
+import tqdm
+from infini.ops.llm import chat_template, folder_tokenizer, quantised_folders
 from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint, Stored, suggested_sampling
 from infini.ops.llm.folder_architectures import ARCHITECTURES, FULL, SLIDING
 from infini.ops.llm.settings import Settings, read_json
@@ -69,9 +70,19 @@ def find(name: str) -> pathlib.Path:
     return folder
 
 
+class TerminalBar(tqdm.tqdm):  # type: ignore[misc]
+    """The hub's own bars also show in logs and pipes."""
+
+    def __init__(self, *arguments: Any, name: str | None = None, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"disable": None, "leave": False})
+
+
 def download(name: str, patterns: list[str]) -> pathlib.Path:
     try:
-        return pathlib.Path(huggingface_hub.snapshot_download(name, allow_patterns=patterns))
+        folder = huggingface_hub.snapshot_download(
+            name, allow_patterns=patterns, tqdm_class=TerminalBar
+        )
+        return pathlib.Path(folder)
     except Exception as error:  # The HTTP client has errors of its own.
         reason = str(error).strip().partition("\n")[0]
         raise OSError(f"{name} is not a folder, nor could it be downloaded: {reason}") from error
@@ -81,8 +92,10 @@ def read(folder: pathlib.Path) -> Checkpoint:
     if (adapter := folder / "adapter_config.json").exists():
         raise ValueError(f"{adapter}: adapters are not supported; merge this one into the model")
     config = read_json(folder / "config.json")
-    describe, usual_end = ARCHITECTURES[config.choice("model_type", ARCHITECTURES)]
-    config.require_neutral(NEUTRAL_CONFIG)
+    model_type = config.choice("model_type", ARCHITECTURES)
+    describe, usual_end = ARCHITECTURES[model_type]
+    for settings in (config, config.section("text_config")):
+        settings.require_neutral(NEUTRAL_CONFIG)
     architecture = describe(config)
     if config.values.get("layer_types") is not None:
         windows = (architecture.attention(index).window for index in range(architecture.layers))
@@ -95,7 +108,7 @@ def read(folder: pathlib.Path) -> Checkpoint:
         generation = config
         end_tokens = config.tokens("eos_token_id", usual_end)
     generation.require_neutral(NEUTRAL_GENERATION)
-    tensors, tokenizer = list_tensors(folder, config), read_tokenizer(folder)
+    tensors, tokenizer = list_tensors(folder, config), folder_tokenizer.read(folder, model_type)
     chat = chat_template.from_folder(folder)
     sampling, ends = suggested_sampling(generation, SAMPLING), frozenset(end_tokens)
     if generation.values.get("do_sample") is False:
@@ -167,30 +180,3 @@ def list_file(path: pathlib.Path) -> Iterator[Stored]:
 
 def read_tensor(path: pathlib.Path, offset: int, kind: str, shape: tuple[int, ...]) -> Array:
     return np.fromfile(path, DTYPES[kind], math.prod(shape), offset=offset).reshape(shape)
-
-
-def read_tokenizer(folder: pathlib.Path) -> tokenizers.Tokenizer | None:
-    path = folder / "tokenizer.json"
-    if not path.exists():
-        return None
-    try:
-        tokenizer: tokenizers.Tokenizer = tokenizers.Tokenizer.from_str(path.read_text("utf-8-sig"))
-    except Exception as error:  # The package raises nothing narrower.
-        raise ValueError(f"{path} is not a tokenizer: {error}") from None
-    # These are left from the last batch before it was saved.
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    if (folder / "tokenizer_config.json").exists():
-        configure(tokenizer, read_json(folder / "tokenizer_config.json"))
-    return tokenizer
-
-
-def configure(tokenizer: tokenizers.Tokenizer, config: Settings) -> None:
-    config.require_neutral({"split_special_tokens": False})
-    is_byte_level = isinstance(tokenizer.pre_tokenizer, tokenizers.pre_tokenizers.ByteLevel)
-    if is_byte_level and config.values.get("add_prefix_space") is not None:
-        tokenizer.pre_tokenizer.add_prefix_space = config.flag("add_prefix_space", False)
-    added = config.section("added_tokens_decoder")
-    for key in added.values:
-        if str(tokenizer.token_to_id(added.section(key).text("content"))) != key:
-            added.refuse(key, "a token that tokenizer.json has, under that id")

@@ -104,8 +104,8 @@ class Loader:
             positions = self.floats(f"{names.positions}.weight", spec.context, spec.width)
         layers = [self.layer(index) for index in range(spec.layers)]
         norm = self.norm(names.norm, 0, spec.width)
-        if self.unused:
-            first, *rest = (tensor.name for tensor in self.unused.values())
+        if left := [tensor.name for tensor in self.unused.values() if not is_zero_bias(tensor)]:
+            first, *rest = left
             others = f", nor for {len(rest)} more" if rest else ""
             self.refuse(f"it has no place for the tensor {first}{others}")
         return Model(spec, self.dtype, embedding, positions, layers, norm, head)
@@ -246,6 +246,11 @@ class Loader:
             return packer.pack(parts, experts)
         except (TypeError, ValueError) as error:
             raise ValueError(f"{self.path}: {parts[0].name}: {error}") from None
+
+
+def is_zero_bias(tensor: Stored) -> bool:
+    """AutoGPTQ saved one for every matrix that has none."""
+    return tensor.name.endswith(".bias") and tensor.format in FLOATS and not tensor.read().any()
 
 
 def are_equal(tensor: Stored, other: Stored) -> bool:

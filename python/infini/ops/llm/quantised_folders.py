@@ -20,8 +20,9 @@ class Module:
     def __init__(self, config: Settings, tensors: dict[str, Stored], name: str) -> None:
         self.config, self.tensors, self.name = config, tensors, name
 
-    def has(self, part: str) -> bool:
-        return f"{self.name}.{part}" in self.tensors
+    def has(self, part: str, kind: str | None = None) -> bool:
+        tensor = self.tensors.get(f"{self.name}.{part}")
+        return tensor is not None and kind in (None, tensor.format)
 
     def take(self, part: str, formats: str, *shape: int | None) -> Stored:
         """A size of None is any, and so is an empty shape."""
@@ -53,11 +54,15 @@ def adapt(config: Settings, tensors: dict[str, Stored]) -> None:
         if part in ACTIVATION_SCALES:
             del tensors[key]
         elif part in ("qweight", "weight_packed", "weight") and tensor.format not in FLOATS:
-            tensors[f"{name}.weight"] = adapter(Module(config, tensors, name))
+            module = Module(config, tensors, name)
+            matrix = adapter(module)
+            if tensors.setdefault(f"{name}.weight", matrix) is not matrix:
+                raise module.error("weight", f"there beside {part}", "only one of them")
 
 
 def gptq(config: Settings) -> Adapter:
-    bits = config.get("bits", 4, lambda bits: bits in (2, 3, 4, 8), "2, 3, 4 or 8")
+    if (bits := config.size("bits")) not in (2, 3, 4, 8):
+        config.refuse("bits", "2, 3, 4 or 8")
     key = config.either("checkpoint_format", "format")
     is_first_version = config.choice(key, ["gptq", "gptq_v2"], "gptq") == "gptq"
     is_symmetric, reorders = config.flag("sym", True), config.flag("desc_act", False)
@@ -140,7 +145,7 @@ def compressed_tensors(config: Settings) -> Adapter:
     def adapter(module: Module) -> Stored:
         if module.has("weight_packed"):
             return packed_integers(module, widths)
-        if module.tensors[f"{module.name}.weight"].format == "i8":
+        if module.has("weight", "i8"):
             return bytewise_integers(module, block)
         return float8(module, "weight_scale", block)
 
