@@ -107,12 +107,9 @@ class FewRows {
     const std::int64_t group = block_.shape.rows_per_head;
     for (std::int64_t key = 0; key < count; key += kRunKeys, rows += kRunKeys) {
       for (std::int64_t head = 0; head < heads; ++head) {
-        const bool last = head + 1 == heads;
-        RowList run{rows,
-                    head * like.head_stride,
-                    last ? rows + kRunKeys : rows,
-                    last ? 0 : (head + 1) * like.head_stride,
-                    std::min(kRunKeys, count - key),
+        // Prefetches a whole run ahead: one head ahead is too late for small heads.
+        const std::int64_t offset = head * like.head_stride;
+        RowList run{rows,     offset, rows + kRunKeys, offset, std::min(kRunKeys, count - key),
                     like.size};
         if (!in_place) Stage(like, run);
         if (zeroes) ZeroNonFinite(staged_, kRunKeys * run.size);

@@ -21,7 +21,7 @@ inline constexpr int kValueStepRows = kRegisters / 8;
 inline constexpr int kStepVectors = 4;
 
 /// `count` keys or values of `size` elements, each `offset` bytes past its entry in `rows`; and
-/// those to prefetch. Both lists go on to a multiple of `kWidth`.
+/// those to prefetch, likewise. Both lists go on to a multiple of `kWidth`.
 struct RowList {
   char* const* rows;
   std::int64_t offset;
