@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "backends/cpu/simd/simd.h"
 #include "ops/float8_math.h"
@@ -34,15 +35,30 @@ struct CacheElement {
   }
 };
 
+/// A byte in the upper half of each lane. GCC makes one instruction of this shuffle, and four of a
+/// conversion.
+INFINI_OPS_SIMD_INLINE Halves LoadUpperBytes(const void* from) {
+  constexpr int kCount = kLanes<float>;
+  VectorOf<std::uint8_t, kCount>::Type bytes;
+  std::memcpy(&bytes, from, kCount);
+  return [&]<int... kByte>(std::integer_sequence<int, kByte...>) INFINI_OPS_INLINE_LAMBDA {
+    return BitCast<Halves>(__builtin_shufflevector(bytes, decltype(bytes){},
+                                                   (kByte % 2 * kCount + kByte / 2)...))
+           << 8;
+  }(std::make_integer_sequence<int, 2 * kCount>{});
+}
+
 /// A vector of elements, without their scale.
 template <class T>
 INFINI_OPS_SIMD_INLINE Floats LoadElements(const T* from) {
   if constexpr (IsFloat8<T>) {
-    const Halves codes = Truncate(ZeroExtendBytes(&from->bits));
-    if constexpr (T::kFormat == Float8::kE5M2) return FromFloat16(codes << 8);
-    // As float16, these bits are 256 times too small. Only NaN's carry into the exponent's top bit.
-    const Halves magnitude = (codes & 0x7f) << 7;
-    return FromFloat16((codes & 0x80) << 8 | magnitude | ((magnitude + 0x80) & 0x4000)) * 256.0F;
+    const Halves codes = LoadUpperBytes(from);
+    if constexpr (T::kFormat == Float8::kE5M2) return FromFloat16(codes);
+    // With a 0 in front of its exponent, a code is a float16 that is 256 times too small. Only
+    // NaN's, which is all ones, carries into that bit.
+    using Signed = VectorOf<std::int16_t, sizeof(Halves)>::Type;
+    const Halves small = BitCast<Halves>(BitCast<Signed>(codes) >> 1) & 0xbfff;
+    return FromFloat16(small | ((small + 0x80) & 0x4000)) * 256.0F;
   } else {
     return Load(from);
   }

@@ -4,7 +4,9 @@
 // The two products of a few rows. Keys and values are read where they lie, in whole vectors, and
 // each read asks for the same place in a row that is needed later.
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -31,6 +33,22 @@ struct RowList {
   std::int64_t size;
 };
 
+/// Calls `visit(i, column i)` in order. Each half of the columns is finished before the next is
+/// begun, so that shuffles run while the multiply-adds on earlier columns wait for each other.
+template <int kFirst = 0, int kCount = kWidth, class Visit>
+INFINI_OPS_SIMD_INLINE void ForEachColumn(Floats (&square)[kWidth], const Visit& visit) {
+  if constexpr (kCount == 1) {
+    visit(kFirst, square[kFirst]);
+  } else {
+    constexpr int kHalf = kCount / 2;
+    INFINI_OPS_UNROLL for (int row = kFirst; row < kFirst + kHalf; ++row) {
+      TransposeBlocks<kHalf>(square[row], square[row + kHalf]);
+    }
+    ForEachColumn<kFirst, kHalf>(square, visit);
+    ForEachColumn<kFirst + kHalf, kHalf>(square, visit);
+  }
+}
+
 /// Adds to each row's sums, which have a key in each lane, the products of one vector of each key
 /// from element `first` on. With `kPairs`, a lane of that vector holds two bfloat16 values, which
 /// halves the shuffles.
@@ -41,23 +59,30 @@ INFINI_OPS_SIMD_INLINE void MultiplySquare(const RowList& keys, std::int64_t fir
   Floats square[kWidth];
   INFINI_OPS_UNROLL for (int key = 0; key < kWidth; ++key) {
     const T* const from = reinterpret_cast<const T*>(keys.rows[key] + keys.offset) + first;
-    square[key] = kPairs ? Load(reinterpret_cast<const float*>(from)) : LoadElements(from);
+    if constexpr (kPairs) {
+      std::memcpy(&square[key], from, sizeof(Floats));
+    } else {
+      square[key] = LoadElements(from);
+    }
   }
-  Transpose(square);
   const auto add = [&](std::int64_t i, Floats elements) INFINI_OPS_INLINE_LAMBDA {
     INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
       sums[row] = Fma(Splat(queries[row * pitch + first + i]), elements, sums[row]);
     }
   };
-  INFINI_OPS_UNROLL for (std::int64_t i = 0; i < kWidth; ++i) {
-    Prefetch<2>(keys.later[i], keys.later_offset + first * kBytes<T>);
+  // The squares that share cache lines take turns to prefetch, which keeps the pace even.
+  constexpr std::int64_t kSquareBytes = kPairs ? kVectorBytes : kWidth * kBytes<T>;
+  constexpr std::int64_t kTurns = std::min(kCacheLineBytes / kSquareBytes, kWidth);
+  char* const* const later = keys.later + first * kBytes<T> / kSquareBytes % kTurns;
+  ForEachColumn(square, [&](std::int64_t i, Floats column) INFINI_OPS_INLINE_LAMBDA {
+    if (i % kTurns == 0) Prefetch<2>(later[i], keys.later_offset + first * kBytes<T>);
     if constexpr (kPairs) {
-      add(2 * i, BitCast<Floats>(BitCast<Words>(square[i]) << 16U));
-      add(2 * i + 1, BitCast<Floats>(BitCast<Words>(square[i]) & 0xffff0000U));
+      add(2 * i, BitCast<Floats>(BitCast<Words>(column) << 16U));
+      add(2 * i + 1, BitCast<Floats>(BitCast<Words>(column) & 0xffff0000U));
     } else {
-      add(i, square[i]);
+      add(i, column);
     }
-  }
+  });
 }
 
 /// `scores = queries @ keys.T`, in rows `kTileKeys` apart. Keys are transposed in registers, so

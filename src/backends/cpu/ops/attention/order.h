@@ -39,8 +39,8 @@ class KeyCuts {
   /// The number of the split that has this key.
   std::int64_t SplitOf(std::int64_t key) const {
     const std::int64_t units = (key - origin_) / kShortestSplit;
-    const std::int64_t doublings =
-        std::bit_width(static_cast<std::uint64_t>(units / (2 * kSplitsPerDoubling)));
+    const auto doublings = static_cast<std::int64_t>(
+        std::bit_width(static_cast<std::uint64_t>(units / (2 * kSplitsPerDoubling))));
     return doublings * kSplitsPerDoubling + (units >> doublings);
   }
 
