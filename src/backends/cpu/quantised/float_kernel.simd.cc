@@ -32,7 +32,9 @@ INFINI_OPS_SIMD_INLINE Floats WeightsOf(Words levels, int byte, const GroupScale
   }
 }
 
-/// Calls `visit(element, vector, weights)` down a block.
+using PanelRow = Floats[kPanelVectors];
+
+/// Calls `visit(element, its weights)` down a block.
 template <QuantisedLayout kLayout, class Visit>
 INFINI_OPS_SIMD_INLINE void ForEachWeight(const BlockLevels& levels, const PanelScales* scales,
                                           const Visit& visit) {
@@ -41,9 +43,9 @@ INFINI_OPS_SIMD_INLINE void ForEachWeight(const BlockLevels& levels, const Panel
     const PanelScales own = {scales[group][0], scales[group][1]};
     for (int step = group * kGroupSteps; step < (group + 1) * kGroupSteps; ++step) {
       INFINI_OPS_UNROLL for (int byte = 0; byte < kStepSize; ++byte) {
-        INFINI_OPS_UNROLL for (int j = 0; j < kPanelVectors; ++j) {
-          visit(step * kStepSize + byte, j, WeightsOf<kLayout>(levels[step][j], byte, own[j]));
-        }
+        const PanelRow weights = {WeightsOf<kLayout>(levels[step][0], byte, own[0]),
+                                  WeightsOf<kLayout>(levels[step][1], byte, own[1])};
+        visit(step * kStepSize + byte, weights);
       }
     }
   }
@@ -52,10 +54,10 @@ INFINI_OPS_SIMD_INLINE void ForEachWeight(const BlockLevels& levels, const Panel
 template <QuantisedLayout kLayout>
 INFINI_OPS_SIMD_INLINE void DecodeBlock(const BlockLevels& levels, const PanelScales* scales,
                                         float* to) {
-  ForEachWeight<kLayout>(levels, scales,
-                         [&](int k, int j, Floats weights) INFINI_OPS_INLINE_LAMBDA {
-                           Store(to + k * kPanelColumns + j * kLanes<float>, weights);
-                         });
+  ForEachWeight<kLayout>(levels, scales, [&](int k, const PanelRow& row) INFINI_OPS_INLINE_LAMBDA {
+    Store(to + k * kPanelColumns, row[0]);
+    Store(to + k * kPanelColumns + kLanes<float>, row[1]);
+  });
 }
 
 template <QuantisedLayout kLayout>
@@ -72,9 +74,12 @@ struct BlockProducts {
   const float* rows;
   Floats products[kRows][kPanelVectors] = {};
 
-  INFINI_OPS_SIMD_INLINE void Add(int k, int j, Floats weights) {
+  INFINI_OPS_SIMD_INLINE void Add(int k, const PanelRow& weights) {
     INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
-      products[i][j] = Fma(Splat(rows[i * kBlockSize + k]), weights, products[i][j]);
+      const Floats factor = Splat(rows[i * kBlockSize + k]);
+      INFINI_OPS_UNROLL for (int j = 0; j < kPanelVectors; ++j) {
+        products[i][j] = Fma(factor, weights[j], products[i][j]);
+      }
     }
   }
 
@@ -89,10 +94,9 @@ struct BlockProducts {
 template <int kRows>
 void MultiplyDecoded(const float* weights, const float* rows, float* sums) {
   BlockProducts<kRows> block{rows};
-  _Pragma("GCC unroll 2") for (int k = 0; k < kBlockSize; ++k) {
-    INFINI_OPS_UNROLL for (int j = 0; j < kPanelVectors; ++j) {
-      block.Add(k, j, Load(weights + k * kPanelColumns + j * kLanes<float>));
-    }
+  for (std::int64_t k = 0; k < kBlockSize; ++k, weights += kPanelColumns) {
+    PrefetchElements<1, 1>(rows, kRows * (kBlockSize + k));  // The rows that come next.
+    block.Add(static_cast<int>(k), {Load(weights), Load(weights + kLanes<float>)});
   }
   block.AddTo(sums);
 }
@@ -115,16 +119,25 @@ void MultiplyDecoded(const float* weights, const float* rows, float* sums) {
   }
 }
 
+/// For so few rows that storing the weights would take longer than multiplying by them.
+template <QuantisedLayout kLayout, int kRows>
+INFINI_OPS_SIMD_INLINE void MultiplyAsDecoded(const BlockLevels& levels, const PanelScales* scales,
+                                              const float* rows, float* sums) {
+  BlockProducts<kRows> block{rows};
+  ForEachWeight<kLayout>(levels, scales, [&](int k, const PanelRow& row) INFINI_OPS_INLINE_LAMBDA {
+    block.Add(k, row);
+  });
+  block.AddTo(sums);
+}
+
 template <QuantisedLayout kLayout>
 void MultiplyFloats(const PanelPart& part, const void* records, std::int64_t rows, float* sums) {
   const auto* a = static_cast<const float*>(records);
   ForEachBlock<kLayout>(part, [&](const auto& levels, const auto* scales) INFINI_OPS_INLINE_LAMBDA {
     if (rows == 1) {
-      BlockProducts<1> block{a};
-      ForEachWeight<kLayout>(levels, scales,
-                             [&](int k, int j, Floats weights)
-                                 INFINI_OPS_INLINE_LAMBDA { block.Add(k, j, weights); });
-      block.AddTo(sums);
+      MultiplyAsDecoded<kLayout, 1>(levels, scales, a, sums);
+    } else if (rows == 2) {
+      MultiplyAsDecoded<kLayout, 2>(levels, scales, a, sums);
     } else {
       alignas(kCacheLineBytes) float weights[kBlockSize * kPanelColumns];
       DecodeBlock<kLayout>(levels, scales, weights);
