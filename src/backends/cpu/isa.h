@@ -61,11 +61,11 @@ Isa ActiveIsa();
 /// The fastest ISA for integer products that this machine has, up to the active one.
 Isa ActiveIntegerIsa();
 
-/// Returns `visit` of an `std::integral_constant` for `isa`, or for the first if it is not listed.
+/// Returns `visit` of an `std::integral_constant` for `isa`, which is one of those listed.
 template <Isa kFirst, Isa... kRest, class Visit>
 auto VisitIsaAmong(Isa isa, const Visit& visit) {
   if constexpr (sizeof...(kRest) > 0) {
-    if (((isa == kRest) || ...)) return VisitIsaAmong<kRest...>(isa, visit);
+    if (isa != kFirst) return VisitIsaAmong<kRest...>(isa, visit);
   }
   return visit(std::integral_constant<Isa, kFirst>{});
 }
