@@ -25,7 +25,7 @@ struct TokenHistory {
   /// `[B + 1]`.
   std::optional<Tensor> cu_lens;
 
-  /// As a vector, if there are `tokens`. Refuses `cu_lens` that fall, or lie outside them.
+  /// A row's tokens, as a vector. Refuses `cu_lens` that fall, or lie outside them.
   Tensor Of(std::int64_t row) const;
 };
 

@@ -33,7 +33,6 @@ void RequireHistory(const TokenHistory& history, const Tensor& logits) {
 }
 
 void CheckHistoryOfRow(const TokenHistory& history, std::int64_t row, std::int64_t vocabulary) {
-  if (!history.tokens) return;
   const Tensor tokens = history.Of(row);
   const std::int64_t count = Extent(tokens, 0);
   const std::int64_t stride = tokens.stride(0);
@@ -51,7 +50,8 @@ void CheckHistoryOfRow(const TokenHistory& history, std::int64_t row, std::int64
 }  // namespace
 
 Tensor TokenHistory::Of(std::int64_t row) const {
-  const Tensor& all = tokens.value();
+  if (!tokens) return Tensor(nullptr, {0}, DataType::kInt32);
+  const Tensor& all = *tokens;
   if (!cu_lens) return all.View({all.size(1)}, {all.stride(1)}, row * all.stride(0));
   const std::int64_t begin = LookUp(*cu_lens, row);
   const std::int64_t end = LookUp(*cu_lens, row + 1);

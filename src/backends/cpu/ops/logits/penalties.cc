@@ -12,7 +12,6 @@ namespace {
 /// Copies a row's tokens less the padding, up to `limit`, and returns the end of the copy.
 std::int64_t* CopyHistory(const TokenHistory& history, std::int64_t row, std::int64_t vocabulary,
                           std::int64_t* to, const std::int64_t* limit) {
-  if (!history.tokens) return to;
   const Tensor tokens = history.Of(row);
   const std::int64_t count = std::min<std::int64_t>(Extent(tokens, 0), limit - to);
   const std::int64_t stride = tokens.stride(0);
@@ -66,10 +65,8 @@ void ApplyPenaltiesToRows(const PenaltiesProblem& problem) {
   std::int64_t longest = 0;
   double total = 0;
   for (std::int64_t row = 0; row < rows; ++row) {
-    std::int64_t length = 0;
-    for (const TokenHistory* history : {&problem.prompt, &problem.output}) {
-      if (history->tokens) length += Extent(history->Of(row), 0);
-    }
+    const std::int64_t length =
+        Extent(problem.prompt.Of(row), 0) + Extent(problem.output.Of(row), 0);
     longest = std::max(longest, length);
     total += static_cast<double>(length);
   }
