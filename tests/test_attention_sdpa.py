@@ -156,6 +156,37 @@ def test_padding_that_a_mask_hides_may_hold_anything(
 
 
 @FEW_AND_MANY_QUERIES
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_padding_under_the_lowest_finite_mask_may_hold_anything(
+    scaled_dot_product_attention, length, dtype
+):
+    """As transformers writes it. The first row is padding itself, so the mask hides all from it."""
+    only_on_the_cpu(scaled_dot_product_attention)
+    query, key, value, out = operands(length, keys=300, dtype=dtype)
+    is_real = np.ones((2, 1, 300), bool)
+    is_real[0, :, :200] = is_real[1, :, 131:] = False
+    is_seen = is_real & (np.arange(length) > 0)[:, None]
+    mask = np.where(is_seen, 0, torch.finfo(getattr(torch, dtype)).min).astype(dtype)
+    junk = np.resize([np.nan, np.inf, -np.inf], key.shape).astype(dtype)
+    junk[:, ::2] = np.where(np.arange(junk.shape[-1]) == 0, np.inf, 0)
+    padded = [np.where(is_real.swapaxes(1, 2), x, junk) for x in (key, value)]
+    sdpa(scaled_dot_product_attention, query, *padded, out, attn_mask=mask)
+    result = take_result(out)
+    assert_sdpa(result[:, 1:], query[:, 1:], key, value, is_real)
+    assert np.isfinite(result[:, 0].astype(float)).all()
+
+
+@FEW_AND_MANY_QUERIES
+def test_a_row_masked_with_the_lowest_float_weighs_all_keys_alike(
+    scaled_dot_product_attention, length
+):
+    query, key, value, out = operands(length)
+    mask = np.full((1, key.shape[-2]), np.finfo("float32").min, "float32")
+    sdpa(scaled_dot_product_attention, query, key, value, out, attn_mask=mask)
+    assert_sdpa(take_result(out), query * 0, key, value)
+
+
+@FEW_AND_MANY_QUERIES
 def test_values_past_the_last_causal_query_may_hold_nan(scaled_dot_product_attention, length):
     query, key, value, out = operands(length)
     padded = value.copy()

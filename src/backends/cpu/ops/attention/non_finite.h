@@ -50,7 +50,7 @@ inline void AddNonFiniteValues(const Block& block, KeyRange keys, const Partial&
         for (std::int64_t key = 0; key < count; ++key) {
           const float* const value = tile + key * pitch;
           const bool is_seen =
-              mask[key] != kHidden && Sees(block.problem.window, position, keys.begin + key);
+              mask[key] > kPaddingMask && Sees(block.problem.window, position, keys.begin + key);
           if (!is_seen || AreFinite(value, pitch)) continue;
           for (std::int64_t i = 0; i < like.size; ++i) {
             if (!std::isfinite(value[i])) result.Row(row)[i] += value[i];

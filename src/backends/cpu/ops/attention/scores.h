@@ -108,9 +108,15 @@ class PositionRule {
   bool has_alibi_;
 };
 
-/// A hidden key stays hidden even if its score is NaN.
+/// A mask of this or less marks padding, which may hold anything. It is float16's lowest value,
+/// since transformers writes a dtype's lowest for -inf.
+inline constexpr float kPaddingMask = -65504;
+
+/// Padding stays hidden even if its score is NaN or infinite.
 INFINI_OPS_SIMD_INLINE Floats Masked(Floats scores, Floats mask) {
-  return mask == kHidden ? mask : scores + mask;
+  const Floats sum = scores + mask;
+  const Floats of_padding = sum < -kHidden ? sum : mask;
+  return mask <= kPaddingMask ? of_padding : sum;
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA::attention
