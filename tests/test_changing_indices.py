@@ -5,6 +5,7 @@ Each shares its memory with an output, at another address: so the call's own fir
 
 import mmap
 import os
+import threading
 
 import numpy as np
 import pytest
@@ -64,3 +65,26 @@ def test_a_page(twins):
         ops.flash_attn_with_kvcache(
             new, cache, cache.copy(), new, new, cache_seqlens=0, block_table=table, out=new.copy()
         )
+
+
+@pytest.mark.parametrize("junk", [np.nan, np.inf, 50.0])
+@pytest.mark.parametrize("settings", [{}, {"top_p": 0.9}, {"top_k": 500, "top_p": 0.9}], ids=str)
+def test_logits_that_a_real_thread_changes_give_a_token_or_none(junk, settings):
+    clean = np.random.default_rng(0).standard_normal((64, 4000), "float32")
+    spoilt = np.where(clean > 2, np.float32(junk), clean)
+    logits, out, done = clean.copy(), np.empty(64, "int32"), threading.Event()
+
+    def write():
+        while not done.is_set():
+            np.copyto(logits, spoilt)
+            np.copyto(logits, clean)
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        for seed in range(30):
+            ops.top_k_top_p_sampling_from_logits(logits, **settings, seed=seed, out=out)
+            assert ((out >= -1) & (out < 4000)).all()
+    finally:
+        done.set()
+        writer.join()

@@ -82,7 +82,14 @@ class Sampler {
   std::int64_t Draw(const RowSettings& settings) const {
     const C* logits = ReadAs(problem_.logits, settings.logits_row, logits_);
     const std::int64_t k = settings.temperature > 0 ? settings.top_k : 1;
-    if (k <= 0 || k >= vocabulary_) return DrawAmong(logits, vocabulary_, settings, 0);
+    if (k <= 0 || k >= vocabulary_) {
+      // Ranking would run out of bounds if another thread changed what it compares.
+      if (logits != logits_ && (problem_.quantile || FiltersByMass(settings))) {
+        std::copy_n(logits, vocabulary_, logits_);
+        logits = logits_;
+      }
+      return DrawAmong(logits, vocabulary_, settings, 0);
+    }
 
     const std::int64_t count = FindTopK(logits, vocabulary_, k, tokens_, weights_);
     if (count <= 1) return count == 1 ? tokens_[0] : kNoToken;
@@ -94,7 +101,8 @@ class Sampler {
     }
     // What top-k kept is a shorter row, in the same order.
     for (std::int64_t i = 0; i < count; ++i) logits_[i] = logits[tokens_[i]];
-    return tokens_[DrawAmong(logits_, count, settings, whole_mass)];
+    const std::int64_t place = DrawAmong(logits_, count, settings, whole_mass);
+    return place == kNoToken ? kNoToken : tokens_[place];
   }
 
  private:
@@ -112,7 +120,9 @@ class Sampler {
                          double whole_mass) const {
     const auto [max, has_nan] = PeakOf(logits, width);
     if (has_nan || max == -kInfinity<C>) return kNoToken;
-    if (max == kInfinity<C> || width == 1) return std::find(logits, logits + width, max) - logits;
+    if (max == kInfinity<C> || width == 1) {
+      return std::find(logits, logits + width - 1, max) - logits;
+    }
 
     double mass = Weigh(logits, width, max, settings);
     const double nucleus = std::min(mass, settings.top_p * std::max(mass, whole_mass));

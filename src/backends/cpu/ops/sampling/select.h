@@ -80,7 +80,8 @@ std::int64_t FindTopK(const C* logits, std::int64_t width, std::int64_t k, std::
   const std::int64_t count = FindBetween(logits, width, JustBelow(floor), kInfinity<C>, tokens);
   if (count <= k) return count;
 
-  for (std::int64_t i = 0; i < count; ++i) spare[i] = logits[tokens[i]];
+  // The floor keeps out a NaN that another thread has written since.
+  for (std::int64_t i = 0; i < count; ++i) spare[i] = std::max(floor, C{logits[tokens[i]]});
   const C last = KthLargest(spare, count, k);
   std::int64_t ties = std::count(spare, spare + k, last);
   std::int64_t kept = 0;
