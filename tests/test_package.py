@@ -150,6 +150,7 @@ def test_the_stubs_serve_a_type_checker(tmp_path):
         "infini.ops.fill(x, x, x)\n"
         "infini.ops.Gelu(x, 'tanh', x)(x, out=x)\n"
         "infini.ops.flash_attn_with_kvcache(x, x, x, cache_seqlens=5, causal=True, out=x)\n"
+        "infini.ops.flash_attn_varlen_func(x, x, x, x, x, 3, 7, causal=True, out=x)\n"
     )
     site = pathlib.Path(ops.__file__).parents[2]
     command = [sys.executable, "-m", "mypy", "--strict", "user.py"]

@@ -4,6 +4,7 @@ nanobind describes what it binds itself; the operators' part comes from their de
 """
 
 import pathlib
+import re
 import sys
 import textwrap
 
@@ -21,7 +22,7 @@ from infini.ops.typing import DType, Tensor
 
 def _declarations() -> list[Any]: ...
 """
-OPTIONS = "*, stream: int | None = None, implementation_index: int | None = None"
+OPTIONS = ["stream: int | None = None", "implementation_index: int | None = None"]
 
 
 def function(
@@ -35,13 +36,29 @@ def function(
     )
 
 
+def by_name(parameters: str) -> dict[str, str]:
+    return {one.split(":")[0]: one for one in re.split(r", (?=\w+: )", parameters)}
+
+
+def with_keywords(lists: list[str], omissible: set[str], options: list[str]) -> list[str]:
+    """Each overload also takes, by keyword, what the others have that a call may leave out."""
+    known = by_name(", ".join(lists))
+    completed = []
+    for text in lists:
+        keywords = [known[name] for name in sorted(omissible - by_name(text).keys())] + options
+        completed.append(", ".join([text, "*", *keywords]) if keywords else text)
+    return completed
+
+
 def operator(declaration: Declaration) -> str:
     lists = [overload.text for overload in declaration.overloads]
+    calls = [overload.call_text for overload in declaration.overloads]
+    defaults = set(re.findall(r"(\w+): [^=:]+ = (?!\.\.\.)", ", ".join(lists)))
     cls = getattr(_native, declaration.class_name)
     members = [
         f'"""{cls.__doc__}"""\n\n',
-        function("__init__", [f"self, {text}" for text in lists]),
-        function("__call__", [f"self, {one.call_text}" for one in declaration.overloads]),
+        function("__init__", [f"self, {text}" for text in with_keywords(lists, defaults, [])]),
+        function("__call__", [f"self, {text}" for text in with_keywords(calls, defaults, [])]),
     ]
     for name, parameters, result in (
         ("active_implementation_indices", "device: str", "list[int]"),
@@ -50,7 +67,7 @@ def operator(declaration: Declaration) -> str:
         doc = getattr(cls, name).__doc__.split("\n\n")[-1]
         members.append("@staticmethod\n" + function(name, [parameters], doc, result))
     return (
-        function(declaration.name, [f"{text}, {OPTIONS}" for text in lists], declaration.doc)
+        function(declaration.name, with_keywords(lists, defaults, OPTIONS), declaration.doc)
         + f"class {declaration.class_name}:\n"
         + textwrap.indent("".join(members), "    ")
     )
