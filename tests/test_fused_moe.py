@@ -161,3 +161,15 @@ def test_refusals(change, error, message):
     with pytest.raises(error, match=f"fused_moe: {message}"):
         ops.fused_moe(**arguments, out=out)
     arrays.assert_equal(take_result(out), np.nan)
+
+
+def test_scratch_whose_size_overflows_is_refused():
+    x, ids, out = (
+        random((128, 1), "float32"),
+        np.zeros((128, 1), "int32"),
+        output((128, 1), "float32"),
+    )
+    gate_up, down = (np.broadcast_to(x[0], shape) for shape in [(1, 2**58, 1), (1, 1, 2**57)])
+    with pytest.raises(MemoryError, match="fused_moe"):
+        ops.fused_moe(x, gate_up, down, x, ids, out)
+    arrays.assert_equal(take_result(out), np.nan)

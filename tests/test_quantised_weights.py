@@ -109,6 +109,10 @@ BLOCKS, FLOATS = np.zeros((4, 36), "uint8"), np.ones((4, 64), "float32")
 HUGE = np.broadcast_to(np.uint8(0), (2**40, 18 << 15))
 
 
+def repeated(array, *shape):
+    return np.broadcast_to(array[0, 0], shape)
+
+
 @pytest.mark.parametrize(
     ("make", "error", "message"),
     [
@@ -118,6 +122,17 @@ HUGE = np.broadcast_to(np.uint8(0), (2**40, 18 << 15))
         (lambda: from_gguf(FLOATS, "q4_0"), TypeError, "data is float32"),
         (lambda: from_gguf(BLOCKS, "q4_0", "int4"), ValueError, "activations is 'int4'"),
         (lambda: from_gguf(HUGE, "q4_0"), MemoryError, "from_gguf"),
+        (lambda: from_gguf(repeated(BLOCKS, 1, 84 << 56), "q2_k"), ValueError, "overflows int64"),
+        (
+            lambda: from_groups(repeated(CODES, 2**50, 32), *[repeated(SCALES * 0, 2**50, 1)] * 2),
+            MemoryError,
+            "from_groups",
+        ),
+        (
+            lambda: ops.PackedWeight(np.float32([[3e38, -3e38] * 128]), True, "q4_k"),
+            ValueError,
+            "too large",
+        ),
         (lambda: from_groups(CODES + 16, SCALES), ValueError, "codes holds a value above 15"),
         (lambda: from_groups(CODES, SCALES, bits=1), ValueError, "bits is 1"),
         (lambda: from_groups(CODES, SCALES[:3]), ValueError, "scales is"),

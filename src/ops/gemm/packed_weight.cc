@@ -101,7 +101,11 @@ detail::Pack PackGguf(const Tensor& data, std::string_view name, Activations act
     RefuseValue("data has rows of ", data.size(-1), " bytes; ", format.name,
                 " needs a multiple of ", format.bytes);
   }
-  const Tensor::Shape shape{data.size(1) / format.bytes * format.elements, data.size(0)};
+  std::int64_t k = 0;
+  if (__builtin_mul_overflow(data.size(1) / format.bytes, format.elements, &k)) {
+    RefuseValue("data has rows of ", data.size(1), " bytes; their length overflows int64");
+  }
+  const Tensor::Shape shape{static_cast<Tensor::Size>(k), data.size(0)};
   return MakePack({GgufSource{data, type}, shape, activations}, data.device(), true, format.name);
 }
 

@@ -102,8 +102,14 @@ DataType HalfOrFloat(const Tensor& tensor) {
 }
 
 DataType DtypeForZeros(const Tensor& zeros) {
-  for (std::int64_t row = 0; row < Extent(zeros, 0); ++row) {
-    for (std::int64_t column = 0; column < Extent(zeros, 1); ++column) {
+  // A broadcast axis is read once: nothing has yet asked whether its size fits in memory.
+  const auto distinct = [&](int axis) {
+    return zeros.numel() == 0 ? 0 : zeros.stride(axis) == 0 ? 1 : Extent(zeros, axis);
+  };
+  const std::int64_t rows = distinct(0);
+  const std::int64_t columns = distinct(1);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::int64_t column = 0; column < columns; ++column) {
       const double zero = NumberIn(zeros, row, column);
       if (zero < 0 || zero > 255 || zero != std::floor(zero)) return HalfOrFloat(zeros);
     }

@@ -152,9 +152,10 @@ void ReadValues(const Tensor& weight, const SourceRows& rows, std::int64_t front
     for (int i = 0; i < count; ++i) to[i] = rows.FloatsAt<T>(front + i);
   });
   FloatQuad zeros{};
-  for (int i = 0; i < count; ++i) zeros += 0 * to[i];
+  // With finite squares, no range or sum of the search overflows.
+  for (int i = 0; i < count; ++i) zeros += 0 * (to[i] * to[i]);
   if (zeros[0] + zeros[1] + zeros[2] + zeros[3] != 0) {
-    RefuseValue("b holds NaN or infinity, which can't be quantised");
+    RefuseValue("b holds NaN or infinity, or a value too large to be quantised");
   }
 }
 

@@ -25,8 +25,9 @@ class Experts {
     const std::int64_t batches = std::ssize(routes.batches);
     const double weights = 3.0 * static_cast<double>(width_) * static_cast<double>(inner_);
     const int threads = ThreadsFor(weights * static_cast<double>(batches), grain::kMovedBytes);
-    const Scratch scratch(BytesOf<float>(routes.most_rows * (width_ + 2 * inner_)),
-                          routes.AreEnoughFor(threads) ? threads : 1);
+    const std::int64_t row_bytes = BytesOf<float>(width_ + 2 * inner_);
+    if (routes.most_rows > std::int64_t{kLargestAllocation} / row_bytes) throw std::bad_alloc();
+    const Scratch scratch(routes.most_rows * row_bytes, routes.AreEnoughFor(threads) ? threads : 1);
     ParallelTasks(batches, scratch, [&](std::int64_t index, void* memory) {
       RunBatch(routes, routes.batches[index], static_cast<float*>(memory), results);
     });
