@@ -176,9 +176,9 @@ class GroupedRouter(Router):
     def infiniops(self) -> Calls:
         from infini import ops
 
-        inputs = tensor("float32", self.tokens, 256), tensor("float32", 256)
-        settings = 8, 4, 8, True, 2.5, 1
-        return [functools.partial(ops.grouped_topk, *inputs, *settings, *self.outputs())]
+        x, bias = tensor("float32", self.tokens, 256), tensor("float32", 256)
+        arguments = x, bias, 8, 4, 8, True, 2.5, 1, *self.outputs()
+        return [functools.partial(ops.grouped_topk, *arguments)]
 
     def pytorch(self) -> Calls:
         import torch
