@@ -47,6 +47,7 @@ def test_a_chat_is_answered(llm):
     assert (france.text, france.finish_reason) == ("The capital of France is Paris.", "stop")
     assert "Rome" in italy.text
     assert llm.chat(conversations[0], params) == [france]
+    assert llm.chat(tuple(conversations[:1]), params) == [france]
 
 
 @pytest.mark.parametrize("template", [None, TEMPLATE], ids=["own", "other"])

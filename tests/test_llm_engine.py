@@ -3,6 +3,7 @@
 import concurrent.futures
 import dataclasses
 import itertools
+import pickle
 import sys
 import tracemalloc
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 from harness.language_models import TOKENS, exact_logits, random_model, relative_error
 from infini import ops
-from infini.ops.llm import LLM, SamplingParams, pages
+from infini.ops.llm import LLM, SamplingParams, pages, rotary
 
 pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
 
@@ -191,6 +192,23 @@ def test_threads_share_a_model(folder):
     assert found == alone(LLM(folder), prompts, params)
 
 
+def test_two_threads_may_grow_the_rotary_table_at_once(monkeypatch):
+    shared, expected, hstack = rotary.plain(100, 8), rotary.plain(100, 8).table(64), np.hstack
+
+    def overtaken(arrays):
+        monkeypatch.undo()
+        shared.table(16)
+        return hstack(arrays)
+
+    monkeypatch.setattr(np, "hstack", overtaken)
+    np.testing.assert_array_equal(shared.table(64), expected)
+
+
+def test_pickling_is_refused_by_name(folder):
+    with pytest.raises(TypeError, match="an LLM can't be pickled"):
+        pickle.dumps(LLM(folder))
+
+
 def test_ctrl_c_anywhere_harms_no_other_request(folder):
     options = {"block_size": 4, "kv_cache_memory_bytes": 32 * TOKEN_BYTES}
     llm, (prompts, params) = LLM(folder, **options), workload(3, longest=12)
@@ -230,6 +248,9 @@ def test_ctrl_c_anywhere_harms_no_other_request(folder):
         ([1, 2.5], {}, "token 2.5"),
         (None, {}, "the prompt is None"),
         (b"Hi", {}, "the prompt is b'Hi'"),
+        (bytearray(b"Hi"), {}, "the prompt is bytearray"),
+        ({1, 2}, {}, "the prompt is {1, 2}"),
+        ({1: 2}, {}, "the prompt is {1: 2}"),
         ([1] * 85, {}, "too long.*context of 100"),
         ([1] * 100, {"max_tokens": None}, "too long"),
         ([1] * 60, {}, "64 that kv_cache_memory_bytes"),
@@ -245,6 +266,20 @@ def test_a_bad_request_is_refused_by_name(folder, prompt, options, message):
     with pytest.raises(ValueError, match=f"^request 1: .*{message}"):
         llm.generate([TOKENS, prompt], [GREEDY, SamplingParams(**options)])
     assert llm.generate([TOKENS], GREEDY) == expected
+
+
+@pytest.mark.parametrize("prompt", [bytearray(b"Hi"), {1, 2}, {"prompt": "Hi"}], ids=str)
+def test_what_only_iterates_as_a_prompt_does_is_refused_outside_a_list_too(folder, prompt):
+    with pytest.raises(ValueError, match=r"^request 0: the prompt is"):
+        LLM(folder).generate(prompt)
+
+
+def test_narrow_numpy_integers_count_as_pythons_do(folder):
+    names = "max_num_batched_tokens", "max_num_seqs", "block_size"
+    sizes = {"max_model_len": np.int16(32767), "kv_cache_memory_bytes": np.int32(2**31 - 1)}
+    llm = LLM(folder, **sizes, **dict.fromkeys(names, np.int8(100)))
+    found = llm.generate(TOKENS * 9, dataclasses.replace(GREEDY, max_tokens=np.int8(12)))
+    assert found == LLM(folder).generate(TOKENS * 9, GREEDY)
 
 
 def test_a_request_that_fails_midway_harms_no_other(folder):

@@ -1,6 +1,7 @@
 """infini.ops.llm does what transformers does with a folder, or refuses by name."""
 
 import dataclasses
+import itertools
 import json
 import shutil
 import sys
@@ -13,9 +14,11 @@ from harness import programs
 from harness.language_models import (
     TEXT,
     TOKENS,
+    assert_not_loaded,
     assert_same_logits,
     edit_json,
     exact_logits,
+    peak_memory_of_loading,
     random_model,
     relative_error,
     stock_model,
@@ -50,13 +53,6 @@ def edit_weights(folder, without=(), **tensors):
 
 def assert_agrees(folder, **options):
     assert_same_logits(LLM(folder, **options).logits(TOKENS), exact_logits(stock_model(folder)))
-
-
-def assert_refused(folder, *words, **options):
-    with pytest.raises((OSError, ValueError)) as caught:
-        LLM(folder, **options)
-    assert "\n" not in str(caught.value)
-    assert [word for word in words if word not in str(caught.value)] == []
 
 
 @pytest.mark.parametrize("name", ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"])
@@ -157,20 +153,20 @@ def test_gpt2_sizes_under_their_common_names(tmp_path):
 )
 def test_a_config_that_cannot_be_followed(folder, key, value):
     edit_json(folder / "config.json", **{key: value})
-    assert_refused(folder, "config.json", key)
+    assert_not_loaded(folder, "config.json", key)
 
 
 @pytest.mark.parametrize("key", ["model_type", "intermediate_size", "num_hidden_layers"])
 def test_a_missing_key_with_no_default_that_fits(folder, key):
     edit_json(folder / "config.json", without=[key])
-    assert_refused(folder, "config.json", key)
+    assert_not_loaded(folder, "config.json", key)
 
 
 @pytest.mark.parametrize("name", ["config.json", "generation_config.json", "tokenizer.json"])
 @pytest.mark.parametrize("text", ['{"a": 1,}', '{"a": 1 // A comment\n}', "", "[]"])
 def test_a_file_that_is_no_json_object(folder, name, text):
     (folder / name).write_text(text)
-    assert_refused(folder, name)
+    assert_not_loaded(folder, name)
 
 
 def test_a_config_saved_with_a_byte_order_mark(original, folder):
@@ -191,13 +187,13 @@ def test_a_config_saved_with_a_byte_order_mark(original, folder):
 )
 def test_a_tensor_that_does_not_belong(folder, name, tensor, word):
     edit_weights(folder, **{name: tensor})
-    assert_refused(folder, name, word)
+    assert_not_loaded(folder, name, word)
 
 
 @pytest.mark.parametrize("name", ["lm_head.weight", "model.embed_tokens.weight"])
 def test_a_table_may_be_missing_only_if_it_is_tied(folder, name):
     edit_weights(folder, without=[name])
-    assert_refused(folder, name.removeprefix("model."), "missing")
+    assert_not_loaded(folder, name.removeprefix("model."), "missing")
     edit_json(folder / "config.json", tie_word_embeddings=True)
     assert_agrees(folder)
 
@@ -225,9 +221,9 @@ def test_a_second_set_of_weights(folder, tmp_path):
     index = folder / "model.safetensors.index.json"
     files = json.loads(index.read_bytes())["weight_map"]
     (folder / files["lm_head.weight"]).unlink()
-    assert_refused(folder, files["lm_head.weight"])
+    assert_not_loaded(folder, files["lm_head.weight"])
     index.unlink()
-    assert_refused(folder, index.name)
+    assert_not_loaded(folder, index.name)
 
 
 @pytest.mark.parametrize("at_a_terminal", [False, True])
@@ -242,16 +238,16 @@ def test_progress_shows_only_at_a_terminal(original, capsys, monkeypatch, at_a_t
 def test_a_truncated_file(folder):
     path = folder / "model.safetensors"
     path.write_bytes(path.read_bytes()[:-100])
-    assert_refused(folder, "model.safetensors", "truncated")
+    assert_not_loaded(folder, "model.safetensors", "truncated")
 
 
 def test_an_adapter(folder):
     (folder / "adapter_config.json").write_text("{}")
-    assert_refused(folder, "adapter_config.json")
+    assert_not_loaded(folder, "adapter_config.json")
 
 
 def test_a_path_that_is_not_there(tmp_path):
-    assert_refused(tmp_path / "absent", "absent is not a folder")
+    assert_not_loaded(tmp_path / "absent", "absent is not a folder")
 
 
 @pytest.mark.parametrize("named_in", ["generation_config.json", "config.json"])
@@ -271,7 +267,7 @@ def test_end_tokens(folder, named_in, has_generation_config):
 )
 def test_a_generation_config_that_cannot_be_followed(folder, key, value):
     edit_json(folder / "generation_config.json", **{key: value})
-    assert_refused(folder, "generation_config.json", key)
+    assert_not_loaded(folder, "generation_config.json", key)
 
 
 def test_a_folders_own_way_to_sample(original, folder):
@@ -303,7 +299,7 @@ def test_the_tokenizer_is_set_up_as_transformers_does(folder, add_prefix_space):
     assert LLM(folder).tokenizer.encode(TEXT).ids == expected
 
     edit_json(folder / "tokenizer_config.json", added_tokens_decoder={"7": {"content": "<new>"}})
-    assert_refused(folder, "tokenizer_config.json", "<new>")
+    assert_not_loaded(folder, "tokenizer_config.json", "<new>")
 
 
 @pytest.mark.parametrize(
@@ -402,7 +398,7 @@ def test_quantising_while_loading(tmp_path, quantization, formats):
     ids=str,
 )
 def test_options_that_cannot_be_followed(original, options, word):
-    assert_refused(original, word, **options)
+    assert_not_loaded(original, word, **options)
 
 
 @pytest.mark.parametrize(
@@ -433,3 +429,27 @@ def test_nan_in_a_weight_gives_no_text(folder):
     edit_weights(folder, **{"model.norm.weight": np.full(48, np.nan, np.float32)})
     with pytest.raises(ValueError, match="NaN"):
         list(LLM(folder).stream_tokens(TOKENS))
+
+
+def test_peak_memory_of_a_model_that_is_mostly_vocabulary(tmp_path):
+    """Its table and its tokenizer are as large as those of Gemma 3 270M."""
+    width, layers, vocabulary = 640, 36, 2**18
+    spellings = (itertools.product("abcdefghijklmnopqrstuvwx", repeat=n) for n in range(1, 5))
+    tokens = list(map("".join, itertools.chain(*spellings)))[:vocabulary]
+    merges = [(token[:n], token[n:]) for token in tokens for n in (1, 2) if n < len(token)]
+    bpe = {"type": "BPE", "vocab": dict(zip(tokens, itertools.count())), "merges": merges}
+    (tmp_path / "tokenizer.json").write_text(json.dumps({"model": bpe}))
+    table = np.zeros((vocabulary, width), np.float16)
+    tensors = {"embed_tokens.weight": table, "norm.weight": table[0]}
+    modules = [f"self_attn.{part}" for part in "qkvo"] + ["mlp.gate", "mlp.up", "mlp.down"]
+    layer = {f"{name}_proj": table[:width] for name in modules}
+    layer |= {f"{name}_layernorm": table[0] for name in ("input", "post_attention")}
+    tensors |= {f"layers.{n}.{name}.weight": layer[name] for n in range(layers) for name in layer}
+    safetensors.numpy.save_file(tensors, tmp_path / "model.safetensors")
+    config = {"model_type": "llama", "vocab_size": vocabulary, "tie_word_embeddings": True}
+    config |= {"hidden_size": width, "intermediate_size": width, "num_hidden_layers": layers}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    size = sum(path.stat().st_size for path in tmp_path.iterdir())
+    peak = peak_memory_of_loading(tmp_path)
+    (tmp_path / "model.safetensors").unlink()
+    assert size < peak < 1.3 * size + 200 * 2**20

@@ -13,6 +13,7 @@ from harness.language_models import (
     TOKENS,
     Type,
     as_gguf,
+    assert_not_loaded,
     assert_same_logits,
     exact_logits,
     peak_memory_of_loading,
@@ -38,11 +39,16 @@ def contents():
     return as_gguf(random_model(**WIDE), lambda _: Type.Q8_0)
 
 
-def assert_refused(path, *words, **options):
-    with pytest.raises((OSError, ValueError)) as caught:
-        LLM(path, **options)
-    assert "\n" not in str(caught.value)
-    assert [word for word in (path.name, *words) if word not in str(caught.value)] == []
+def assert_no_prompt_is_repeated(tokenizer):
+    """Wherever it is cut: also after U+FFFD, and within a character."""
+    whole = "a \ufffd b 🦙🦕🦖 end"
+    tokens = tokenizer.encode(whole).ids
+    for cut in range(1, len(tokens)):
+        detokenizer = Detokenizer(tokenizer, tokens[:cut], stop=())
+        assert not any(map(detokenizer.append, tokens[cut:]))
+        beginnings = (tokenizer.decode(tokens[:end]) for end in range(cut + 1))
+        given = max(filter(whole.startswith, beginnings), key=len)
+        assert detokenizer.text.lstrip() == whole.removeprefix(given).lstrip()
 
 
 @pytest.mark.parametrize("tied", [False, True])
@@ -111,7 +117,7 @@ def test_llama_3_rotary_scaling(path):
 )
 def test_metadata_that_cannot_be_followed(path, contents, key, value):
     metadata, tensors = contents
-    assert_refused(write_gguf(path, metadata | {key: value}, tensors), key, str(value))
+    assert_not_loaded(write_gguf(path, metadata | {key: value}, tensors), key, str(value))
 
 
 @pytest.mark.parametrize(
@@ -127,7 +133,7 @@ def test_metadata_that_cannot_be_followed(path, contents, key, value):
 )
 def test_a_tensor_that_cannot_be_used(path, contents, name, tensor, word):
     metadata, tensors = contents
-    assert_refused(write_gguf(path, metadata, tensors | {name: tensor}), name, word)
+    assert_not_loaded(write_gguf(path, metadata, tensors | {name: tensor}), name, word)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +151,7 @@ def test_a_tensor_whose_header_is_wrong(path, contents, row, kind, word):
 
     data = write_gguf(path, *contents).read_bytes()
     path.write_bytes(data.replace(header(256, Type.Q8_0), header(row, kind)))
-    assert_refused(path, "blk.0.ffn_up.weight", word)
+    assert_not_loaded(path, "blk.0.ffn_up.weight", word)
 
 
 def test_a_file_cut_anywhere(path, contents):
@@ -153,18 +159,18 @@ def test_a_file_cut_anywhere(path, contents):
     data = write_gguf(path, metadata | {"general.tags": ["one", "two"]}, tensors).read_bytes()
     for size in (*range(1, 700, 3), len(data) // 2, len(data) - 1):
         path.write_bytes(data[:size])
-        assert_refused(path, "truncated")
+        assert_not_loaded(path, "truncated")
 
 
 def test_files_of_other_kinds(path):
-    assert_refused(path, "No such file")
+    assert_not_loaded(path, "No such file")
     for data in (b"", b"version https://git-lfs.github.com/spec/v1"):
         path.write_bytes(data)
-        assert_refused(path, "GGUF")
+        assert_not_loaded(path, "GGUF")
 
 
 def test_a_quantised_file_is_not_quantised_again(path, contents):
-    assert_refused(write_gguf(path, *contents), "is quantised", quantization="q4_0")
+    assert_not_loaded(write_gguf(path, *contents), "is quantised", quantization="q4_0")
 
 
 def test_a_files_own_way_to_sample(path, contents):
@@ -202,9 +208,10 @@ def test_real_byte_level_tokenizers(path, contents, model, name):
         assert llm.tokenizer.encode(text).ids == ids
         assert llm.tokenizer.decode(ids) == original.decode(ids)
     assert {9, original.token_to_id("<|endoftext|>")} <= llm.end_tokens
+    assert_no_prompt_is_repeated(llm.tokenizer)
 
     metadata["tokenizer.ggml.pre"] = "falcon"
-    assert_refused(write_gguf(path, metadata, tensors), "tokenizer.ggml.pre", "falcon")
+    assert_not_loaded(write_gguf(path, metadata, tensors), "tokenizer.ggml.pre", "falcon")
 
 
 def test_llama_3_takes_digits_in_threes_and_whole_words_without_merges(path, contents):
@@ -274,6 +281,7 @@ def test_a_sentencepiece_tokenizer(path, contents, tmp_path):
         assert llm.tokenizer.encode(text).ids == expected
         assert llm.tokenizer.decode(expected) == text
     assert llm.end_tokens == {original.eos_id()}
+    assert_no_prompt_is_repeated(llm.tokenizer)
 
     stray = [original.piece_to_id(piece) for piece in ("<0xC3>", "<0xA9>", "<0x80>", "▁the")]
     detokenizer = Detokenizer(llm.tokenizer, stray[-1:], stop=())

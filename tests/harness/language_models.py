@@ -4,6 +4,7 @@ import json
 
 import gguf
 import numpy as np
+import pytest
 
 from harness import programs
 
@@ -86,6 +87,17 @@ def stock_tokens(model, prompt, count):
 def assert_same_logits(found, expected):
     assert found.shape == expected.shape
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-4 * np.abs(expected).max())
+
+
+def assert_not_loaded(path, *words, **options):
+    """The error is one line that has the words, and the name of the file if `path` is one."""
+    from infini.ops.llm import LLM
+
+    with pytest.raises((OSError, ValueError)) as caught:
+        LLM(path, **options)
+    words += (path.name,) if str(path).endswith(".gguf") else ()
+    assert "\n" not in str(caught.value)
+    assert [word for word in words if word not in str(caught.value)] == []
 
 
 def relative_error(found, expected):

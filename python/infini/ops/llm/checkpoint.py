@@ -51,7 +51,7 @@ class Checkpoint:
     settings: Settings
     architecture: Architecture
     tensors: dict[str, Stored]
-    tokenizer: tokenizers.Tokenizer | None
+    read_tokenizer: Callable[[], tokenizers.Tokenizer | None]
     end_tokens: frozenset[int]
     chat_template: ChatTemplate
     sampling: SamplingParams

@@ -5,16 +5,21 @@ from collections.abc import Sequence
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
+BROKEN = "\N{REPLACEMENT CHARACTER}"
+
 
 class Detokenizer:
     """A character may span tokens, and a token's spacing depends on those before it."""
 
     def __init__(self, tokenizer: Tokenizer | None, prompt: list[int], stop: Sequence[str]) -> None:
         self.tokenizer, self.prompt, self.stop = tokenizer, prompt, stop
-        self.stream = DecodeStream(prompt, skip_special_tokens=True)
+        self.begin()
         self.text = ""
         # How much of the text's end may yet turn out to begin a stop string.
         self.unsure = max(map(len, stop), default=1) - 1
+
+    def begin(self) -> None:
+        self.stream, self.is_first = DecodeStream(self.prompt, skip_special_tokens=True), True
 
     @property
     def settled(self) -> str:
@@ -32,7 +37,23 @@ class Detokenizer:
 
     def decode(self, tokenizer: Tokenizer, token: int) -> str:
         try:
-            return self.stream.step(tokenizer, token) or ""
+            return self.step(tokenizer, token)
         except Exception:  # A stray byte has spoilt a run of them, of which some were given out.
-            self.stream = DecodeStream(self.prompt, skip_special_tokens=True)
-            return "\N{REPLACEMENT CHARACTER}" + (self.stream.step(tokenizer, token) or "")
+            self.begin()
+            return BROKEN + self.step(tokenizer, token)
+
+    def step(self, tokenizer: Tokenizer, token: int) -> str:
+        piece: str = self.stream.step(tokenizer, token) or ""
+        if not piece or not self.is_first:
+            return piece
+        self.is_first = False
+        if not tokenizer.decode(self.prompt).endswith(BROKEN):
+            return piece
+        # The stream repeats such a prompt, whose last 3 tokens may be the start of a character.
+        readings = (tokenizer.decode(self.prompt[:end]) for end in (None, -1, -2, -3))
+        return piece[max(common_length(piece, text) for text in readings) :]
+
+
+def common_length(text: str, other: str) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(text, other, strict=False)) if a != b)
+    return next(differences, min(len(text), len(other)))

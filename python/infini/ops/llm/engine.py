@@ -4,8 +4,8 @@ import dataclasses
 import functools
 import os
 import pathlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from typing import Any, NoReturn
 
 import numpy as np
 import tokenizers
@@ -26,6 +26,8 @@ DTYPES = ("auto", "float32", "bfloat16", "float16")
 ACTIVATIONS = ("auto", "int8", "float")
 USUAL_CACHE_BYTES = 4 << 30
 Prompt = str | Sequence[int]
+# These too give whole numbers when iterated, but not token ids in order.
+NOT_PROMPTS = bytes | bytearray | memoryview | Mapping | Set
 ParamsForEach = SamplingParams | Sequence[SamplingParams] | None
 
 
@@ -65,20 +67,21 @@ class LLM:
         require_choice("kv_cache_dtype", kv_cache_dtype, ("auto", *cache.FORMATS))
         if quantization is not None:
             require_choice("quantization", quantization, QUANTIZATIONS)
-        require_integer("max_num_batched_tokens", max_num_batched_tokens, 1)
-        require_integer("max_num_seqs", max_num_seqs, 1)
-        require_integer("block_size", block_size, 1, 2**16)
+        budget = require_integer("max_num_batched_tokens", max_num_batched_tokens, 1)
+        max_num_seqs = require_integer("max_num_seqs", max_num_seqs, 1)
+        block_size = require_integer("block_size", block_size, 1, 2**16)
         if kv_cache_memory_bytes is not None:
-            require_integer("kv_cache_memory_bytes", kv_cache_memory_bytes, 1)
+            kv_cache_memory_bytes = require_integer(
+                "kv_cache_memory_bytes", kv_cache_memory_bytes, 1
+            )
 
         checkpoint = read(os.fspath(model))
         check_options(checkpoint, dtype, quantization, activations)
         context = checkpoint.architecture.context
-        self.max_model_len = context if max_model_len is None else max_model_len
-        require_integer("max_model_len", self.max_model_len, 1, context)
+        longest = context if max_model_len is None else max_model_len
+        self.max_model_len = require_integer("max_model_len", longest, 1, context)
         self.path, self.end_tokens = checkpoint.path, checkpoint.end_tokens
-        self._tokenizer, self._chat_template = checkpoint.tokenizer, checkpoint.chat_template
-        self._sampling = checkpoint.sampling
+        self._chat_template, self._sampling = checkpoint.chat_template, checkpoint.sampling
         self.model = Loader(
             checkpoint,
             None if dtype == "auto" else dtype,
@@ -93,16 +96,16 @@ class LLM:
         pages = (kv_cache_memory_bytes or USUAL_CACHE_BYTES) // runner.cache.page_bytes
         self._cache_tokens = pages * block_size if kv_cache_memory_bytes else self.max_model_len
         allocator = PageAllocator(block_size, pages)
-        self.loop = Loop(
-            runner,
-            Scheduler(allocator, max_num_batched_tokens, max_num_seqs, enable_prefix_caching),
-        )
+        self.loop = Loop(runner, Scheduler(allocator, budget, max_num_seqs, enable_prefix_caching))
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"an LLM can't be pickled or copied: load {self.path} in each process")
 
     @property
     def tokenizer(self) -> tokenizers.Tokenizer:
-        if self._tokenizer is None:
+        if self.model.tokenizer is None:
             raise ValueError(f"{self.path} has no tokenizer.json or vocabulary, which text needs")
-        return self._tokenizer
+        return self.model.tokenizer
 
     def get_default_sampling_params(self) -> SamplingParams:
         """Those that the model's files suggest, which a call without any takes."""
@@ -136,8 +139,8 @@ class LLM:
         **options: Any,
     ) -> list[Result]:
         """A result for the conversation, or for each of a list. Options are `chat_prompt`'s."""
-        are_many = isinstance(messages, list) and messages and isinstance(messages[0], list | tuple)
-        conversations: Any = messages if are_many else [messages]
+        first = messages[0] if isinstance(messages, list | tuple) and messages else None
+        conversations: Any = messages if isinstance(first, list | tuple) else [messages]
         prompts = [self.chat_prompt(conversation, **options) for conversation in conversations]
         return self.generate(prompts, sampling_params)
 
@@ -208,7 +211,7 @@ class LLM:
                 f"exceed the {self._cache_tokens} that kv_cache_memory_bytes allows"
             )
         ends = frozenset(params.stop_token_ids).union(() if params.ignore_eos else self.end_tokens)
-        tokenizer = self.tokenizer if params.stop else self._tokenizer
+        tokenizer = self.tokenizer if params.stop else self.model.tokenizer
         return Request(tokens, params, params.max_tokens or room, ends, tokenizer)
 
     @functools.cached_property
@@ -220,7 +223,7 @@ class LLM:
         return Runner(self.model, cache.Cache(spec, page_size, self.kv_cache_dtype))
 
     def _token_ids(self, prompt: Prompt, new_tokens: int) -> list[int]:
-        if isinstance(prompt, bytes) or not isinstance(prompt, Iterable):
+        if isinstance(prompt, NOT_PROMPTS) or not isinstance(prompt, Iterable):
             refuse("the prompt", prompt, "text or a list of token ids")
         if isinstance(prompt, str) and prompt:
             prompt.encode()  # Says where the text is not Unicode, which the tokenizer does not.
@@ -246,12 +249,12 @@ class LLM:
 
 def as_prompts(prompts: Any) -> list[Any]:
     """Text, or a list of token ids, is one prompt."""
-    if isinstance(prompts, str | bytes) or not isinstance(prompts, Iterable):
+    if isinstance(prompts, str | bytes | Mapping) or not isinstance(prompts, Iterable):
         return [prompts]
-    if isinstance(prompts, Mapping):
-        refuse("prompts", prompts, "text, a list of token ids, or a list of those")
     listed = list(prompts)
-    return [listed] if listed and is_integer(listed[0]) else listed
+    if listed and is_integer(listed[0]):
+        return [prompts if isinstance(prompts, NOT_PROMPTS) else listed]
+    return listed
 
 
 def usual_cache_dtype(model: Model) -> str:

@@ -108,7 +108,8 @@ def read(folder: pathlib.Path) -> Checkpoint:
         generation = config
         end_tokens = config.tokens("eos_token_id", usual_end)
     generation.require_neutral(NEUTRAL_GENERATION)
-    tensors, tokenizer = list_tensors(folder, config), folder_tokenizer.read(folder, model_type)
+    tensors = list_tensors(folder, config)
+    tokenizer = functools.partial(folder_tokenizer.read, folder, model_type)
     chat = chat_template.from_folder(folder)
     sampling, ends = suggested_sampling(generation, SAMPLING), frozenset(end_tokens)
     if generation.values.get("do_sample") is False:

@@ -97,7 +97,9 @@ def read(path: pathlib.Path) -> Checkpoint:
     tokenizer, end_tokens = gguf_tokenizer.read(under(metadata, "tokenizer.ggml."), name)
     chat = chat_template.from_gguf(metadata, tokenizer)
     sampling = suggested_sampling(under(metadata, "general.sampling."), SAMPLING)
-    return Checkpoint(path, own, architecture, tensors, tokenizer, end_tokens, chat, sampling)
+    return Checkpoint(
+        path, own, architecture, tensors, lambda: tokenizer, end_tokens, chat, sampling
+    )
 
 
 def under(metadata: Settings, prefix: str) -> Settings:

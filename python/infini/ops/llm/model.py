@@ -11,6 +11,7 @@ from infini import ops
 from infini.ops.llm.architectures import Architecture, Experts
 from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint, Stored
 from infini.ops.llm.packing import Packer, convert, layout
+from tokenizers import Tokenizer
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Model:
     layers: list[Layer]
     norm: Norm
     head: ops.PackedWeight
+    tokenizer: Tokenizer | None
 
     def matrices(self) -> Iterator[ops.PackedWeight]:
         """Those that tokens are multiplied by."""
@@ -86,6 +88,7 @@ class Loader:
     ) -> None:
         self.path, self.architecture = checkpoint.path, checkpoint.architecture
         self.settings, self.unused = checkpoint.settings, dict(checkpoint.tensors)
+        self.read_tokenizer = checkpoint.read_tokenizer
         self.dtype = np.dtype(dtype or "float32")
         self.packer = Packer(self.dtype if dtype else None, quantization, activations)
 
@@ -99,6 +102,8 @@ class Loader:
         spec, names = self.architecture, self.architecture.names
         # The largest go first, while there is room for their sources beside them.
         embedding, head = self.tables()
+        # Parsing leaves much free heap, which the layers can use and the tables can't.
+        tokenizer = self.read_tokenizer()
         positions = None
         if names.positions:
             positions = self.floats(f"{names.positions}.weight", spec.context, spec.width)
@@ -108,7 +113,7 @@ class Loader:
             first, *rest = left
             others = f", nor for {len(rest)} more" if rest else ""
             self.refuse(f"it has no place for the tensor {first}{others}")
-        return Model(spec, self.dtype, embedding, positions, layers, norm, head)
+        return Model(spec, self.dtype, embedding, positions, layers, norm, head, tokenizer)
 
     def tables(self) -> tuple[ops.PackedWeight, ops.PackedWeight]:
         """The embedding and the head, which are one pack if they are tied."""

@@ -34,7 +34,7 @@ class SamplingParams:
 
     def __post_init__(self) -> None:
         if self.max_tokens is not None:
-            require_integer("max_tokens", self.max_tokens, 1)
+            vars(self).update(max_tokens=require_integer("max_tokens", self.max_tokens, 1))
         if self.seed is not None:
             require_integer("seed", self.seed, -(2**63), 2**63 - 1)
         require_integer("top_k", self.top_k, -1)
@@ -76,10 +76,12 @@ def is_integer(value: object) -> bool:
     return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
-def require_integer(name: str, value: Any, least: int, most: int | None = None) -> None:
+def require_integer(name: str, value: Any, least: int, most: int | None = None) -> int:
+    """Gives Python's own, as sums with NumPy's narrow ones overflow."""
     if not is_integer(value) or value < least or (most is not None and value > most):
         span = f"{least} or more" if most is None else f"{least} to {most}"
         refuse(name, value, f"a whole number, {span}")
+    return int(value)
 
 
 def as_tuple(name: str, values: Any) -> tuple[Any, ...]:

@@ -15,12 +15,13 @@ class Rotary:
 
     def table(self, positions: int) -> NDArray[np.float32]:
         """The cosines and then the sines of at least that many. It grows with the longest text."""
-        if positions > len(self.cos_sin):
-            new = np.arange(len(self.cos_sin), max(positions, 2 * len(self.cos_sin)))
+        table = self.cos_sin  # Read once, as another thread may be growing it too.
+        if positions > len(table):
+            new = np.arange(len(table), max(positions, 2 * len(table)))
             angles = np.outer(new, self.frequencies)
             rows = self.gain * np.hstack([np.cos(angles), np.sin(angles)])
-            self.cos_sin = np.vstack([self.cos_sin, rows], dtype=np.float32)
-        return self.cos_sin
+            self.cos_sin = table = np.vstack([table, rows], dtype=np.float32)
+        return table
 
     def slowed(self, divisors: ArrayLike, gain: float = 1.0) -> "Rotary":
         return Rotary(self.frequencies / np.asarray(divisors, np.float64), self.gain * gain)
