@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,7 +59,9 @@ class Quantised(Case):
     def weight(self) -> Any:  # noqa: ANN401
         _, elements, size, scales = FORMATS[self.format]
         shape = (self.n, self.k // elements, size)
-        blocks = np.frombuffer(bytearray(np.random.default_rng(0).bytes(np.prod(shape))), np.uint8)
+        blocks = np.frombuffer(
+            bytearray(np.random.default_rng(0).bytes(math.prod(shape))), np.uint8
+        )
         for at in scales:
             blocks.reshape(shape)[..., at : at + 2] = np.array([0.01], np.float16).view(np.uint8)
         return blocks.reshape(self.n, -1)

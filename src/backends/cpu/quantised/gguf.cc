@@ -20,7 +20,8 @@ struct FileBlock {
   template <int kWidth, int kRun, class T = std::uint8_t>
   [[gnu::always_inline]] Quad One(int offset, int i) const {
     constexpr int kPerByte = 8 / kWidth;
-    const Quad bytes = rows.Bytes<T>(start + offset + kRun * (i / (kRun * kPerByte)) + i % kRun);
+    const int at = offset + kRun * (i / (kRun * kPerByte)) + i % kRun;
+    const Quad bytes = rows.Bytes<T>(start + at);
     return bytes >> (kWidth * (i / kRun % kPerByte)) & ((1U << kWidth) - 1) * 0x01010101U;
   }
 

@@ -34,7 +34,8 @@ std::int64_t BestRunLength(const std::vector<std::int64_t>& sizes, std::int64_t 
     return runs * (length * code_bits + scale_bits);
   };
   std::int64_t best = RoundUp(std::max<std::int64_t>(std::ranges::max(sizes), 1), kBlockSize);
-  for (std::int64_t length = std::bit_floor<std::uint64_t>(best); length >= shortest; length /= 2) {
+  const auto longest = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(best));
+  for (std::int64_t length = longest; length >= shortest; length /= 2) {
     if (bits_with(length) < bits_with(best)) best = length;
   }
   return best;

@@ -129,7 +129,7 @@ void WriteHeader(const ColumnWriter& to, std::int64_t header,
     constexpr int kBias = kLayout.has_offsets ? 0 : 1 << (kLayout.factor_bits - 1);
     constexpr int kLargest = (1 << kLayout.factor_bits) - 1 - kBias;
     Quad factors[2 * kGroups];
-    const auto share_scale = [&](int item, FloatQuad Line::* part, float sign) {
+    const auto share_scale = [&](std::int64_t item, FloatQuad Line::* part, float sign) {
       FloatQuad outermost{};
       for (const Line& line : lines) outermost = Outer(outermost, sign * (line.*part));
       constexpr float kOutermostFactor = kBias ? -kBias : kLargest;
