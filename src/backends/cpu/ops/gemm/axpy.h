@@ -15,10 +15,10 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 inline constexpr int kPatchRows = 6;
 inline constexpr int kPatchVectors = kRegisters / 8;
 
-/// With `kWhole` false, B may end inside the patch.
+/// With `kWhole` false, B may end inside the patch. Prefetches the one `ahead` elements on.
 template <class T, bool kWhole>
 INFINI_OPS_SIMD_INLINE void AddPatch(const SliceOfK<ComputeType<T>, T>& slice, std::int64_t front,
-                                     std::int64_t left) {
+                                     std::int64_t left, std::int64_t ahead = 0) {
   Wide<T> patch[kPatchRows][kPatchVectors];
   INFINI_OPS_UNROLL for (int k = 0; k < kPatchRows; ++k) {
     INFINI_OPS_UNROLL for (int j = 0; j < kPatchVectors; ++j) {
@@ -28,7 +28,7 @@ INFINI_OPS_SIMD_INLINE void AddPatch(const SliceOfK<ComputeType<T>, T>& slice, s
       const T* from = slice.b.data + (front + k) * slice.b.row_stride + column;
       patch[k][j] = Load(from, kWhole ? kLanes<T> : slice.n - column);
       if (kWhole && j * kLanes<T> * kBytes<T> % kCacheLineBytes == 0) {
-        Prefetch<2>(from, kPatchRows * slice.b.row_stride * kBytes<T>);
+        Prefetch<2>(from, ahead * kBytes<T>);
       }
     }
   }
@@ -53,16 +53,20 @@ void AddByPatches(const SliceOfK<ComputeType<T>, T>& shared_slice) {
   // A copy, which stores to the sums can't be suspected of changing.
   const SliceOfK<ComputeType<T>, T> slice = shared_slice;
   constexpr std::int64_t kWidth = kPatchVectors * kLanes<T>;
+  constexpr std::int64_t kAhead = 512 / kBytes<T>;
   // The sums of NC columns stay in L2, if that leaves a page of each row of B to stream.
   const std::int64_t widest =
       std::max(L2CacheBytes() / 8 / slice.m / kBytes<ComputeType<T>>, 4096 / kBytes<T>);
   const std::int64_t nc = EvenPart(slice.n, widest, kWidth);
   for (std::int64_t start = 0; start < slice.n; start += nc) {
     const std::int64_t end = std::min(start + nc, slice.n);
+    const std::int64_t wrap = kPatchRows * slice.b.row_stride - (end - start);
     for (std::int64_t front = 0; front < slice.depth; front += kPatchRows) {
       std::int64_t left = start;
       if (front + kPatchRows <= slice.depth) {
-        for (; left + kWidth <= end; left += kWidth) AddPatch<T, true>(slice, front, left);
+        for (; left + kWidth <= end; left += kWidth) {
+          AddPatch<T, true>(slice, front, left, kAhead + (left + kAhead < end ? 0 : wrap));
+        }
       }
       for (; left < end; left += kWidth) AddPatch<T, false>(slice, front, left);
     }

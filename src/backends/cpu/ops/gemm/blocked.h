@@ -2,8 +2,8 @@
 #define INFINI_OPS_BACKENDS_CPU_OPS_GEMM_BLOCKED_H_
 
 // The general path, in BLIS's terms. The loops go over KC, then NC, then MR, then NR: so unlike in
-// BLIS it is the block of B that stays in L2, while a micro-panel of A stays in L1. The next block
-// of B is prefetched meanwhile. Sums wait in scratch for the next KC; after the last, each
+// BLIS it is the block of B that stays in L2, while a micro-panel of A stays in L1. The next of
+// each is prefetched meanwhile. Sums wait in scratch for the next KC; after the last, each
 // micro-tile goes straight through the epilogue.
 
 #include <algorithm>
@@ -38,6 +38,7 @@ class BlockedProduct {
         // Micro-tiles of even height: a thin last one would wait on its few sums.
         mr_(part.m <= kMr ? kMr : EvenPart(part.m, kMr, 1)),
         copies_a_(CopiesA(part)),
+        a_pitch_(PitchFor<F>(plan.kc / kDepthOf<F>)),
         copy_of_b_(static_cast<F*>(scratch)),
         copy_of_a_(copy_of_b_ + blocks_.copy_size()),
         waiting_sums_(reinterpret_cast<Sum*>(copy_of_a_ + CopySizeOfA(part, plan))) {}
@@ -46,10 +47,10 @@ class BlockedProduct {
     std::int64_t front = 0;
     do {  // Once even if k is 0, for the epilogue.
       BlockOfB block = blocks_.At(front, 0);
-      const Matrix<const F> a = ColumnsOfA(block);
+      if (part_.a.column_stride != 1) CopyRowsOfA(block, 0, part_.m);
       for (Sum* waiting = waiting_sums_;; block = blocks_.At(front, block.right)) {
         blocks_.Copy(block, copy_of_b_);
-        MacroKernel(a, block, waiting);
+        MacroKernel(block, waiting);
         if (block.right == part_.n) break;
       }
       front += kc_;
@@ -57,25 +58,43 @@ class BlockedProduct {
   }
 
  private:
+  /// Rows that many blocks of B read again are worth a copy too: it is contiguous and on huge
+  /// pages.
   static bool CopiesA(const Part& part) {
-    return !std::is_same_v<F, T> || part.a.column_stride != 1;
+    return !std::is_same_v<F, T> || part.a.column_stride != 1 || (part.m >= 256 && part.n >= 512);
   }
 
   static std::int64_t CopySizeOfA(const Part& part, const Plan& plan) {
     return CopiesA(part) ? part.m * PitchFor<F>(plan.kc / kDepthOf<F>) : 0;
   }
 
-  Matrix<const F> ColumnsOfA(const BlockOfB& block) const {
-    const Matrix<const T> a = part_.a.From(0, block.front);
-    if constexpr (std::is_same_v<F, T>) {
-      if (!copies_a_) return a;
-    }
-    const std::int64_t pitch = PitchFor<F>(kc_ / kDepthOf<F>);
-    CopyToRows(a, part_.m, block.depth, copy_of_a_, pitch);
-    return {copy_of_a_, pitch, 1};
+  void CopyRowsOfA(const BlockOfB& block, std::int64_t top, std::int64_t rows) const {
+    CopyToRows(part_.a.From(top, block.front), rows, block.depth, copy_of_a_ + top * a_pitch_,
+               a_pitch_);
   }
 
-  void MacroKernel(const Matrix<const F>& a, const BlockOfB& block, Sum*& waiting) const {
+  /// Whether the micro-tiles of this block get their rows from A itself, in place or by a copy.
+  bool ReadsA(const BlockOfB& block) const {
+    return !copies_a_ || (block.left == 0 && part_.a.column_stride == 1);
+  }
+
+  /// Contiguous rows are copied only now, since the tiles before have prefetched them.
+  Matrix<const F> MicroPanelOfA(const BlockOfB& block, std::int64_t top, std::int64_t rows) const {
+    if constexpr (std::is_same_v<F, T>) {
+      if (!copies_a_) return part_.a.From(top, block.front);
+    }
+    if (ReadsA(block)) CopyRowsOfA(block, top, rows);
+    return {copy_of_a_ + top * a_pitch_, a_pitch_, 1};
+  }
+
+  Region RowsOfA(const BlockOfB& block, std::int64_t top) const {
+    const std::int64_t rows = std::min(mr_, part_.m - top);
+    if (rows == 0 || prefetching_ != Prefetching::kPartial) return {};
+    if (!ReadsA(block)) return Region::Of(copy_of_a_ + top * a_pitch_, rows, block.steps, a_pitch_);
+    return Region::Of(part_.a.At(top, block.front), rows, block.depth, part_.a.row_stride);
+  }
+
+  void MacroKernel(const BlockOfB& block, Sum*& waiting) const {
     const bool is_first = block.front == 0;
     const bool is_last = block.front + block.depth == part_.k;
     const std::int64_t iterations = block.steps / kUnroll;
@@ -85,18 +104,16 @@ class BlockedProduct {
                                part_.m * part_.n * kBytes<Sum> > L2CacheBytes() / 4;
     alignas(kCacheLineBytes) Sum final_sums[kMr * kNr<F>];
 
+    const std::int64_t panels = DivideRoundingUp(block.right - block.left, kNr<F>);
     PrefetchSchedule next_b;
     if (prefetching_ != Prefetching::kNone) {
-      const std::int64_t tiles =
-          DivideRoundingUp(part_.m, mr_) * DivideRoundingUp(block.right - block.left, kNr<F>);
+      const std::int64_t tiles = DivideRoundingUp(part_.m, mr_) * panels;
       next_b = {blocks_.After(block, tiles), tiles, iterations};
     }
     for (std::int64_t top = 0; top < part_.m; top += mr_) {
       const std::int64_t rows = std::min(mr_, part_.m - top);
-      PrefetchSchedule next_a;
-      if (prefetching_ == Prefetching::kPartial && top + rows < part_.m) {
-        next_a = {Region::Of(a.At(top + rows, 0), rows, block.steps, a.row_stride), 1, iterations};
-      }
+      const Matrix<const F> a = MicroPanelOfA(block, top, rows);
+      PrefetchSchedule next_a(RowsOfA(block, top + rows), panels, iterations);
       for (std::int64_t column = block.left; column < block.right; column += kNr<F>) {
         const std::int64_t columns = std::min(kNr<F>, block.right - column);
         const std::int64_t padded =
@@ -108,10 +125,11 @@ class BlockedProduct {
           if (is_direct) PrefetchElements<2, kNr<F>>(sums, i * output.row_stride);
         }
         PrefetchWalk walk = PrefetchWalk::Idle(final_sums, iterations);
-        if (!next_b.TakeShare(walk)) next_a.TakeShare(walk);
+        next_a.TakeShare(walk);
+        next_b.TakeShare(walk);  // It comes from further off, so it goes first.
         blocks_.VisitPanel(block, column, copy_of_b_, [&]<class Panel>(const Panel* b) {
-          RunMicroKernel(MicroTile<F, Panel>{a.At(top, 0), a.row_stride, b, kNr<F>, block.steps,
-                                             padded, is_first ? nullptr : waiting, sums,
+          RunMicroKernel(MicroTile<F, Panel>{a.data, a.row_stride, b, kNr<F>, block.steps, padded,
+                                             is_first ? nullptr : waiting, sums,
                                              is_direct ? output.row_stride : kNr<F>, walk},
                          rows, prefetching_);
         });
@@ -127,6 +145,7 @@ class BlockedProduct {
   Prefetching prefetching_;
   std::int64_t mr_;
   bool copies_a_;
+  std::int64_t a_pitch_;
   F* copy_of_b_;
   F* copy_of_a_;
   Sum* waiting_sums_;

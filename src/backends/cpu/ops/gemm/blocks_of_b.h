@@ -81,10 +81,14 @@ class BlocksOfB {
     const std::int64_t width = next.right - next.left;
     if (next.depth <= 0) return {};
     if (plan_.packed_b) {
-      const std::int64_t share =
-          DivideRoundingUp(RoundUp(width, kNr<F>) * StepsInPack(next), tiles);
-      return Region::Of(InPack(next), tiles, share, share);
+      const int streams =
+          plan_.PrefetchingFor(part_.m) == Prefetching::kFull ? kPackStreams<F, Stored> : 1;
+      return Region::InStreams(InPack(next), RoundUp(width, kNr<F>) * StepsInPack(next), streams,
+                               tiles);
     }
+    // Under more rows the copy is a small share, and its source would only crowd this block out.
+    constexpr std::int64_t kMostRows = 256;
+    if (part_.m > kMostRows) return {};
     const Matrix<const B> b = part_.b.From(next.front, next.left);
     if (b.column_stride == 1) return Region::Of(b.data, next.depth, width, b.row_stride);
     if (b.row_stride == 1) return Region::Of(b.data, width, next.depth, b.column_stride);

@@ -43,8 +43,8 @@ void RunBatches(const GemmProblem& problem, const Plan& plan, typename Path::Par
 }
 
 int ThreadsWorthStarting(const GemmProblem& problem) {
-  // About six microseconds of work, twice the cost of starting the threads.
-  constexpr double kMultiplyAddsPerThread = 393216;
+  // About five microseconds of work, twice the cost of starting the threads.
+  constexpr double kMultiplyAddsPerThread = 24576 * kLanes<float>;
   // Reading B and writing y take at least as long as this many multiply-adds an element.
   constexpr std::int64_t kMemoryCost = 8;
   const double work =
@@ -93,8 +93,7 @@ void RunBestPath(const GemmProblem& problem, const FloatPanels* packed_b) {
   const auto b = MatrixOf<const B>(problem.b);
   const std::int64_t m = problem.m();
   const std::int64_t k = problem.k();
-  const Plan plan{packed_b ? packed_b->kc : KcFor<F>(k), packed_b,
-                  k * problem.n() <= kSmallMatrixBytes / kBytes<B>};
+  const Plan plan = Plan::For<F, B>(problem, packed_b);
   if (!plan.packed_b && b.row_stride == 1 && m <= kMostDotRows && k >= kShortestDot) {
     return RunSubproblems<DotProduct<F, T, B>>(problem, plan);
   }
@@ -113,10 +112,23 @@ void RunBestPath(const GemmProblem& problem, const FloatPanels* packed_b) {
   RunSubproblems<BlockedProduct<F, T, B>>(problem, plan);
 }
 
+/// A weight stored [N, K] needs no copy if it is the A of a narrow product. That pays when the rows
+/// about fill whole micro-tiles' widths.
+template <class T>
+bool IsBetterNarrow(const GemmProblem& problem) {
+  // The output is then scattered, which only a long k hides.
+  constexpr std::int64_t kShortestK = 512;
+  const std::int64_t m = problem.m();
+  return !kIsHalf<T> && problem.k() >= kShortestK && problem.b.stride(-2) == 1 &&
+         m <= kNarrowColumns && problem.n() > kNarrowColumns && 8 * m >= 7 * RoundUp(m, kNr<T>);
+}
+
 /// The kernels want few rows rather than few columns, and otherwise the rows of y contiguous.
+template <class T>
 bool IsBetterTransposed(const GemmProblem& problem) {
   constexpr std::int64_t kFew = 16;
   if (problem.opaque_b) return false;
+  if (IsBetterNarrow<T>(problem)) return true;
   const bool few_rows = problem.m() <= kFew;
   const bool few_columns = problem.n() <= kFew;
   if (few_rows != few_columns && problem.k() > kFew) return few_columns;
@@ -135,7 +147,7 @@ void Run<kIsa>(const FloatProduct& product) {
                          [&]<class B>(B) { RunBestPath<T, B>(problem, product.packed_b); });
       }
     }
-    if (IsBetterTransposed(problem)) return RunBestPath<T>(problem.Transpose(), nullptr);
+    if (IsBetterTransposed<T>(problem)) return RunBestPath<T>(problem.Transpose(), nullptr);
     RunBestPath<T>(problem, product.packed_b);
   });
 }

@@ -38,9 +38,17 @@ struct MicroTile {
 /// gaps.
 enum class Prefetching : std::uint8_t {
   kNone,
-  kPartial,  // Up to a quarter as much as it reads of b.
-  kFull,     // Up to as much.
+  kPartial,  // One stream, of up to a quarter as much as it reads of b.
+  kFull,     // Up to as much, in `kPackStreams` streams.
 };
+
+/// What one iteration reads of b.
+template <class F, class B>
+inline constexpr int kIterationBytes = kUnroll * kNr<F> * kBytes<B>;
+
+/// One stream alone gets three quarters of the memory's bandwidth.
+template <class F, class B>
+inline constexpr int kPackStreams = std::min<int>(kIterationBytes<F, B> / kCacheLineBytes, 4);
 
 /// The last vector has `last_lanes` columns.
 template <int kRows, int kVectors, class F, class B>
@@ -72,30 +80,34 @@ void MicroKernel(const MicroTile<F, B>& tile) {
                                       : kLanes<F>;
   const B* b = tile.b;
   std::int64_t step = 0;
-  if constexpr (kPrefetching != Prefetching::kNone) {
-    constexpr std::int64_t kWidth = kNr<F>;
-    constexpr int kPrefetchedBytes =
-        kUnroll * kWidth * kBytes<B> / (kPrefetching == Prefetching::kFull ? 1 : 4);
-    const std::int64_t last = tile.steps - tile.steps % kUnroll;
-    const std::int64_t advance = tile.prefetch.advance;
-    for (std::intptr_t ahead = tile.prefetch.address; step < last; ahead += tile.prefetch.skip) {
-      const std::int64_t end = std::min(last, step + tile.prefetch.iterations_per_run * kUnroll);
-      do {
-        INFINI_OPS_UNROLL for (int byte = 0; byte < kPrefetchedBytes; byte += kCacheLineBytes) {
-          Prefetch<2>(nullptr, ahead + byte);
-        }
-        AddStep(a, step, b, last_lanes, sums);
-        AddStep(a, step + 1, b + kWidth, last_lanes, sums);
-        ahead += advance;
-        b += kUnroll * kWidth;
-      } while ((step += kUnroll) < end);
-    }
-  }
+  // Odd steps come first: after the unrolled loop, GCC would hoist their loads into it, and spill.
+  const std::int64_t odd = kPrefetching == Prefetching::kNone ? tile.steps : tile.steps % kUnroll;
   // Two loops, so that neither tests for a mask.
   if (last_lanes < kLanes<F>) {
-    for (; step < tile.steps; ++step, b += tile.b_pitch) AddStep(a, step, b, last_lanes, sums);
+    for (; step < odd; ++step, b += tile.b_pitch) AddStep(a, step, b, last_lanes, sums);
   } else {
-    for (; step < tile.steps; ++step, b += tile.b_pitch) AddStep(a, step, b, kLanes<F>, sums);
+    for (; step < odd; ++step, b += tile.b_pitch) AddStep(a, step, b, kLanes<F>, sums);
+  }
+  if constexpr (kPrefetching != Prefetching::kNone) {
+    constexpr std::int64_t kWidth = kNr<F>;
+    constexpr bool kIsFull = kPrefetching == Prefetching::kFull;
+    constexpr int kStreams = kIsFull ? kPackStreams<F, B> : 1;
+    constexpr int kStreamBytes = kIterationBytes<F, B> / (kIsFull ? kStreams : 4);
+    const PrefetchWalk walk = tile.prefetch;
+    std::intptr_t ahead = walk.address;
+    for (std::int64_t left_in_run = walk.iterations_per_run; step < tile.steps; step += kUnroll) {
+      INFINI_OPS_UNROLL for (int stream = 0; stream < kStreams; ++stream) {
+        PrefetchElements<2, kStreamBytes, char>(nullptr, ahead + stream * walk.spread);
+      }
+      INFINI_OPS_UNROLL for (int i = 0; i < kUnroll; ++i, b += kWidth) {
+        AddStep(a, step + i, b, last_lanes, sums);
+      }
+      ahead += walk.advance;
+      if (--left_in_run == 0) {
+        ahead += walk.skip;
+        left_in_run = walk.iterations_per_run;
+      }
+    }
   }
 
   const SumOf<F>* const earlier = tile.earlier;

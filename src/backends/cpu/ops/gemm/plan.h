@@ -9,17 +9,21 @@
 #include "backends/cpu/ops/gemm/float_pack.h"
 #include "backends/cpu/ops/gemm/micro_kernel.h"
 #include "backends/cpu/ops/gemm/partition.h"
+#include "ops/gemm.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 /// Up to this size B sits in cache as it lies, and copying or prefetching it would only cost time.
 inline constexpr std::int64_t kSmallMatrixBytes = std::int64_t{64} * 1024;
 
+/// A product with up to this many columns is *narrow*: it reads A once, in place.
+inline constexpr std::int64_t kNarrowColumns = 64;
+
 /// KC is large enough that the sums' trips to scratch are under 1% of a micro-kernel's loads. It
-/// fixes the order of summation, so it depends on k alone.
+/// fixes the order of summation, so it depends on the product's shape alone, and a pack's on k.
 template <class F>
-constexpr std::int64_t KcFor(std::int64_t k) {
-  return EvenPart(k, 2048 / kBytes<F> * kDepthOf<F>, kLanes<F> * kDepthOf<F>);
+constexpr std::int64_t KcFor(std::int64_t k, std::int64_t largest_bytes = 2048) {
+  return EvenPart(k, largest_bytes / kBytes<F> * kDepthOf<F>, kLanes<F> * kDepthOf<F>);
 }
 
 /// What is settled for a whole product, so that the number of threads has no say in it.
@@ -27,6 +31,20 @@ struct Plan {
   std::int64_t kc;
   const FloatPanels* packed_b;
   bool is_small;
+  bool is_narrow;
+
+  template <class F, class B>
+  static Plan For(const GemmProblem& problem, const FloatPanels* packed_b) {
+    const std::int64_t k = problem.k();
+    const std::int64_t n = problem.n();
+    const bool is_small = k * n <= kSmallMatrixBytes / kBytes<B>;
+    if (packed_b) return {packed_b->kc, packed_b, is_small, false};
+    if (kIsHalf<B> || n > kNarrowColumns || problem.a.stride(-1) != 1) {
+      return {KcFor<F>(k), nullptr, is_small, false};
+    }
+    // A streams from memory, best in long runs. The block of B takes up to 256 KiB.
+    return {KcFor<F>(k, n <= kNarrowColumns / 2 ? 8192 : 4096), nullptr, is_small, true};
+  }
 
   Prefetching PrefetchingFor(std::int64_t rows) const {
     // With up to three micro-tiles to a panel, reading a pack takes as long as its arithmetic.
@@ -39,7 +57,7 @@ struct Plan {
   /// row-major B, whose rows are read NC at a time.
   template <class F>
   std::int64_t LargestNc(BlockSize size, bool b_is_row_major) const {
-    if (size.columns <= kNr<F> || is_small) return RoundUp(size.columns, kNr<F>);
+    if (size.columns <= kNr<F> || is_small || is_narrow) return RoundUp(size.columns, kNr<F>);
     const std::int64_t column_bytes = kc / kDepthOf<F> * kBytes<F>;
     const std::int64_t cache = L2CacheBytes();
     const std::int64_t bytes =
