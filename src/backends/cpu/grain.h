@@ -1,12 +1,15 @@
 #ifndef INFINI_OPS_BACKENDS_CPU_GRAIN_H_
 #define INFINI_OPS_BACKENDS_CPU_GRAIN_H_
 
-// The elements of each kind of work that take about two microseconds, the cost of starting the
-// threads. A thread gets no fewer.
+// The elements of each kind of work that take about `kTime`, the cost of starting the threads. A
+// thread gets no fewer.
 
+#include <chrono>
 #include <cstdint>
 
 namespace infini::ops::cpu::grain {
+
+inline constexpr std::chrono::microseconds kTime{2};
 
 inline constexpr std::int64_t kMovedBytes = 65536;
 /// With an instruction or two for each vector.

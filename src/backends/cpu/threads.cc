@@ -11,6 +11,7 @@
 
 #include "backends/cpu/float_mode.h"
 #include "backends/cpu/process.h"
+#include "backends/cpu/team_ledger.h"
 #include "core/errors.h"
 #include "infini/ops/settings.h"
 
@@ -28,6 +29,9 @@ bool pool_may_be_stale = cpu::InheritedOpenMpThroughFork();
 
 // The threads that libgomp keeps for this one's next team, itself included.
 thread_local int pool_size = 1;
+
+thread_local cpu::TeamLedger ledger;
+using Clock = cpu::TeamLedger::Clock;
 
 // Not linked: the libgomp that PyTorch 2.5 brings lacks it, and this library would fail to load.
 const auto pause_openmp = reinterpret_cast<decltype(&omp_pause_resource_all)>(
@@ -63,17 +67,26 @@ int TeamSize() {
 template <class Body>
 void ForkAndJoin(int threads, const Body& body) {
   std::exception_ptr failure;
-#pragma omp parallel num_threads(TeamSize())
+  const int team = TeamSize();
+  alignas(cpu::kCacheLineBytes) std::atomic<Clock::rep> worked = 0;
+  const Clock::time_point fork = Clock::now();
+#pragma omp parallel num_threads(team)
   {
     const int workers = std::min(threads, omp_get_num_threads());
     try {
       const cpu::IeeeFloatMode mode;
-      if (const int worker = omp_get_thread_num(); worker < workers) body(worker, workers);
+      if (const int worker = omp_get_thread_num(); worker < workers) {
+        const Clock::time_point start = Clock::now();
+        body(worker, workers);
+        worked += (Clock::now() - start).count();
+      }
     } catch (...) {
 #pragma omp critical
       failure = std::current_exception();
     }
   }
+  const Clock::time_point join = Clock::now();
+  ledger.Record(Clock::duration(worked) - (join - fork), join);
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -94,12 +107,15 @@ void SetNumThreads(int count) {
     RefuseValue("the thread count is ", count, "; expected 0 to ", kMostThreads);
   }
   fixed_thread_count = count;
+  ledger = {};  // It was about another team.
 }
 
 int cpu::ThreadsFor(double work, double work_per_thread, std::int64_t parts) {
   if (work < 2 * work_per_thread || parts <= 1 || omp_in_parallel()) return 1;
+  const double grains = work / work_per_thread;
+  if (!ledger.IsWorthForking(grains * grain::kTime, Clock::now())) return 1;
   const std::int64_t most = std::min<std::int64_t>(NumThreads(), parts);
-  return static_cast<int>(std::min(work / work_per_thread, static_cast<double>(most)));
+  return static_cast<int>(std::min(grains, static_cast<double>(most)));
 }
 
 void cpu::Job::RunInEvenShares(std::int64_t count, int threads) const {

@@ -1,0 +1,47 @@
+#ifndef INFINI_OPS_BACKENDS_CPU_TEAM_LEDGER_H_
+#define INFINI_OPS_BACKENDS_CPU_TEAM_LEDGER_H_
+
+#include <algorithm>
+#include <chrono>
+
+namespace infini::ops::cpu {
+
+/// The time that a thread has saved by forking, against doing the same work alone.
+///
+/// OpenMP's join waits for the whole team. On a busy machine that is a scheduler's time slice, for
+/// a job of microseconds. So when such waits have eaten up the savings, jobs that are short beside
+/// them run on one thread for a while.
+class TeamLedger {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  /// `saved` is the sum of the threads' working times, less the time from fork to join.
+  void Record(Clock::duration saved, Clock::time_point now) {
+    const Clock::duration loss = std::min(-saved, kLongestWait);
+    balance_ = std::min(balance_ - loss, kMostCredit);
+    if (balance_.count() >= 0) return;
+    shortest_job_ = 2 * loss;
+    next_try_ = now - kPatience * balance_;
+    balance_ = {};
+  }
+
+  bool IsWorthForking(std::chrono::duration<double> job, Clock::time_point now) const {
+    return now >= next_try_ || job > shortest_job_;
+  }
+
+ private:
+  /// A few time slices: a longer wait is a stopped process, and says nothing about the next.
+  static constexpr Clock::duration kLongestWait = std::chrono::milliseconds(10);
+  /// Enough that an idle machine's hiccups change nothing.
+  static constexpr Clock::duration kMostCredit = 2 * kLongestWait;
+  /// Trying again costs at most one part in this many.
+  static constexpr int kPatience = 24;
+
+  Clock::duration balance_ = kMostCredit;
+  Clock::duration shortest_job_{};
+  Clock::time_point next_try_;
+};
+
+}  // namespace infini::ops::cpu
+
+#endif  // INFINI_OPS_BACKENDS_CPU_TEAM_LEDGER_H_
