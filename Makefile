@@ -164,6 +164,7 @@ gpu-bench: gpu-build
 bench: build-cpu .venv/dev.installed .venv/bench.installed
 	python3 bench/cpu.py
 	python3 bench/sweep.py
+	python3 bench/busy.py
 	python3 bench/generation.py
 	python3 bench/gguf_speed.py
 	python3 bench/engine_overhead.py

@@ -19,6 +19,7 @@ CONTENDERS: dict[str, Callable[[Case], Calls]] = {
     "FMA": lambda case: limits.arithmetic(case.work()),
     "reading": lambda case: limits.reading(case.work()),
 }
+LIMITS = ("FMA", "int8 dot", "reading")
 ON_OPENMP = CONTENDERS.keys() - {"NumPy", "ONNX Runtime"}
 
 

@@ -1,6 +1,7 @@
 """Times contenders in turns, each in a process of its own that is stopped while it waits."""
 
 import contextlib
+import itertools
 import math
 import multiprocessing
 import os
@@ -80,6 +81,13 @@ class Racer:
         self.process.kill()
 
 
+def disturbed_limits(seconds: dict[str, float]) -> list[str]:
+    """Those that we beat by more than a loop of our own could."""
+    return [
+        name for name in contenders.LIMITS if 1.1 * seconds["InfiniOps"] < seconds[name] < math.inf
+    ]
+
+
 def race(racers: list[Racer], case: Case) -> dict[str, float]:
     """Each one's best time; infinite for one that sits the case out."""
     best = {racer.name: racer.turn(case) for racer in racers}
@@ -88,6 +96,9 @@ def race(racers: list[Racer], case: Case) -> dict[str, float]:
             # One that is still this far behind when warm has lost, and may take seconds a turn.
             if turn < 2 or best[racer.name] < 10 * best["InfiniOps"]:
                 best[racer.name] = min(best[racer.name], racer.turn())
+    for _, racer in itertools.product(range(TURNS), racers):
+        if racer.name in disturbed_limits(best):
+            best[racer.name] = min(best[racer.name], racer.turn())
     return best
 
 

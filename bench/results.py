@@ -7,9 +7,10 @@ import statistics
 
 import matplotlib.pyplot as plt
 from case import Case
+from contenders import LIMITS
+from race import disturbed_limits
 from report import table
 
-LIMITS = ("FMA", "int8 dot", "reading")
 HEADINGS = ["Class", "Case", "InfiniOps", "Fastest peer", "Ratio", "Share of the limit"]
 
 
@@ -29,7 +30,7 @@ class Result:
 
     def share_of_limit(self) -> str:
         measured = [name for name in LIMITS if math.isfinite(self.seconds[name])]
-        if not measured:
+        if not measured or disturbed_limits(self.seconds):
             return ""
         limit = max(measured, key=self.seconds.__getitem__)
         return f"{self.seconds[limit] / self.seconds['InfiniOps']:.0%} of {limit}"

@@ -1,4 +1,4 @@
-// Products with quantised weights as llama.cpp runs them: all in one graph, on ggml's CPU back end.
+// Products with a model's weights as llama.cpp runs them: all in one graph, on ggml's CPU back end.
 
 #include <ggml-alloc.h>
 #include <ggml-backend.h>

@@ -1,4 +1,4 @@
-"""Products with quantised weights on llama.cpp's kernels."""
+"""Products with a model's weights on llama.cpp's kernels."""
 
 import ctypes
 import functools

@@ -10,6 +10,7 @@ from case import Calls, Case, Work, array, element_bytes, tensor
 
 # Several times the largest last-level cache that a few cores have to themselves.
 COLD_BYTES = 256 << 20
+GGML_TYPES = {"float32": 0, "float16": 1, "bfloat16": 30}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -107,6 +108,16 @@ class Gemm(Case):
             return [onnx_graph.bind([node], inputs, {"y": y}, b) for b in weights]
         return [onnx_graph.bind([node], inputs | b, {"y": y}) for b in weights]
 
+    def llama_cpp(self, repacked: bool) -> Calls:
+        """It has one layout and float32 activations, and is spared the bias."""
+        import ml_dtypes  # noqa: F401  # Teaches NumPy bfloat16.
+        from llama_cpp import products
+
+        if self.trans_a or not self.trans_b or self.dtype not in GGML_TYPES:
+            return []
+        x, weight = array("float32", self.m, self.k), array(self.dtype, self.n, self.k)
+        return products.calls(x, weight, GGML_TYPES[self.dtype], self.work().buffers, repacked)
+
 
 @dataclasses.dataclass(frozen=True)
 class Mlp(Case):
@@ -172,16 +183,17 @@ CASES = [
     weight("Large", 128, 3072, 768, trans_b=False, bias=True),
     weight("Large", 512, 4096, 4096),
     *(
-        weight("Decode", m, n, k, dtype, trans_b=trans_b)
+        weight("1 row" if m == 1 else "2 to 16 rows", m, n, k, dtype, trans_b=trans_b)
         for dtype, m, n, k in [
             ("float32", 1, 4096, 4096),
+            ("float32", 1, 3072, 768),
+            ("bfloat16", 1, 4096, 14336),
+            ("float16", 1, 3072, 768),
             ("float32", 2, 768, 3072),
             ("float32", 4, 14336, 4096),
             ("float32", 8, 3072, 768),
             ("float32", 16, 4096, 4096),
-            ("bfloat16", 1, 4096, 14336),
             ("bfloat16", 8, 4096, 4096),
-            ("float16", 1, 3072, 768),
             ("float16", 4, 4096, 4096),
         ]
         for trans_b in BOTH
@@ -196,7 +208,7 @@ CASES = [
     *(
         Gemm("Small", size, size, size, batch=batch, tensors=tensors)
         for size, batch in [
-            *((size, ()) for size in (2, 16, 33, 64, 128)),
+            *((size, ()) for size in (2, 16, 33, 64, 70, 128)),
             (4, (256,)),
             (32, (32,)),
         ]
