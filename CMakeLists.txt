@@ -19,6 +19,7 @@ include(cmake/Backends.cmake)
 if(WITH_CPU)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
 endif()
+include(cmake/OneDnn.cmake)
 
 add_subdirectory(src)
 # A wheel holds the Python package alone.

@@ -65,6 +65,12 @@ test-aten: .venv/build.installed .venv/dev.installed
 	$(call build,aten,build/aten)
 	PYTHONPATH=build/aten/python python3 -m pytest -q --devices cpu --providers aten aten_gelu
 
+# It adds to the build of test-aten, so it waits for that step.
+test-onednn: .venv/build.installed .venv/dev.installed | $(filter test-aten,$(MAKECMDGOALS))
+	$(call build,aten,build/aten,-DWITH_ONEDNN=ON)
+	PYTHONPATH=build/aten/python python3 -m pytest -q --devices cpu --providers onednn -k onednn \
+	  $(patsubst %,tests/test_%.py,gemm limits linear onednn onnx refusals)
+
 $(STANDINS:%=test-%): test-%: .venv/build.installed .venv/dev.installed
 	cmake -S tests/standins -B build/standins/$* -G Ninja -DPLATFORM=$* >/dev/null
 	$(ninja) build/standins/$*
@@ -79,7 +85,7 @@ $(STANDINS:%=test-%): test-%: .venv/build.installed .venv/dev.installed
 check: export OMP_WAIT_POLICY := PASSIVE
 check: build-tests .venv/dev.installed .venv/lint.installed .venv/bench.installed
 	$(MAKE) --jobs=2 --output-sync --no-print-directory check-style check-types \
-	  check-sanitize check-neon test-aten check-builds \
+	  check-sanitize check-neon test-aten test-onednn check-builds \
 	  $(call with,nvcc,test-nvidia check-nvcc check-tidy-cuda) \
 	  $(addprefix test-,$(filter-out nvidia,$(STANDINS))) \
 	  check-old-cpu $(call with,micromamba,check-conda)

@@ -2,7 +2,7 @@
 # operators) and INFINI_OPS_KERNELS.
 
 option(AUTO_DETECT_DEVICES "Build for the CPU and for an accelerator found on this machine" OFF)
-option(AUTO_DETECT_BACKENDS "Build the PyTorch provider if Python can import torch" OFF)
+option(AUTO_DETECT_BACKENDS "Build the PyTorch and oneDNN providers if those are installed" OFF)
 option(GENERATE_PYTHON_BINDINGS "Build the Python package infini.ops" OFF)
 option(INFINI_OPS_BUILD_TESTS "Build the C++ tests" OFF)
 option(INFINI_OPS_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
@@ -78,6 +78,9 @@ endif()
 if(NOT WITH_CPU AND NOT INFINI_OPS_ACCELERATOR)
   message(FATAL_ERROR "WITH_CPU is off and no accelerator is on, so there is nothing to build.")
 endif()
+
+# OneDnn.cmake settles it, once the OpenMP runtime is known.
+infini_ops_switch(WITH_ONEDNN "Build the oneDNN provider")
 
 infini_ops_switch(WITH_TORCH "Build the PyTorch provider")
 include("${CMAKE_CURRENT_LIST_DIR}/Torch.cmake")

@@ -151,6 +151,38 @@ def test_detection_needs_a_device_and_yields_to_options(tmp_path, device_file, o
     assert chosen in text
 
 
+def configure_with_onednn(folder, version, runtime, *options):
+    """Its oneDNN is an empty library, linked with `runtime`."""
+    header, library = folder / "oneapi/dnnl/dnnl_version.h", folder / "libdnnl.so"
+    header.parent.mkdir(parents=True)
+    major, minor = version.split(".")
+    header.write_text(f"#define DNNL_VERSION_MAJOR {major}\n#define DNNL_VERSION_MINOR {minor}\n")
+    run("g++", "-shared", "-o", library, "-Wl,--no-as-needed", f"-l{runtime}")
+    paths = [f"-DINFINI_OPS_ONEDNN_INCLUDE_DIR={folder}", f"-DINFINI_OPS_ONEDNN_LIBRARY={library}"]
+    return configure(folder, "-DCMAKE_CXX_COMPILER=g++", "-DWITH_TORCH=OFF", *paths, *options)
+
+
+@pytest.mark.parametrize(
+    ("runtime", "options", "is_built"),
+    [("gomp", [], True), ("gomp", ["-DWITH_ONEDNN=OFF"], False), ("m", [], False)],
+)
+def test_onednn_is_detected_if_it_fits(tmp_path, runtime, options, is_built):
+    detect = "-DAUTO_DETECT_BACKENDS=ON"
+    status, text = configure_with_onednn(tmp_path, "3.13", runtime, detect, *options)
+    assert status == 0, text
+    assert ("oneDNN 3.13" in text) == is_built
+
+
+@pytest.mark.parametrize(
+    ("version", "runtime", "reason"),
+    [("2.3", "gomp", "is 2.3; expected 2.6 to 3.x"), ("3.13", "m", "compiler's OpenMP runtime")],
+)
+def test_a_onednn_that_does_not_fit_is_an_error(tmp_path, version, runtime, reason):
+    status, text = configure_with_onednn(tmp_path, version, runtime, "-DWITH_ONEDNN=ON")
+    assert status != 0
+    assert reason in text
+
+
 def test_options_that_are_accepted_and_not_needed(tmp_path):
     status, text = configure(tmp_path, "-DINFINI_RT_ROOT=/nowhere", "-DWITH_LINKED=OFF")
     assert status == 0, text

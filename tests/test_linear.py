@@ -119,7 +119,7 @@ def test_activation_applies_to_c_alone_and_keeps_nan(linear, activation):
 @pytest.mark.parametrize(("n", "k"), [(33, 70), (1, 1), (4, 0)])
 def test_code_that_packs_runs_on_any_device(linear, dtype, n, k):
     """The weight's own memory is gone, or spoilt, by the time of the product."""
-    if (linear.device.platform, linear.provider) == ("cpu", "aten"):
+    if linear.device.platform == "cpu" and linear.provider != "native":
         pytest.skip("only our own kernels read the CPU's packs")
     x, weight, out = random((5, k), dtype, 1), random((n, k), dtype, 2), output((5, n), dtype)
     source = place(weight, arrays.Layout((-1, 2), (0, 1), (1, 0)))

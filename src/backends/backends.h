@@ -10,6 +10,7 @@
 namespace infini::ops {
 
 void RegisterCpu(Registry& registry);
+void RegisterOneDnn(Registry& registry);
 void RegisterCuda(Registry& registry);
 void RegisterCambricon(Registry& registry);
 void RegisterAscend(Registry& registry);

@@ -51,6 +51,14 @@ std::vector<const Provider*> Registry::ProvidersOf(std::string_view op) const {
 
 const Provider& SelectProvider(const std::vector<const Provider*>& candidates, Device::Type device,
                                const Config& config, const void* problem) {
+  if (!config.has_implementation_index()) {
+    for (const Provider* provider : candidates) {
+      if (provider->claims && provider->device == device && provider->claims(problem) &&
+          ObjectionOf(*provider, problem).empty()) {
+        return *provider;
+      }
+    }
+  }
   for (const Provider* provider : candidates) {
     const bool wanted =
         !config.has_implementation_index() || provider->index == config.implementation_index();

@@ -34,6 +34,8 @@ struct Provider {
   std::function<void(const void* problem, const Handle&)> run;
   /// Null for a provider that takes every valid call.
   std::function<Objection(const void* problem)> objection;
+  /// If set, the problems for which it goes ahead of the providers that were added before it.
+  std::function<bool(const void* problem)> claims = nullptr;
 };
 
 struct PackProblem;
@@ -46,11 +48,12 @@ class Registry {
   /// Every provider in this build.
   static const Registry& Get();
 
-  /// Of the providers that take a call, the one added first runs it.
+  /// Of the providers that take a call, the first that claims it runs it, or else the first added.
   template <class Op>
   void Add(Device::Type device, std::size_t index, std::string_view name,
            void (*run)(const ProblemOf<Op>&, const Handle&),
-           Objection (*objection)(const ProblemOf<Op>&) = nullptr) {
+           Objection (*objection)(const ProblemOf<Op>&) = nullptr,
+           bool (*claims)(const ProblemOf<Op>&) = nullptr) {
     using Problem = const ProblemOf<Op>*;
     Provider provider{Arguments<Op>::kName, device, index, name, nullptr, nullptr};
     provider.run = [run](const void* problem, const Handle& handle) {
@@ -59,6 +62,11 @@ class Registry {
     if (objection) {
       provider.objection = [objection](const void* problem) {
         return objection(*static_cast<Problem>(problem));
+      };
+    }
+    if (claims) {
+      provider.claims = [claims](const void* problem) {
+        return claims(*static_cast<Problem>(problem));
       };
     }
     if (device != Device::Type::kCpu || name != "native") {

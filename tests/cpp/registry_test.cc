@@ -26,6 +26,28 @@ TEST(SelectProvider, TakesTheFirstWithoutAnObjectionUnlessOneIsNamed) {
   EXPECT_EQ(chosen(naming_last, 1), "last");
 }
 
+TEST(SelectProvider, PrefersOneThatClaimsTheProblemAndTakesIt) {
+  constexpr Device::Type kDevice = Device::Type::kCpu;
+  const auto size_of = [](const void* problem) { return *static_cast<const int*>(problem); };
+  const auto declines_huge = [&](const void* problem) -> Objection {
+    return size_of(problem) > 99 ? "it is huge" : "";
+  };
+  const auto claims_large = [&](const void* problem) { return size_of(problem) > 9; };
+  const Provider first{"op", kDevice, 0, "first", nullptr, nullptr};
+  const Provider elsewhere{"op", Device::Type::kNvidia, 1, "other", nullptr, nullptr, claims_large};
+  const Provider last{"op", kDevice, 1, "last", nullptr, declines_huge, claims_large};
+  const auto chosen = [&](const Config& config, int size) {
+    return SelectProvider({&first, &elsewhere, &last}, kDevice, config, &size).name;
+  };
+  Config naming_first;
+  naming_first.set_implementation_index(0);
+
+  EXPECT_EQ(chosen({}, 1), "first");
+  EXPECT_EQ(chosen({}, 10), "last");
+  EXPECT_EQ(chosen({}, 100), "first");
+  EXPECT_EQ(chosen(naming_first, 10), "first");
+}
+
 TEST(Registry, LeavesAScalarOperandToTheCpu) {
   const auto run = [](const MulProblem& /*problem*/, const Handle& /*handle*/) {};
   Registry registry;
