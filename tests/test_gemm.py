@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 # (m, n, k) that take each of the CPU's paths, in one layout of b or the other.
-PATHS = [(2, 3, 4), (1, 150, 130), (7, 150, 130), (40, 70, 600), (50, 3, 80)]
+PATHS = [(2, 3, 4), (1, 150, 130), (7, 150, 130), (40, 70, 600), (64, 70, 600), (50, 3, 80)]
 
 
 def stored_transposed(matrix):
@@ -105,11 +105,15 @@ def test_both_sides_of_every_block_edge(gemm, dtype, step):
         assert_exact(gemm, 35, 70, edge + step, dtype)
         assert_exact(gemm, 35, edge + step, 520, dtype)
         assert_exact(gemm, 5, 70, edge + step, dtype)
+        assert_exact(gemm, 32, 70, edge + step, dtype)
+        assert_exact(gemm, 63, 70, edge + step, dtype)
         assert_exact(gemm, 5, edge + step, 70, dtype)
     for edge in (2052, 4104):
         assert_exact(gemm, edge + step, 20, 520, dtype)
     for edge in (16384, 32768):
         assert_exact(gemm, 2, edge + step, 70, dtype)
+    # Each thread's part is large enough to copy A.
+    assert_exact(gemm, 530 + step, 1040, 530 + step, dtype)
 
 
 @pytest.mark.big
