@@ -34,6 +34,20 @@ INFINI_OPS_SIMD_INLINE Floats WeightsOf(Words levels, int byte, const GroupScale
 
 using PanelRow = Floats[kPanelVectors];
 
+/// A block's levels, for loops that are not unrolled.
+struct BlockLevels {
+  Words steps[kBlockSteps][kPanelVectors];
+
+  template <QuantisedLayout kLayout>
+  INFINI_OPS_SIMD_INLINE explicit BlockLevels(const BlockCodes<kLayout>& codes) {
+    INFINI_OPS_UNROLL for (int j = 0; j < kPanelVectors; ++j) {
+      INFINI_OPS_UNROLL for (int step = 0; step < kBlockSteps; ++step) {
+        steps[step][j] = codes.Levels(step, j);
+      }
+    }
+  }
+};
+
 /// Calls `visit(element, its weights)` down a block.
 template <QuantisedLayout kLayout, class Visit>
 INFINI_OPS_SIMD_INLINE void ForEachWeight(const BlockLevels& levels, const PanelScales* scales,
@@ -43,8 +57,8 @@ INFINI_OPS_SIMD_INLINE void ForEachWeight(const BlockLevels& levels, const Panel
     const PanelScales own = {scales[group][0], scales[group][1]};
     for (int step = group * kGroupSteps; step < (group + 1) * kGroupSteps; ++step) {
       INFINI_OPS_UNROLL for (int byte = 0; byte < kStepSize; ++byte) {
-        const PanelRow weights = {WeightsOf<kLayout>(levels[step][0], byte, own[0]),
-                                  WeightsOf<kLayout>(levels[step][1], byte, own[1])};
+        const PanelRow weights = {WeightsOf<kLayout>(levels.steps[step][0], byte, own[0]),
+                                  WeightsOf<kLayout>(levels.steps[step][1], byte, own[1])};
         visit(step * kStepSize + byte, weights);
       }
     }
@@ -62,8 +76,8 @@ INFINI_OPS_SIMD_INLINE void DecodeBlock(const BlockLevels& levels, const PanelSc
 
 template <QuantisedLayout kLayout>
 void DecodePanel(const PanelPart& part, float* to) {
-  ForEachBlock<kLayout>(part, [&](const auto& levels, const auto* scales) INFINI_OPS_INLINE_LAMBDA {
-    DecodeBlock<kLayout>(levels, scales, to);
+  ForEachBlock<kLayout>(part, [&](auto codes, const auto* scales) INFINI_OPS_INLINE_LAMBDA {
+    DecodeBlock<kLayout>(BlockLevels(codes), scales, to);
     to += kBlockSize * kPanelColumns;
   });
 }
@@ -133,7 +147,8 @@ INFINI_OPS_SIMD_INLINE void MultiplyAsDecoded(const BlockLevels& levels, const P
 template <QuantisedLayout kLayout>
 void MultiplyFloats(const PanelPart& part, const void* records, std::int64_t rows, float* sums) {
   const auto* a = static_cast<const float*>(records);
-  ForEachBlock<kLayout>(part, [&](const auto& levels, const auto* scales) INFINI_OPS_INLINE_LAMBDA {
+  ForEachBlock<kLayout>(part, [&](auto codes, const auto* scales) INFINI_OPS_INLINE_LAMBDA {
+    const BlockLevels levels(codes);
     if (rows == 1) {
       MultiplyAsDecoded<kLayout, 1>(levels, scales, a, sums);
     } else if (rows == 2) {

@@ -6,48 +6,54 @@
 namespace infini::ops::cpu {
 namespace {
 
-template <QuantisedLayout kLayout>
-struct Int8Product {
-  static constexpr int kGroups = kLayout.block_groups();
-  using Operands = DotOperands<kLayout.largest_level(), Words>;
-  using Record = Int8Record<kGroups>;
-
+/// All that a layout means for the arithmetic once a block is decoded. Many layouts share one.
+struct Arithmetic {
+  DigitForm form;
+  int groups;
+  bool has_offsets;
+  bool has_zero;
   /// If a scale times the carrier is exact, sums that start from the carrier's bits need no
   /// conversion: one FMA takes the carrier out again and scales them.
-  static constexpr bool kRidesCarrier =
-      kIsa != Isa::kPortable &&
-      (kLayout.scaling == Scaling::kHalf || kLayout.scaling == Scaling::kTwoLevel);
+  bool rides_carrier;
 
-  static constexpr std::uint32_t kStart = kRidesCarrier ? kIntegerCarrierBits : 0;
-  static constexpr std::uint32_t kZero = kLayout.zero - Operands::kShift;
-
-  static void MakeRecords(const float* blocks, std::int64_t count, void* records) {
-    MakeInt8Records(blocks, count, kZero, kStart, static_cast<Record*>(records));
+  static constexpr Arithmetic Of(const QuantisedLayout& layout) {
+    const DigitForm form = DigitForm::For(layout.largest_level());
+    return {form, layout.block_groups(), layout.has_offsets, layout.zero != form.shift,
+            kIsa != Isa::kPortable &&
+                (layout.scaling == Scaling::kHalf || layout.scaling == Scaling::kTwoLevel)};
   }
 
+  constexpr std::uint32_t start() const { return rides_carrier ? kIntegerCarrierBits : 0; }
+};
+
+template <Arithmetic kArithmetic>
+struct BlockProduct {
+  static constexpr int kGroups = kArithmetic.groups;
+  using Record = Int8Record<kGroups>;
+  using Stored = StoredDigits<kArithmetic.form.count>;
+
   INFINI_OPS_SIMD_INLINE static Floats Scaled(Words dot, Floats scale) {
-    if constexpr (kRidesCarrier) return Fma(BitCast<Floats>(dot), scale, scale * -kIntegerCarrier);
+    if (kArithmetic.rides_carrier)
+      return Fma(BitCast<Floats>(dot), scale, scale * -kIntegerCarrier);
     return ToFloats(dot) * scale;
   }
 
-  template <int kRows>
-  INFINI_OPS_SIMD_INLINE static void AddRows(const Operands& weights, const PanelScales* scales,
+  template <int kRows, class Digits>
+  INFINI_OPS_SIMD_INLINE static void AddRows(const Digits& digits, const PanelScales* scales,
                                              const Record* rows, float* sums) {
-    constexpr int kSteps = kLayout.group / kStepSize;
+    constexpr int kSteps = kBlockSteps / kGroups;
     Floats products[kRows][kPanelVectors];
     INFINI_OPS_UNROLL for (int group = 0; group < kGroups; ++group) {
-      Words dots[kRows][kPanelVectors];
-      INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
-        INFINI_OPS_UNROLL for (Words& dot : dots[i]) {
-          dot = Splat(kZero == 0 ? kStart : rows[i].start[group]);
-        }
-      }
-      weights.template AddTo<kSteps>(dots, rows, group * kSteps);
+      const Int8Dots<kArithmetic.form, kRows, kSteps> exact(
+          digits, rows, group * kSteps, [&](int i) INFINI_OPS_INLINE_LAMBDA {
+            return kArithmetic.has_zero ? rows[i].start[group] : kArithmetic.start();
+          });
       INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
         INFINI_OPS_UNROLL for (int j = 0; j < kPanelVectors; ++j) {
           const GroupScale& own = scales[group][j];
-          Floats product = Scaled(dots[i][j], own.scale);
-          if (kLayout.has_offsets) product = Fma(own.offset, Splat(rows[i].sum[group]), product);
+          Floats product = Scaled(exact.dots[i][j], own.scale);
+          if (kArithmetic.has_offsets)
+            product = Fma(own.offset, Splat(rows[i].sum[group]), product);
           products[i][j] = group == 0 ? product : products[i][j] + product;
         }
       }
@@ -61,25 +67,52 @@ struct Int8Product {
     }
   }
 
-  static void Multiply(const PanelPart& part, const void* records, std::int64_t rows,
-                       float* __restrict sums) {
-    // More would spill the weights, and rows overlap in the processor anyway.
-    constexpr int kRows = Operands::kByPairs && kGroups > 1 ? 1 : 2;
+  /// Not inlined, so that decoding's constants leave their registers.
+  [[gnu::noinline]] static void AddAllRows(const Stored& digits, const PanelScales* scales,
+                                           const Record* rows, std::int64_t count, float* sums) {
+    const auto add = [&]<int kRows>() INFINI_OPS_INLINE_LAMBDA {
+      AddRows<kRows>(digits, scales, rows, sums);
+      rows += kRows;
+      sums += kRows * kPanelColumns;
+      count -= kRows;
+    };
+    // A second digit or group takes as many registers again.
+    if constexpr (kArithmetic.form.count * kGroups * 16 <= kRegisters) {
+      while (count >= 4) add.template operator()<4>();
+    }
+    while (count >= 2) add.template operator()<2>();
+    if (count == 1) add.template operator()<1>();
+  }
+};
+
+template <QuantisedLayout kLayout>
+struct Int8Product {
+  static constexpr Arithmetic kArithmetic = Arithmetic::Of(kLayout);
+  using Block = BlockProduct<kArithmetic>;
+  using Record = typename Block::Record;
+
+  static void MakeRecords(const float* blocks, std::int64_t count, void* records) {
+    MakeInt8Records(blocks, count, kLayout.zero - kArithmetic.form.shift, kArithmetic.start(),
+                    static_cast<Record*>(records));
+  }
+
+  /// For so few rows that storing the digits would take longer than multiplying by them.
+  template <int kRows>
+  static void MultiplyAsDecoded(const PanelPart& part, const Record* a, float* __restrict sums) {
+    ForEachBlock<kLayout>(part, [&](auto codes, const auto* scales) INFINI_OPS_INLINE_LAMBDA {
+      Block::template AddRows<kRows>(DigitsInCodes<kLayout>{codes}, scales, a, sums);
+      a += kRows;
+    });
+  }
+
+  static void Multiply(const PanelPart& part, const void* records, std::int64_t rows, float* sums) {
     const auto* a = static_cast<const Record*>(records);
-    ForEachBlock<kLayout>(part, [&](const auto& levels,
-                                    const auto* scales) INFINI_OPS_INLINE_LAMBDA {
-      const Operands weights(levels);
-      PanelScales own[kGroups];
-      INFINI_OPS_UNROLL for (int s = 0; s < kGroups * kPanelVectors; ++s) {
-        own[s / kPanelVectors][s % kPanelVectors] = scales[s / kPanelVectors][s % kPanelVectors];
-      }
-      float* to = sums;
-      const Record* const end = a + rows;
-      for (; end - a >= kRows; a += kRows, to += kRows * kPanelColumns) {
-        AddRows<kRows>(weights, own, a, to);
-      }
-      _Pragma("GCC unroll 1") for (; a < end; ++a, to += kPanelColumns)
-          AddRows<1>(weights, own, a, to);
+    if (rows == 1) return MultiplyAsDecoded<1>(part, a, sums);
+    if (rows == 2) return MultiplyAsDecoded<2>(part, a, sums);
+    ForEachBlock<kLayout>(part, [&](auto codes, const auto* scales) INFINI_OPS_INLINE_LAMBDA {
+      Block::AddAllRows(typename Block::Stored(DigitsInCodes<kLayout>{codes}), scales, a, rows,
+                        sums);
+      a += rows;
     });
   }
 };

@@ -3,9 +3,9 @@
 
 // What the driver of quantised products asks of a micro-kernel.
 //
-// A micro-kernel keeps one block of weights decoded in registers while all rows pass over it, and
-// its sums wait in L1. So decoding is shared by any number of rows, there is one kernel for all
-// of them, and a row's sums take their blocks in one order whatever else is in the call.
+// A micro-kernel decodes one block of weights, and all rows pass over it while their sums wait in
+// L1. So decoding is shared by any number of rows, and a row's sums take their blocks in one order
+// whatever else is in the call.
 
 #include <cstdint>
 

@@ -74,6 +74,18 @@ inline constexpr std::uint8_t kNonLinearLevels[16] = {1,   24,  45,  63,  79,  9
 inline constexpr std::uint8_t kFloat4Levels[16] = {12, 13, 14, 15, 16, 18, 20, 24,
                                                    12, 11, 10, 9,  8,  6,  4,  0};
 
+/// The first table's lower and upper four bits.
+inline constexpr auto kNonLinearNibbles = [] {
+  struct {
+    std::uint8_t levels[2][16];
+  } nibbles{};
+  for (int code = 0; code < 16; ++code) {
+    nibbles.levels[0][code] = kNonLinearLevels[code] % 16;
+    nibbles.levels[1][code] = kNonLinearLevels[code] / 16;
+  }
+  return nibbles;
+}();
+
 namespace layouts {
 
 using enum Scaling;

@@ -118,36 +118,47 @@ INFINI_OPS_SIMD_INLINE void ReadHeader(const std::byte* header, const GivenScale
   }
 }
 
-/// A block's levels, a byte each.
-using BlockLevels = Words[kBlockSteps][kPanelVectors];
-
+/// A block's codes where they lie. Each vector is decoded when it is asked for, so that a kernel
+/// which uses it at once needs no room for the others.
 template <QuantisedLayout kLayout>
-INFINI_OPS_SIMD_INLINE void ReadLevels(const std::byte* codes, std::int64_t stream_pitch,
-                                       BlockLevels& levels) {
-  INFINI_OPS_UNROLL for (int vector = 0; vector < kPanelVectors; ++vector) {
-    Words words[kLayout.bits];
-    INFINI_OPS_UNROLL for (int word = 0; word < kLayout.bits; ++word) {
-      words[word] = LoadItem<std::uint32_t>(
-          codes + OffsetOfCodes(kLayout, word, vector, stream_pitch, kVectorBytes), 0);
-    }
-    INFINI_OPS_UNROLL for (int step = 0; step < kBlockSteps; ++step) {
-      Words code{};
-      INFINI_OPS_UNROLL for (int width = 8; width > 0; width /= 2) {
-        if (!(kLayout.bits & width)) continue;
-        const int before = kLayout.before_plane(width);
-        const Words word = words[before + step * width / 8];
-        const int shift = step * width % 8 - before;
-        code |= (shift < 0 ? word << -shift : word >> shift) &
-                (((1U << width) - 1) << before) * 0x01010101U;
-      }
-      if (kLayout.alphabet == Alphabet::kNonLinear) code = LookUpBytes(kNonLinearLevels, code);
-      if (kLayout.alphabet == Alphabet::kFloat4) code = LookUpBytes(kFloat4Levels, code);
-      levels[step][vector] = code;
-    }
-  }
-}
+struct BlockCodes {
+  const std::byte* codes;
+  std::int64_t stream_pitch;
 
-/// Calls `visit(levels, scales of its groups)` for each block in turn.
+  /// A byte each.
+  INFINI_OPS_SIMD_INLINE Words Codes(int step, int vector) const {
+    Words code{};
+    INFINI_OPS_UNROLL for (int width = 8; width > 0; width /= 2) {
+      if (!(kLayout.bits & width)) continue;
+      const int before = kLayout.before_plane(width);
+      const Words word =
+          LoadItem<std::uint32_t>(codes + OffsetOfCodes(kLayout, before + step * width / 8, vector,
+                                                        stream_pitch, kVectorBytes),
+                                  0);
+      const int shift = step * width % 8 - before;
+      code |= (shift < 0 ? word << -shift : word >> shift) &
+              (((1U << width) - 1) << before) * 0x01010101U;
+    }
+    return code;
+  }
+
+  INFINI_OPS_SIMD_INLINE Words Levels(int step, int vector) const {
+    const Words code = Codes(step, vector);
+    if (kLayout.alphabet == Alphabet::kNonLinear) return LookUpBytes(kNonLinearLevels, code);
+    if (kLayout.alphabet == Alphabet::kFloat4) return LookUpBytes(kFloat4Levels, code);
+    return code;
+  }
+
+  /// The lower (0) or upper (1) four bits of the levels.
+  INFINI_OPS_SIMD_INLINE Words Nibbles(int nibble, int step, int vector) const {
+    if (kLayout.alphabet == Alphabet::kNonLinear) {
+      return LookUpBytes(kNonLinearNibbles.levels[nibble], Codes(step, vector));
+    }
+    return Levels(step, vector) >> 4 * nibble & 0x0f0f0f0fU;
+  }
+};
+
+/// Calls `visit(codes, scales of its groups)` for each block in turn.
 template <QuantisedLayout kLayout, class Visit>
 INFINI_OPS_SIMD_INLINE void ForEachBlock(const PanelPart& part, const Visit& visit) {
   constexpr bool kIsTwoLevel = kLayout.scaling == Scaling::kTwoLevel;
@@ -172,12 +183,15 @@ INFINI_OPS_SIMD_INLINE void ForEachBlock(const PanelPart& part, const Visit& vis
       Prefetch<2>(header, header_ahead + at);
     }
     do {
-      INFINI_OPS_UNROLL for (int stream = 0; stream < kStreams; ++stream) {
-        PrefetchElements<2, kStride>(codes, stream * pitch + ahead);
+      // Where blocks share a line, they take turns at the streams.
+      constexpr int kTurns = kStride < kCacheLineBytes ? 2 : 1;
+      auto next = reinterpret_cast<std::intptr_t>(codes) + ahead + (left & (kTurns - 1)) * pitch;
+      asm("" : "+r"(next));  // Or each stream's distance takes a second register.
+      INFINI_OPS_UNROLL for (int stream = 0; stream < kStreams; stream += kTurns) {
+        PrefetchElements<2, kStride, char>(nullptr, next + stream * pitch);
       }
-      BlockLevels levels;
-      ReadLevels<kLayout>(codes, pitch, levels);
-      visit(levels, scales + (kIsTwoLevel ? index * kLayout.block_groups() : 0));
+      visit(BlockCodes<kLayout>{codes, pitch},
+            scales + (kIsTwoLevel ? index * kLayout.block_groups() : 0));
       codes += kStride;
     } while (--left > 0 && ++index < header_blocks);
   }

@@ -35,6 +35,15 @@ INFINI_OPS_SIMD_INLINE Vector<T> Splat(T value) {
   return value - Vector<T>{};  // Unlike adding 0, this keeps -0, so it costs no arithmetic.
 }
 
+/// For a value that is read once and used often: on x86, GCC would read it again for each use.
+template <class V>
+INFINI_OPS_SIMD_INLINE V InRegister(V value) {
+#ifdef __x86_64__
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
 template <class T>
 INFINI_OPS_SIMD_INLINE Wide<T> Widen(Stored<T> stored) {
   if constexpr (std::is_same_v<T, Float16>) {
