@@ -10,7 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 # (m, n, k) that take each of the CPU's paths, in one layout of b or the other.
-PATHS = [(2, 3, 4), (1, 150, 130), (7, 150, 130), (40, 70, 600), (64, 70, 600), (50, 3, 80)]
+PATHS = [
+    (2, 3, 4),
+    (1, 150, 130),
+    (4, 70, 800),
+    (7, 150, 130),
+    (40, 70, 600),
+    (64, 70, 600),
+    (50, 3, 80),
+]
 
 
 def stored_transposed(matrix):
@@ -110,6 +118,8 @@ def test_both_sides_of_every_block_edge(gemm, dtype, step):
         assert_exact(gemm, 5, edge + step, 70, dtype)
     for edge in (2052, 4104):
         assert_exact(gemm, edge + step, 20, 520, dtype)
+    for m, n, k in [(1, 192, 192), (4, 64, 768), (3, 1000, 1152), (1, 3, 24576), (2, 70, 32768)]:
+        assert_exact(gemm, m, n + step, k + step, dtype)
     for edge in (16384, 32768):
         assert_exact(gemm, 2, edge + step, 70, dtype)
     # Each thread's part is large enough to copy A.

@@ -45,7 +45,7 @@ def test_a_row_has_the_same_bits_in_any_company(isa, dtype, kept, activation):
         return bits(out)
 
     alone = np.array([run(row, 1) for row in x])
-    for count, threads in [(2, 2), (7, 3), (18, 1), (19, 2), (70, 1), (70, 64)]:
+    for count, threads in [(2, 2), (3, 5), (7, 3), (18, 1), (19, 2), (70, 1), (70, 64)]:
         np.testing.assert_array_equal(run(x[-count:], threads), alone[-count:])
 
 

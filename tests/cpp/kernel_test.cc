@@ -65,7 +65,7 @@ void ExpectExactGemm(DataType dtype, std::size_t m, std::size_t n, std::size_t k
 TEST_P(Kernels, GemmIsExactOnSmallIntegers) {
   constexpr std::size_t kSizes[][3] = {
       {1, 1, 1},     {2, 3, 4},     {6, 64, 16},   {7, 65, 17},   {35, 33, 513}, {23, 300, 31},
-      {1, 257, 131}, {5, 263, 129}, {16, 67, 530}, {2, 19, 4099}, {70, 2, 67},
+      {1, 257, 131}, {5, 263, 129}, {16, 67, 530}, {2, 19, 4099}, {70, 2, 67},   {3, 131, 1201},
   };
   for (const DataType dtype : kFloats) {
     for (const auto& [m, n, k] : kSizes) {

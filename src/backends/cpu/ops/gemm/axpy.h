@@ -15,17 +15,19 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 inline constexpr int kPatchRows = 6;
 inline constexpr int kPatchVectors = kRegisters / 8;
 
-/// With `kWhole` false, B may end inside the patch. Prefetches the one `ahead` elements on.
+/// The patch's rows are `spread` apart. With `kWhole` false, B may end inside it. Prefetches the
+/// one `ahead` elements on.
 template <class T, bool kWhole>
 INFINI_OPS_SIMD_INLINE void AddPatch(const SliceOfK<ComputeType<T>, T>& slice, std::int64_t front,
-                                     std::int64_t left, std::int64_t ahead = 0) {
+                                     std::int64_t spread, std::int64_t left,
+                                     std::int64_t ahead = 0) {
   Wide<T> patch[kPatchRows][kPatchVectors];
   INFINI_OPS_UNROLL for (int k = 0; k < kPatchRows; ++k) {
     INFINI_OPS_UNROLL for (int j = 0; j < kPatchVectors; ++j) {
       const std::int64_t column = left + j * kLanes<T>;
       patch[k][j] = Wide<T>{};
-      if (!kWhole && (front + k >= slice.depth || column >= slice.n)) continue;
-      const T* from = slice.b.data + (front + k) * slice.b.row_stride + column;
+      if (!kWhole && (front + k * spread >= slice.depth || column >= slice.n)) continue;
+      const T* from = slice.b.data + (front + k * spread) * slice.b.row_stride + column;
       patch[k][j] = Load(from, kWhole ? kLanes<T> : slice.n - column);
       if (kWhole && j * kLanes<T> * kBytes<T> % kCacheLineBytes == 0) {
         Prefetch<2>(from, ahead * kBytes<T>);
@@ -37,7 +39,8 @@ INFINI_OPS_SIMD_INLINE void AddPatch(const SliceOfK<ComputeType<T>, T>& slice, s
     auto* sums = slice.sums.data + i * slice.sums.row_stride + left;
     Wide<T> products[kPatchVectors];
     INFINI_OPS_UNROLL for (int k = 0; k < kPatchRows; ++k) {
-      const Wide<T> factor = Splat<ComputeType<T>>(kWhole || front + k < slice.depth ? a[k] : 0);
+      const Wide<T> factor =
+          Splat<ComputeType<T>>(kWhole || front + k * spread < slice.depth ? a[k * spread] : 0);
       INFINI_OPS_UNROLL for (int j = 0; j < kPatchVectors; ++j) {
         products[j] = k == 0 ? factor * patch[k][j] : Fma(factor, patch[k][j], products[j]);
       }
@@ -53,22 +56,28 @@ void AddByPatches(const SliceOfK<ComputeType<T>, T>& shared_slice) {
   // A copy, which stores to the sums can't be suspected of changing.
   const SliceOfK<ComputeType<T>, T> slice = shared_slice;
   constexpr std::int64_t kWidth = kPatchVectors * kLanes<T>;
-  constexpr std::int64_t kAhead = 512 / kBytes<T>;
+  constexpr std::int64_t kAhead = kStreamAheadBytes / kBytes<T>;
   // The sums of NC columns stay in L2, if that leaves a page of each row of B to stream.
   const std::int64_t widest =
       std::max(L2CacheBytes() / 8 / slice.m / kBytes<ComputeType<T>>, 4096 / kBytes<T>);
   const std::int64_t nc = EvenPart(slice.n, widest, kWidth);
+  const std::int64_t patches = slice.depth / kPatchRows;
+  // With more rows, it matters more that their factors lie together.
+  const std::int64_t spread = slice.m <= kVeryFewRows ? patches : 1;
+  const std::int64_t advance = slice.m <= kVeryFewRows ? 1 : kPatchRows;
   for (std::int64_t start = 0; start < slice.n; start += nc) {
     const std::int64_t end = std::min(start + nc, slice.n);
-    const std::int64_t wrap = kPatchRows * slice.b.row_stride - (end - start);
-    for (std::int64_t front = 0; front < slice.depth; front += kPatchRows) {
+    const std::int64_t wrap = advance * slice.b.row_stride - (end - start);
+    for (std::int64_t front = 0; front < patches * advance; front += advance) {
       std::int64_t left = start;
-      if (front + kPatchRows <= slice.depth) {
-        for (; left + kWidth <= end; left += kWidth) {
-          AddPatch<T, true>(slice, front, left, kAhead + (left + kAhead < end ? 0 : wrap));
-        }
+      for (; left + kWidth <= end; left += kWidth) {
+        AddPatch<T, true>(slice, front, spread, left, kAhead + (left + kAhead < end ? 0 : wrap));
       }
-      for (; left < end; left += kWidth) AddPatch<T, false>(slice, front, left);
+      if (left < end) AddPatch<T, false>(slice, front, spread, left);
+    }
+    if (patches * kPatchRows == slice.depth) continue;
+    for (std::int64_t left = start; left < end; left += kWidth) {
+      AddPatch<T, false>(slice, patches * kPatchRows, 1, left);
     }
   }
 }

@@ -64,15 +64,19 @@ void AddDots(const DotTile<F, T>& tile) {
   }
 }
 
-/// Adds the lanes of each vector in `partial` to its element of `sums`.
+/// Adds the lanes of the first `count` vectors in `partial` to elements of `sums`, `stride` apart.
 template <class Sum>
-void AddLanes(const Vector<Sum> (&partial)[kDotColumns], Sum* sums) {
+void AddLanes(const Vector<Sum> (&partial)[kDotColumns], Sum* sums, std::int64_t stride,
+              std::int64_t count) {
   INFINI_OPS_UNROLL for (int first = 0; first < kDotColumns; first += kLanes<Sum>) {
     Vector<Sum> group[kLanes<Sum>];
     INFINI_OPS_UNROLL for (int j = 0; j < kLanes<Sum>; ++j) {
       group[j] = first + j < kDotColumns ? partial[first + j] : Vector<Sum>{};
     }
-    Store(sums + first, Load(sums + first) + SumEach(group));
+    const Vector<Sum> totals = SumEach(group);
+    INFINI_OPS_UNROLL for (int j = 0; j < kLanes<Sum>; ++j) {
+      if (first + j < kDotColumns && first + j < count) sums[(first + j) * stride] += totals[j];
+    }
   }
 }
 
@@ -84,28 +88,33 @@ void AddByDots(const SliceOfK<F, T>& slice) {
   constexpr std::int64_t kLongestChunk = 2048 / kBytes<F> * kDepthOf<F>;
   constexpr void (*kKernels[kDotRows])(const DotTile<F, T>&) = {AddDots<F, T, 1>, AddDots<F, T, 2>,
                                                                 AddDots<F, T, 3>, AddDots<F, T, 4>};
-  const auto [a, b, sums, m, n, depth] = slice;
+  const auto [a, b, sums, m, n, depth, is_first] = slice;
   const std::int64_t group_rows = EvenPart(m, kDotRows, 1);
   const std::int64_t ahead_step =
       DivideRoundingUp(kStep * kBytes<T>, DivideRoundingUp(m, group_rows));
-  const std::int64_t chunk = EvenPart(depth, kLongestChunk, kStep);
+  const bool is_one_group = m <= kDotRows;
+  const std::int64_t chunk = is_one_group ? depth : EvenPart(depth, kLongestChunk, kStep);
   const std::int64_t share = chunk / kStep * ahead_step;
 
-  for (std::int64_t left = 0; left < n; left += kDotColumns) {
-    // Past the edge, the last column again: its sums land in the padding.
+  const std::int64_t spread = DivideRoundingUp(n, kDotColumns);
+  for (std::int64_t left = 0; left < spread; ++left) {
+    // Past the edge, the last column again.
     const T* columns[kDotColumns];
-    for (int j = 0; j < kDotColumns; ++j) columns[j] = b.At(0, std::min(left + j, n - 1));
+    for (int j = 0; j < kDotColumns; ++j) columns[j] = b.At(0, std::min(left + j * spread, n - 1));
     Vector<Sum> partial[kFewRows][kDotColumns];
     for (std::int64_t front = 0; front < depth; front += chunk) {
       const std::int64_t back = std::min(front + chunk, depth);
       // The groups share the fetching of the next chunk, so that memory is never idle.
-      std::int64_t ahead = (back < depth ? back : kDotColumns * b.column_stride) * kBytes<T>;
+      std::int64_t ahead =
+          is_one_group ? kStreamAheadBytes : (back < depth ? back : b.column_stride) * kBytes<T>;
       for (std::int64_t top = 0; top < m; top += group_rows, ahead += share) {
         kKernels[std::min(group_rows, m - top) - 1](
             {a.At(top, 0), a.row_stride, columns, front, back, ahead, ahead_step, partial + top});
       }
     }
-    for (std::int64_t i = 0; i < m; ++i) AddLanes<Sum>(partial[i], sums.At(i, left));
+    int count = kDotColumns;
+    while (left + (count - 1) * spread >= n) --count;
+    for (std::int64_t i = 0; i < m; ++i) AddLanes<Sum>(partial[i], sums.At(i, left), spread, count);
   }
 }
 

@@ -7,6 +7,8 @@
 #include "backends/cpu/ops/gemm/blocked.h"
 #include "backends/cpu/ops/gemm/dot.h"
 #include "backends/cpu/ops/gemm/pack.h"
+#include "backends/cpu/ops/gemm/panels.h"
+#include "backends/cpu/ops/gemm/slabs.h"
 #include "backends/cpu/ops/gemm/small.h"
 #include "backends/cpu/threads.h"
 
@@ -98,6 +100,9 @@ void RunBestPath(const GemmProblem& problem, const FloatPanels* packed_b) {
     return RunSubproblems<DotProduct<F, T, B>>(problem, plan);
   }
   if (!plan.packed_b && b.column_stride == 1 && m <= kFewRows && !plan.is_small) {
+    if (const std::int64_t slabs = SlabCount<B>(problem); slabs > 1) {
+      return RunInSlabs<T, B>(problem, slabs, ThreadsWorthStarting(problem));
+    }
     return RunSubproblems<AxpyProduct<T, B>>(problem, plan);
   }
   if constexpr (!kIsHalf<B>) {
@@ -109,6 +114,7 @@ void RunBestPath(const GemmProblem& problem, const FloatPanels* packed_b) {
       return RunSubproblems<BlockedProduct<F, T, B, Pair>>(problem, plan);
     }
   }
+  if (packed_b && m <= kMostPanelRows) return RunSubproblems<PanelsProduct<F, T, B>>(problem, plan);
   RunSubproblems<BlockedProduct<F, T, B>>(problem, plan);
 }
 

@@ -11,8 +11,8 @@ struct BlockSize {
 };
 
 /// The blocks in which threads share `batches` outputs of size `whole`: multiples of `unit`, at
-/// most `largest`, such that the busiest thread ends soonest. K is never split, so that the order
-/// of every sum, and with it every bit, is the same for any number of threads.
+/// most `largest`, such that the busiest thread ends soonest. They take all of k, so that the
+/// order of every sum, and with it every bit, is the same for any number of threads.
 BlockSize PartitionOutput(std::int64_t batches, BlockSize whole, BlockSize unit, BlockSize largest,
                           int threads);
 
