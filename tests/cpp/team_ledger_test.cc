@@ -20,7 +20,7 @@ class TeamLedger : public testing::Test {
   Clock::duration TimeOf(int count, Clock::duration job, const Wait& wait) {
     const Clock::time_point start = now;
     for (int index = 0; index < count; ++index) {
-      const bool forks = ledger.IsWorthForking(job, now);
+      const bool forks = job >= ledger.ShortestJob(now);
       const Clock::duration time = forks ? job / 2 + wait(index) : job;
       now += time;
       if (forks) ledger.Record(job - time, now);
@@ -42,8 +42,8 @@ TEST_F(TeamLedger, ShortJobsOnABusyMachineTakeAboutTheirOneThreadTime) {
 
 TEST_F(TeamLedger, LongJobsKeepTheirThreadsMeanwhile) {
   TimeOf(100, microseconds(50), TimeSlice);
-  EXPECT_FALSE(ledger.IsWorthForking(microseconds(50), now));
-  EXPECT_TRUE(ledger.IsWorthForking(milliseconds(20), now));
+  EXPECT_GT(ledger.ShortestJob(now), microseconds(50));
+  EXPECT_LT(ledger.ShortestJob(now), milliseconds(20));
 }
 
 TEST_F(TeamLedger, ThreadsReturnOnceTheMachineIsIdle) {

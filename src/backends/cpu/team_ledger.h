@@ -20,13 +20,14 @@ class TeamLedger {
     const Clock::duration loss = std::min(-saved, kLongestWait);
     balance_ = std::min(balance_ - loss, kMostCredit);
     if (balance_.count() >= 0) return;
-    shortest_job_ = 2 * loss;
+    shortest_job_ = loss;
     next_try_ = now - kPatience * balance_;
     balance_ = {};
   }
 
-  bool IsWorthForking(std::chrono::duration<double> job, Clock::time_point now) const {
-    return now >= next_try_ || job > shortest_job_;
+  /// The shortest job that is worth forking for.
+  Clock::duration ShortestJob(Clock::time_point now) const {
+    return now < next_try_ ? shortest_job_ : Clock::duration{};
   }
 
  private:

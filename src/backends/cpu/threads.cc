@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <exception>
+#include <optional>
 
 #include "backends/cpu/float_mode.h"
 #include "backends/cpu/process.h"
@@ -32,6 +33,7 @@ thread_local int pool_size = 1;
 
 thread_local cpu::TeamLedger ledger;
 using Clock = cpu::TeamLedger::Clock;
+thread_local std::optional<Clock::duration> steady_shortest_job;
 
 // Not linked: the libgomp that PyTorch 2.5 brings lacks it, and this library would fail to load.
 const auto pause_openmp = reinterpret_cast<decltype(&omp_pause_resource_all)>(
@@ -113,10 +115,17 @@ void SetNumThreads(int count) {
 int cpu::ThreadsFor(double work, double work_per_thread, std::int64_t parts) {
   if (work < 2 * work_per_thread || parts <= 1 || omp_in_parallel()) return 1;
   const double grains = work / work_per_thread;
-  if (!ledger.IsWorthForking(grains * grain::kTime, Clock::now())) return 1;
+  if (grains * grain::kTime < steady_shortest_job.value_or(ledger.ShortestJob(Clock::now())))
+    return 1;
   const std::int64_t most = std::min<std::int64_t>(NumThreads(), parts);
   return static_cast<int>(std::min(grains, static_cast<double>(most)));
 }
+
+cpu::SteadyThreadCounts::SteadyThreadCounts() {
+  steady_shortest_job = ledger.ShortestJob(Clock::now());
+}
+
+cpu::SteadyThreadCounts::~SteadyThreadCounts() { steady_shortest_job.reset(); }
 
 void cpu::Job::RunInEvenShares(std::int64_t count, int threads) const {
   if (threads == 1 || count == 1) {

@@ -13,9 +13,20 @@
 namespace infini::ops::cpu {
 
 /// How many threads a job is worth, given its size, the least that pays for one thread, and the
-/// number of parts that it comes in.
+/// number of parts that it comes in. That least should take about `grain::kTime`: on a busy
+/// machine, the answer depends on how long the job is.
 int ThreadsFor(double work, double work_per_thread,
                std::int64_t parts = std::numeric_limits<std::int64_t>::max());
+
+/// While this lives, `ThreadsFor` keeps to its answers on this thread. So of several equal jobs,
+/// only the first can run out of scratch.
+class SteadyThreadCounts {
+ public:
+  SteadyThreadCounts();
+  ~SteadyThreadCounts();
+  SteadyThreadCounts(const SteadyThreadCounts&) = delete;
+  SteadyThreadCounts& operator=(const SteadyThreadCounts&) = delete;
+};
 
 /// A lambda that runs items `begin` to `end` on the thread with number `worker`, without its type.
 class Job {

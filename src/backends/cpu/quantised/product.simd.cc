@@ -24,27 +24,28 @@ struct Blocking {
   int threads;
 };
 
-int ThreadsWorthStartingFor(std::int64_t m, const QuantisedMatrix& b) {
-  // About five microseconds of integer work, twice the cost of starting the threads.
-  constexpr double kMultiplyAddsPerThread = 1 << 20;
+int ThreadsWorthStartingFor(std::int64_t m, const QuantisedMatrix& b,
+                            const QuantisedKernel& kernel) {
+  // About five microseconds of work, twice the cost of starting the threads.
+  const double multiply_adds_per_thread = kernel.make_records ? 1 << 20 : 1 << 18;
   // Reading a weight takes as long as this many multiply-adds.
   constexpr std::int64_t kMemoryCost = 12;
   return ThreadsFor(static_cast<double>(b.panels * kPanelColumns) *
                         static_cast<double>(b.blocks * kBlockSize) *
                         static_cast<double>(m + kMemoryCost),
-                    kMultiplyAddsPerThread);
+                    multiply_adds_per_thread);
 }
 
-Blocking BlockingFor(std::int64_t m, const QuantisedMatrix& b, std::int64_t record_bytes) {
+Blocking BlockingFor(std::int64_t m, const QuantisedMatrix& b, const QuantisedKernel& kernel) {
   // Decoding a block costs about as much as a row or two, and the rows' sums must stay in L1.
   constexpr std::int64_t kLargestMc = 64;
   constexpr std::int64_t kLargestNc = 256;
   constexpr std::int64_t kMostRecordBytes = std::int64_t{16} << 20U;
   constexpr std::int64_t kTasksPerThread = 8;
   constexpr std::int64_t kSuperblock = kSuperblockSize / kBlockSize;
-  const int threads = ThreadsWorthStartingFor(m, b);
+  const int threads = ThreadsWorthStartingFor(m, b, kernel);
   const std::int64_t mc = m <= kLargestMc ? m : EvenPart(m, kLargestMc, 2);
-  const std::int64_t block_bytes = mc * record_bytes;
+  const std::int64_t block_bytes = mc * kernel.record_bytes;
   // Every panel reads the MC×KC records again, so they stay in L2.
   const std::int64_t kc_blocks =
       EvenPart(b.blocks, std::max(L2CacheBytes() / 4 / block_bytes, kSuperblock), kSuperblock);
@@ -152,7 +153,7 @@ template <>
 void Run<kIsa>(const QuantisedProduct& product) {
   const GemmProblem& problem = product.problem;
   const std::int64_t record_bytes = product.kernel.record_bytes;
-  const Blocking blocking = BlockingFor(problem.m(), product.b, record_bytes);
+  const Blocking blocking = BlockingFor(problem.m(), product.b, product.kernel);
   const Scratch records(blocking.pass_rows * product.b.blocks * record_bytes);
   const Scratch sums(blocking.mc * blocking.nc_panels * kPanelColumns * kBytes<float>,
                      blocking.threads);

@@ -20,7 +20,7 @@ inline constexpr std::int64_t kSmallMatrixBytes = std::int64_t{64} * 1024;
 inline constexpr std::int64_t kNarrowColumns = 64;
 
 /// KC is large enough that the sums' trips to scratch are under 1% of a micro-kernel's loads. It
-/// fixes the order of summation, so it depends on the product's shape alone, and a pack's on k.
+/// fixes the order of summation, so threads have no say in it, and a pack's depends on k alone.
 template <class F>
 constexpr std::int64_t KcFor(std::int64_t k, std::int64_t largest_bytes = 2048) {
   return EvenPart(k, largest_bytes / kBytes<F> * kDepthOf<F>, kLanes<F> * kDepthOf<F>);
@@ -42,7 +42,7 @@ struct Plan {
     if (kIsHalf<B> || n > kNarrowColumns || problem.a.stride(-1) != 1) {
       return {KcFor<F>(k), nullptr, is_small, false};
     }
-    // A streams from memory, best in long runs. The block of B takes up to 256 KiB.
+    // A streams from memory, best in long runs. Up to 256 KiB of B is read meanwhile.
     return {KcFor<F>(k, n <= kNarrowColumns / 2 ? 8192 : 4096), nullptr, is_small, true};
   }
 

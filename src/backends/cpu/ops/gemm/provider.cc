@@ -1,6 +1,7 @@
 #include "backends/cpu/ops/gemm/provider.h"
 
 #include "backends/cpu/ops/gemm/float_pack.h"
+#include "backends/cpu/threads.h"
 #include "ops/convert.h"
 
 namespace infini::ops::cpu {
@@ -15,8 +16,10 @@ void RunOnActiveIsa(const GemmProblem& problem) {
     static_cast<const PackedMatrix&>(pack->MatrixAt(part.b)).Multiply(part);
   };
   if (pack->opaque.size() == 1) return multiply(problem);
-  for (std::int64_t batch = 0; batch < problem.batch_count(); ++batch)
+  const SteadyThreadCounts steady;
+  for (std::int64_t batch = 0; batch < problem.batch_count(); ++batch) {
     multiply(problem.Batch(batch));
+  }
 }
 
 detail::Pack PackWeight(const PackProblem& problem) {
