@@ -15,6 +15,8 @@ class TeamLedger {
  public:
   using Clock = std::chrono::steady_clock;
 
+  TeamLedger() noexcept = default;
+
   /// `saved` is the sum of the threads' working times, less the time from fork to join.
   void Record(Clock::duration saved, Clock::time_point now) {
     const Clock::duration loss = std::min(-saved, kLongestWait);

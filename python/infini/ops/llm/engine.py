@@ -27,7 +27,7 @@ ACTIVATIONS = ("auto", "int8", "float")
 USUAL_CACHE_BYTES = 4 << 30
 Prompt = str | Sequence[int]
 # These too give whole numbers when iterated, but not token ids in order.
-NOT_PROMPTS = bytes | bytearray | memoryview | Mapping | Set
+NOT_PROMPTS = (bytes, bytearray, memoryview, Mapping, Set)
 ParamsForEach = SamplingParams | Sequence[SamplingParams] | None
 
 

@@ -70,18 +70,16 @@ struct BlockProduct {
   /// Not inlined, so that decoding's constants leave their registers.
   [[gnu::noinline]] static void AddAllRows(const Stored& digits, const PanelScales* scales,
                                            const Record* rows, std::int64_t count, float* sums) {
-    const auto add = [&]<int kRows>() INFINI_OPS_INLINE_LAMBDA {
-      AddRows<kRows>(digits, scales, rows, sums);
-      rows += kRows;
-      sums += kRows * kPanelColumns;
-      count -= kRows;
-    };
     // A second digit or group takes as many registers again.
     if constexpr (kArithmetic.form.count * kGroups * 16 <= kRegisters) {
-      while (count >= 4) add.template operator()<4>();
+      for (; count >= 4; count -= 4, rows += 4, sums += 4 * kPanelColumns) {
+        AddRows<4>(digits, scales, rows, sums);
+      }
     }
-    while (count >= 2) add.template operator()<2>();
-    if (count == 1) add.template operator()<1>();
+    for (; count >= 2; count -= 2, rows += 2, sums += 2 * kPanelColumns) {
+      AddRows<2>(digits, scales, rows, sums);
+    }
+    if (count == 1) AddRows<1>(digits, scales, rows, sums);
   }
 };
 

@@ -47,13 +47,13 @@ template <int kGroups>
 [[gnu::noinline]] void MakeInt8Records(const float* blocks, std::int64_t count, std::uint32_t zero,
                                        std::uint32_t start, Int8Record<kGroups>* records) {
   using Ints = Vector<std::int32_t>;
-  constexpr int kCount = kLanes<float>;
+  constexpr std::int64_t kCount = kLanes<float>;
   constexpr int kVectors = kBlockSize / kCount;
   // Compared as integers, so that NaN is the largest, and reaches the scale.
   Ints magnitudes[kCount];
   INFINI_OPS_UNROLL for (int i = 0; i < kCount; ++i) {
     INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) {
-      const Ints magnitude = BitCast<Ints>(Load(blocks + i * kBlockSize + j * kCount)) & 0x7fffffff;
+      const Ints magnitude = BitCast<Ints>(Load(blocks + (i * kVectors + j) * kCount)) & 0x7fffffff;
       magnitudes[i] = j == 0 ? magnitude : Max(magnitudes[i], magnitude);
     }
   }
@@ -66,7 +66,7 @@ template <int kGroups>
   Words sums[kGroups][kCount];
   INFINI_OPS_UNROLL for (int i = 0; i < kCount; ++i) {
     INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) {
-      const auto rounded = BitCast<Words>(Fma(Load(blocks + i * kBlockSize + j * kCount),
+      const auto rounded = BitCast<Words>(Fma(Load(blocks + (i * kVectors + j) * kCount),
                                               Splat(inverses[i]), Splat(kIntegerCarrier)));
       if (i < count) StoreLowBytes(records[i].steps + j * kCount / kStepSize, rounded);
       Words& sum = sums[j * kGroups / kVectors][i];
