@@ -50,9 +50,6 @@ class FewRows {
   }
 
  private:
-  // Most caches have the heads of a token side by side. Going through every head for a run of this
-  // many keys makes as many streams of reads, which is few enough for the processor to follow.
-  static constexpr std::int64_t kRunKeys = 16;
   static constexpr float kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
   float* ScoresOf(std::int64_t row) const { return scores_ + row * kTileKeys; }

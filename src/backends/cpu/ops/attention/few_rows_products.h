@@ -2,7 +2,7 @@
 #define INFINI_OPS_BACKENDS_CPU_OPS_ATTENTION_FEW_ROWS_PRODUCTS_H_
 
 // The two products of a few rows. Keys and values are read where they lie, in whole vectors, and
-// each read asks for the same place in a row that is needed later.
+// meanwhile as many lines are asked for in the rows that are needed next.
 
 #include <algorithm>
 #include <cstdint>
@@ -22,8 +22,12 @@ inline constexpr int kKeyStepRows = kRegisters / 4;
 inline constexpr int kValueStepRows = kRegisters / 8;
 inline constexpr int kStepVectors = 4;
 
+// Most caches have the heads of a token side by side. Going through every head for a run of this
+// many keys makes as many streams of reads, which is few enough for the processor to follow.
+inline constexpr std::int64_t kRunKeys = 16;
+
 /// `count` keys or values of `size` elements, each `offset` bytes past its entry in `rows`; and
-/// those to prefetch, likewise. Both lists go on to a multiple of `kWidth`.
+/// those to prefetch, likewise. Both lists go on to `kRunKeys`.
 struct RowList {
   char* const* rows;
   std::int64_t offset;
@@ -31,6 +35,31 @@ struct RowList {
   std::int64_t later_offset;
   std::int64_t count;
   std::int64_t size;
+};
+
+/// Prefetches the later rows of a list in the order of memory, which is not that of their use.
+template <class T>
+class Lookahead {
+ public:
+  explicit Lookahead(const RowList& list)
+      : rows_(list.later),
+        begin_(list.later_offset),
+        end_(begin_ + list.size * kBytes<T>),
+        at_(begin_) {}
+
+  INFINI_OPS_SIMD_INLINE void PrefetchLine() {
+    Prefetch<2>(rows_[row_ % kRunKeys], at_);
+    if ((at_ += kCacheLineBytes) < end_) return;
+    at_ = begin_;
+    ++row_;
+  }
+
+ private:
+  char* const* rows_;
+  std::int64_t begin_;
+  std::int64_t end_;
+  std::int64_t at_;
+  std::size_t row_ = 0;
 };
 
 /// Calls `visit(i, column i)` in order. Each half of the columns is finished before the next is
@@ -53,9 +82,9 @@ INFINI_OPS_SIMD_INLINE void ForEachColumn(Floats (&square)[kWidth], const Visit&
 /// from element `first` on. With `kPairs`, a lane of that vector holds two bfloat16 values, which
 /// halves the shuffles.
 template <class T, bool kPairs, int kRows>
-INFINI_OPS_SIMD_INLINE void MultiplySquare(const RowList& keys, std::int64_t first,
-                                           const float* queries, std::int64_t pitch,
-                                           Floats (&sums)[kRows]) {
+INFINI_OPS_SIMD_INLINE void MultiplySquare(const RowList& keys, Lookahead<T>& later,
+                                           std::int64_t first, const float* queries,
+                                           std::int64_t pitch, Floats (&sums)[kRows]) {
   Floats square[kWidth];
   INFINI_OPS_UNROLL for (int key = 0; key < kWidth; ++key) {
     const T* const from = reinterpret_cast<const T*>(keys.rows[key] + keys.offset) + first;
@@ -70,12 +99,10 @@ INFINI_OPS_SIMD_INLINE void MultiplySquare(const RowList& keys, std::int64_t fir
       sums[row] = Fma(Splat(queries[row * pitch + first + i]), elements, sums[row]);
     }
   };
-  // The squares that share cache lines take turns to prefetch, which keeps the pace even.
+  // It prefetches as much as it reads, at an even pace.
   constexpr std::int64_t kSquareBytes = kPairs ? kVectorBytes : kWidth * kBytes<T>;
-  constexpr std::int64_t kTurns = std::min(kCacheLineBytes / kSquareBytes, kWidth);
-  char* const* const later = keys.later + first * kBytes<T> / kSquareBytes % kTurns;
   ForEachColumn(square, [&](std::int64_t i, Floats column) INFINI_OPS_INLINE_LAMBDA {
-    if (i % kTurns == 0) Prefetch<2>(later[i], keys.later_offset + first * kBytes<T>);
+    if (i * kSquareBytes % kCacheLineBytes == 0) later.PrefetchLine();
     if constexpr (kPairs) {
       add(2 * i, BitCast<Floats>(BitCast<Words>(column) << 16U));
       add(2 * i + 1, BitCast<Floats>(BitCast<Words>(column) & 0xffff0000U));
@@ -90,16 +117,17 @@ INFINI_OPS_SIMD_INLINE void MultiplySquare(const RowList& keys, std::int64_t fir
 template <class T, int kRows>
 void MultiplyKeys(const RowList& list, const float* queries, std::int64_t pitch, float* scores) {
   RowList keys = list;
-  for (; keys.count > 0;
-       keys.count -= kWidth, keys.rows += kWidth, keys.later += kWidth, scores += kWidth) {
+  Lookahead<T> later(list);
+  for (; keys.count > 0; keys.count -= kWidth, keys.rows += kWidth, scores += kWidth) {
     Floats sums[kRows] = {};
     std::int64_t i = 0;
     if constexpr (std::is_same_v<T, BFloat16>) {
       for (; i + 2 * kWidth <= keys.size; i += 2 * kWidth) {
-        MultiplySquare<T, true>(keys, i, queries, pitch, sums);
+        MultiplySquare<T, true>(keys, later, i, queries, pitch, sums);
       }
     }
-    for (; i < keys.size; i += kWidth) MultiplySquare<T, false>(keys, i, queries, pitch, sums);
+    for (; i < keys.size; i += kWidth)
+      MultiplySquare<T, false>(keys, later, i, queries, pitch, sums);
     INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
       Store(scores + row * kTileKeys, sums[row]);
     }
@@ -107,8 +135,9 @@ void MultiplyKeys(const RowList& list, const float* queries, std::int64_t pitch,
 }
 
 template <class T, int kRows, int kVectors>
-INFINI_OPS_SIMD_INLINE void MultiplyColumns(const RowList& values, std::int64_t column,
-                                            const float* weights, std::int64_t pitch, float* out) {
+INFINI_OPS_SIMD_INLINE void MultiplyColumns(const RowList& values, Lookahead<T>& later,
+                                            std::int64_t column, const float* weights,
+                                            std::int64_t pitch, float* out) {
   Floats sums[kRows][kVectors];
   INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
     INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) {
@@ -118,9 +147,7 @@ INFINI_OPS_SIMD_INLINE void MultiplyColumns(const RowList& values, std::int64_t 
   for (std::int64_t key = 0; key < values.count; ++key) {
     const T* const value = reinterpret_cast<const T*>(values.rows[key] + values.offset) + column;
     INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) {
-      if (j * kWidth * kBytes<T> % kCacheLineBytes == 0) {
-        Prefetch<2>(values.later[key], values.later_offset + (column + j * kWidth) * kBytes<T>);
-      }
+      if (j * kWidth * kBytes<T> % kCacheLineBytes == 0) later.PrefetchLine();
       const Floats part = LoadElements(value + j * kWidth);
       INFINI_OPS_UNROLL for (int row = 0; row < kRows; ++row) {
         sums[row][j] = Fma(Splat(weights[row * kTileKeys + key]), part, sums[row][j]);
@@ -137,12 +164,13 @@ INFINI_OPS_SIMD_INLINE void MultiplyColumns(const RowList& values, std::int64_t 
 /// `out += weights @ values`, which goes on with the chains in `out`.
 template <class T, int kRows>
 void MultiplyValues(const RowList& values, const float* weights, std::int64_t pitch, float* out) {
+  Lookahead<T> later(values);
   std::int64_t column = 0;
   for (; column + kStepVectors * kWidth <= values.size; column += kStepVectors * kWidth) {
-    MultiplyColumns<T, kRows, kStepVectors>(values, column, weights, pitch, out);
+    MultiplyColumns<T, kRows, kStepVectors>(values, later, column, weights, pitch, out);
   }
   for (; column < values.size; column += kWidth) {
-    MultiplyColumns<T, kRows, 1>(values, column, weights, pitch, out);
+    MultiplyColumns<T, kRows, 1>(values, later, column, weights, pitch, out);
   }
 }
 
