@@ -49,7 +49,8 @@ class Lookahead {
 
   INFINI_OPS_SIMD_INLINE void PrefetchLine() {
     Prefetch<2>(rows_[row_ % kRunKeys], at_);
-    if ((at_ += kCacheLineBytes) < end_) return;
+    at_ += kCacheLineBytes;
+    if (at_ < end_) return;
     at_ = begin_;
     ++row_;
   }
