@@ -41,7 +41,8 @@ def step_seconds(steps: Iterator[object]) -> list[float]:
 
 
 def race(name: str, dtype: str) -> list[str]:
-    llm = LLM(name, dtype)
+    # Every turn has the same prompt, and must compute it.
+    llm = LLM(name, dtype, enable_prefix_caching=False)
     stock = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=getattr(torch, dtype))
     size = sum(matrix.nbytes for matrix in llm.model.matrices())
     (read,) = limits.reading(Work(bytes_read=size))
