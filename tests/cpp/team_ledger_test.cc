@@ -46,9 +46,26 @@ TEST_F(TeamLedger, LongJobsKeepTheirThreadsMeanwhile) {
   EXPECT_LT(ledger.ShortestJob(now), milliseconds(20));
 }
 
-TEST_F(TeamLedger, ThreadsReturnOnceTheMachineIsIdle) {
+TEST_F(TeamLedger, ThreadsReturnSoonAfterAShortBusySpell) {
   TimeOf(100, microseconds(50), TimeSlice);
   now += milliseconds(250);
+  EXPECT_EQ(TimeOf(1000, microseconds(50), NoWait), milliseconds(25));
+}
+
+TEST_F(TeamLedger, AMachineThatStaysBusyIsTriedOnceASecond) {
+  TimeOf(40000, microseconds(50), TimeSlice);
+  int tries = 0;
+  TimeOf(100000, microseconds(50), [&](int index) {
+    ++tries;
+    return TimeSlice(index);
+  });
+  EXPECT_EQ(tries, 5);
+}
+
+TEST_F(TeamLedger, WakingTheThreadsAfterALongBusySpellDoesNotProlongIt) {
+  TimeOf(40000, microseconds(50), TimeSlice);
+  now += milliseconds(1000);
+  TimeOf(100, microseconds(50), [](int index) { return microseconds(index == 0 ? 100 : 0); });
   EXPECT_EQ(TimeOf(1000, microseconds(50), NoWait), milliseconds(25));
 }
 

@@ -23,7 +23,9 @@ class TeamLedger {
     balance_ = std::min(balance_ - loss, kMostCredit);
     if (balance_.count() >= 0) return;
     shortest_job_ = loss;
-    next_try_ = now - kPatience * balance_;
+    const Clock::duration pause = -kPatience * balance_;
+    // A shorter loss may be just the waking of threads that the last pause put to sleep.
+    next_try_ = now + (loss < kShortestTimeSlice ? pause : BackOff(pause, now));
     balance_ = {};
   }
 
@@ -33,6 +35,17 @@ class TeamLedger {
   }
 
  private:
+  /// Idle threads spin after each try, LLVM's for 200 ms, and crowd this one on a busy machine. So
+  /// while tries keep failing, pauses grow until those threads sleep through most of one.
+  Clock::duration BackOff(Clock::duration pause, Clock::time_point now) {
+    const bool is_still_busy = now < last_back_off_ + 2 * pause_;
+    pause_ = is_still_busy ? std::min(std::max(pause, 4 * pause_), kLongestPause) : pause;
+    last_back_off_ = now;
+    return pause_;
+  }
+
+  static constexpr Clock::duration kShortestTimeSlice = std::chrono::milliseconds(1);
+  static constexpr Clock::duration kLongestPause = std::chrono::seconds(1);
   /// A few time slices: a longer wait is a stopped process, and says nothing about the next.
   static constexpr Clock::duration kLongestWait = std::chrono::milliseconds(10);
   /// Enough that an idle machine's hiccups change nothing.
@@ -43,6 +56,8 @@ class TeamLedger {
   Clock::duration balance_ = kMostCredit;
   Clock::duration shortest_job_{};
   Clock::time_point next_try_;
+  Clock::duration pause_{};
+  Clock::time_point last_back_off_;
 };
 
 }  // namespace infini::ops::cpu
