@@ -16,6 +16,7 @@
 #include "infini/ops/operators/causal_softmax.h"
 #include "infini/ops/operators/copy.h"
 #include "infini/ops/operators/copy_blocks.h"
+#include "infini/ops/operators/cutlass_scaled_mm.h"
 #include "infini/ops/operators/embedding.h"
 #include "infini/ops/operators/fill.h"
 #include "infini/ops/operators/flash_attn_varlen_func.h"
@@ -25,11 +26,15 @@
 #include "infini/ops/operators/gelu.h"
 #include "infini/ops/operators/gelu_and_mul.h"
 #include "infini/ops/operators/gemm.h"
+#include "infini/ops/operators/get_cutlass_moe_mm_data.h"
 #include "infini/ops/operators/grouped_topk.h"
 #include "infini/ops/operators/layer_norm.h"
 #include "infini/ops/operators/linear.h"
 #include "infini/ops/operators/log_softmax.h"
 #include "infini/ops/operators/matmul.h"
+#include "infini/ops/operators/moe_align_block_size.h"
+#include "infini/ops/operators/moe_sum.h"
+#include "infini/ops/operators/moe_wna16_gemm.h"
 #include "infini/ops/operators/mul.h"
 #include "infini/ops/operators/paged_attention_infinilm.h"
 #include "infini/ops/operators/paged_attention_prefill_infinilm.h"
@@ -60,9 +65,10 @@ namespace infini::ops {
 
 using Operators =
     TypeList<Add, AddRmsNorm, ApplyLogitBias, ApplyMinP, ApplyPenalties, ApplyTokenBitmaskInplace,
-             Argmax, Cast, Cat, CausalSoftmax, Copy, CopyBlocks, Embedding, Fill,
+             Argmax, Cast, Cat, CausalSoftmax, Copy, CopyBlocks, CutlassScaledMm, Embedding, Fill,
              FlashAttnVarlenFunc, FlashAttnWithKvcache, FusedAddRmsNorm, FusedMoe, Gelu, GeluAndMul,
-             Gemm, GroupedTopk, LayerNorm, Linear, LogSoftmax, Matmul, Mul, PagedAttentionInfinilm,
+             Gemm, GetCutlassMoeMmData, GroupedTopk, LayerNorm, Linear, LogSoftmax, Matmul,
+             MoeAlignBlockSize, MoeSum, MoeWna16Gemm, Mul, PagedAttentionInfinilm,
              PagedAttentionPrefillInfinilm, PagedCachingInfinilm, RandomSampleInfinilm, Relu,
              ReshapeAndCache, ReshapeAndCacheFlash, RmsNorm, RotaryEmbedding,
              ScaledDotProductAttention, Sigmoid, Silu, SiluAndMul, Softcap, Softmax, Swiglu,

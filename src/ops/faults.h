@@ -19,9 +19,14 @@ enum class Fault : std::uint8_t {
   kSampledRow,
   kTemperature,
   kNanLogit,
+  kExpert,
+  kRoute,
+  kLogitIndex,
+  kLogitSetting,
+  kBlock,
 };
 
-inline constexpr std::size_t kFaultKinds = static_cast<std::size_t>(Fault::kNanLogit) + 1;
+inline constexpr std::size_t kFaultKinds = static_cast<std::size_t>(Fault::kBlock) + 1;
 using Faults = std::bitset<kFaultKinds>;
 
 /// Empty for none.

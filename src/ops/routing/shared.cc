@@ -14,6 +14,24 @@ void RequireModelType(NamedTensor argument) {
   }
 }
 
+void RequireInt32(NamedTensor argument, const Tensor::Shape& shape) {
+  RequireDtype(argument, DataType::kInt32);
+  RequireShape(argument, shape);
+}
+
+Tensor CheckExpertIds(NamedTensor argument) {
+  RequireIndices(argument);
+  const Tensor& ids = argument.tensor;
+  return {ids.data(), ids.shape(), ids.element_size() == 4 ? DataType::kInt32 : DataType::kInt64,
+          ids.device(), ids.strides()};
+}
+
+void RequireExpertOrNone(const char* name, std::int64_t id, std::int64_t experts) {
+  if (id < -1 || id >= experts) {
+    RefuseValue(name, " holds ", id, "; expected -1, or one of the ", experts, " experts");
+  }
+}
+
 RoutingProblem CheckRouting(NamedTensor input, NamedTensor weights, NamedTensor indices,
                             bool renormalize, double routed_scaling_factor) {
   RequireModelType(input);
@@ -55,8 +73,7 @@ void SetRoutingOptions(RoutingProblem& problem, const char* bias_name,
     RequireShape({"is_padding", *is_padding}, {problem.input.size(0)});
   }
   if (token_expert_indices) {
-    RequireDtype({"token_expert_indices", *token_expert_indices}, DataType::kInt32);
-    RequireShape({"token_expert_indices", *token_expert_indices}, problem.weights.shape());
+    RequireInt32({"token_expert_indices", *token_expert_indices}, problem.weights.shape());
     if (token_expert_indices->numel() > INT32_MAX) {
       RefuseValue("token_expert_indices is ", token_expert_indices->shape(),
                   "; expected fewer than 2^31 elements");

@@ -1,8 +1,9 @@
 #ifndef INFINI_OPS_OPS_ROUTING_SHARED_H_
 #define INFINI_OPS_OPS_ROUTING_SHARED_H_
 
-// What the checks of the routers share.
+// What the checks of the routers share, with those of the operators that take their routes.
 
+#include <cstdint>
 #include <optional>
 
 #include "core/checks.h"
@@ -11,6 +12,11 @@
 namespace infini::ops {
 
 void RequireModelType(NamedTensor argument);
+void RequireInt32(NamedTensor argument, const Tensor::Shape& shape);
+
+/// Takes any of `IndexTypes`, and returns it as signed: all ones is how a router writes -1.
+Tensor CheckExpertIds(NamedTensor argument);
+void RequireExpertOrNone(const char* name, std::int64_t id, std::int64_t experts);
 
 /// Routes by the input as it is, to as many experts as the outputs are wide.
 RoutingProblem CheckRouting(NamedTensor input, NamedTensor weights, NamedTensor indices,
