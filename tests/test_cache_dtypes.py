@@ -1,4 +1,4 @@
-"""Caches of another dtype than the keys and queries: only our CPU kernels take them."""
+"""Caches of another dtype than the keys and queries."""
 
 import numpy as np
 import pytest
@@ -10,14 +10,9 @@ from harness.float8 import FLOAT8, dequantized, quantized
 from harness.refusals import assert_refused
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from infini import ops
 
 ONE = np.ones(1, "float32")
 few_examples = settings(max_examples=settings.default.max_examples // 5)
-
-
-def on_our_cpu_kernels(test):
-    return pytest.mark.needs("cpu")(pytest.mark.needs("native")(test))
 
 
 class Format:
@@ -27,8 +22,11 @@ class Format:
         self.name = draw(st.sampled_from([*DTYPES, *FLOAT8]))
         self.is_fp8 = self.name in FLOAT8
         self.dtype = "uint8" if self.is_fp8 else self.name
-        count = draw(st.sampled_from([1, heads]))
-        self.scales = [np.linspace(x, 2 * x, count, dtype="float32") for x in (0.3, 0.004)]
+        counts = [draw(st.sampled_from([1, heads])) for _ in "kv"]
+        self.scales = [
+            np.linspace(x, 2 * x, count, dtype="float32")[::-1]
+            for x, count in zip((0.3, 0.004), counts, strict=True)
+        ]
         self.keywords = {
             "k_scale": self.scales[0],
             "v_scale": self.scales[1],
@@ -58,81 +56,91 @@ def draw_tokens(draw, queries, keys):
     return q, *random((2, keys, key_heads, size), dtype, 1), Format(draw, key_heads)
 
 
-@on_our_cpu_kernels
 @few_examples
-@given(data=st.data(), queries=st.sampled_from([1, 2, 40]))
-def test_a_paged_cache_is_written_and_read(isa, data, queries):
-    q, k, v, form = draw_tokens(data.draw, queries, 150)
-    place, stored = attention.placer(data.draw), form.stored(k, v)
-    (k_expected, table), (v_expected, _) = (attention.paged([x], 7) for x in stored)
+@given(data=st.data())
+def test_a_paged_cache_is_written(reshape_and_cache_flash, data):
+    _, k, v, form = draw_tokens(data.draw, 0, 30)
+    place = attention.placer(data.draw)
+    (k_expected, table), (v_expected, _) = (attention.paged([x], 7) for x in form.stored(k, v))
     caches = [place(blank(k_expected.shape, form.dtype)) for _ in "kv"]
-    slots = np.ravel_multi_index(attention.slots(table[0], 7, 0, 150), k_expected.shape[:2])
-    ops.reshape_and_cache_flash(place(k), place(v), slots, *form.keywords.values(), *caches)
-
-    out, options = output(q.shape, q.dtype), data.draw(attention.options)
-    arguments = place(q), *caches, prefix_sums([queries]), prefix_sums([150]), out, options
-    attention.varlen(ops.flash_attn_varlen_func, *arguments, block_table=table, **form.keywords)
+    slots = np.ravel_multi_index(attention.slots(table[0], 7, 0, 30), k_expected.shape[:2])
+    reshape_and_cache_flash(place(k), place(v), slots, *form.keywords.values(), *caches)
     assert_same_bits(take_result(caches[0]), k_expected)
     assert_same_bits(take_result(caches[1]), v_expected)
+
+
+@few_examples
+@given(data=st.data(), queries=st.sampled_from([1, 2, 40]))
+def test_a_paged_cache_is_read(flash_attn_varlen_func, data, queries):
+    q, k, v, form = draw_tokens(data.draw, queries, 150)
+    place, stored = attention.placer(data.draw), form.stored(k, v)
+    (k_cache, table), (v_cache, _) = (attention.paged([x], 7) for x in stored)
+    out, options = output(q.shape, q.dtype), data.draw(attention.options)
+    arguments = *map(place, (q, k_cache, v_cache)), prefix_sums([queries]), prefix_sums([150]), out
+    attention.varlen(
+        flash_attn_varlen_func, *arguments, options, block_table=table, **form.keywords
+    )
     attend(q, *form.meant(*stored), options).check(take_result(out))
 
 
-@on_our_cpu_kernels
 @few_examples
-@given(data=st.data(), new=st.sampled_from([1, 20]))
-def test_appending_converts(isa, data, new):
+@given(data=st.data(), new=st.sampled_from([1, 20]), turns=st.booleans())
+def test_appending_converts(flash_attn_with_kvcache, data, new, turns):
     q, k, v, form = draw_tokens(data.draw, new, 70)
+    tokens = {"k": k[None, -new:].copy(), "v": v[None, -new:], "cache_seqlens": 70 - new}
+    meant_q = q
+    if turns:  # By a right angle, which is exact.
+        cos, sin = np.zeros((70, 3), "float32"), np.ones((70, 3), "float32")
+        tokens |= {"rotary_cos": cos, "rotary_sin": sin}
+        meant_q, k[-new:] = (attention.rotate(x, cos[:1], sin[:1], True) for x in (q, k[-new:]))
     place, stored = attention.placer(data.draw), form.stored(k, v)
     caches = [place(x[None]) for x in stored]
     for cache in caches:
         cache[:, -new:] = 1
+    tokens |= {name: place(tokens[name]) for name in "kv"}
     out = output((1, *q.shape), q.dtype)
-    tokens = {"k": place(k[None, -new:]), "v": place(v[None, -new:]), "cache_seqlens": 70 - new}
-    attention.kvcache(ops.flash_attn_with_kvcache, q[None], *caches, out, **tokens, **form.keywords)
+    attention.kvcache(flash_attn_with_kvcache, q[None], *caches, out, **tokens, **form.keywords)
     for cache, expected in zip(caches, stored, strict=True):
         assert_same_bits(take_result(cache)[0], expected)
-    attend(q, *form.meant(*stored)).check(take_result(out)[0])
+    attend(meant_q, *form.meant(*stored)).check(take_result(out)[0])
 
 
-@on_our_cpu_kernels
+@pytest.mark.smoke
+@pytest.mark.parametrize("name", [*DTYPES, "fp8_e4m3", "fp8_e5m2"])
+@pytest.mark.parametrize("queries", [1, 9])
+def test_a_context_long_enough_to_split(flash_attn_with_kvcache, name, queries):
+    choices = iter([name, 2, 2])
+    form, q = Format(lambda _: next(choices), 2), random((queries, 4, 16), "bfloat16")
+    k, v = form.stored(*random((2, 600, 2, 16), "bfloat16", 1))
+    out = output((1, *q.shape), q.dtype)
+    attention.kvcache(flash_attn_with_kvcache, q[None], k[None], v[None], out, **form.keywords)
+    attend(q, *form.meant(k, v)).check(take_result(out)[0])
+
+
 @pytest.mark.parametrize("name", ["fp8_e4m3", "fp8_e5m2"])
-@pytest.mark.parametrize("queries", [1, 16])
-def test_every_fp8_code_as_a_value(isa, name, queries):
-    v = np.arange(256, dtype="uint8").reshape(1, 1, 1, 256)
+@pytest.mark.parametrize("queries", [1, 17])
+@pytest.mark.parametrize("step", [1, -1])
+def test_every_fp8_code_as_a_value(flash_attn_with_kvcache, name, queries, step):
+    v = np.arange(256, dtype="uint8").reshape(1, 1, 1, 256)[..., ::step]
     q, out = np.zeros((2, 1, queries, 1, 256), "float32")
-    ops.flash_attn_with_kvcache(q, v * 0, v, k_scale=ONE, v_scale=ONE, kv_cache_dtype=name, out=out)
+    flash_attn_with_kvcache(q, v * 0, v, k_scale=ONE, v_scale=ONE, kv_cache_dtype=name, out=out)
     assert_equal(out, dequantized(v, 1, name))
 
 
-def is_our_cpu_kernel(runner):
-    return (runner.device.platform, runner.provider) == ("cpu", "native")
+@pytest.mark.parametrize("size", [1, 8])
+def test_scales_of_any_shape_are_written_with(reshape_and_cache_flash, size):
+    scales = np.arange(1, 9, dtype="float32").reshape(2, 4).T
+    source, caches = random((1, 8, size), "float32"), blank((2, 1, 1, 8, size), "uint8")
+    reshape_and_cache_flash(source, source, np.array([0]), scales, scales, "fp8", *caches)
+    assert_equal(caches, quantized(source, scales.reshape(8, 1), "fp8"))
 
 
-@pytest.mark.parametrize(("dtype", "name"), [("float16", "auto"), ("uint8", "fp8")])
-def test_others_decline_to_read(flash_attn_with_kvcache, dtype, name):
-    q, cache = random((1, 1, 2, 8), "float32"), np.zeros((1, 3, 2, 8), dtype)
-    keywords = {"k_scale": ONE, "v_scale": ONE, "kv_cache_dtype": name, "out": q.copy()}
-    if is_our_cpu_kernel(flash_attn_with_kvcache):
-        flash_attn_with_kvcache(q, cache, cache, **keywords)
-        assert_equal(keywords["out"], 0)
-    else:
-        refusal = NotImplementedError, "declines: it can't read keys of another dtype"
-        assert_refused(flash_attn_with_kvcache, *refusal, q, cache, cache, **keywords)
-
-
-@pytest.mark.parametrize(
-    ("dtype", "name", "objection"),
-    [("float16", "auto", "another dtype than the keys"), ("uint8", "fp8", "for each head")],
-)
-def test_others_decline_to_write(reshape_and_cache_flash, dtype, name, objection):
-    source, caches = np.zeros((1, 2, 8), "float32"), np.ones((2, 1, 1, 2, 8), dtype)
-    arguments = source, source, np.array([0]), ONE, np.ones(2, "float32"), name, *caches
-    if is_our_cpu_kernel(reshape_and_cache_flash):
-        reshape_and_cache_flash(*arguments)
-        assert_equal(caches, 0)
-    else:
-        refusal = NotImplementedError, f"declines: ...{objection}"
-        assert_refused(reshape_and_cache_flash, *refusal, *arguments)
+def test_scales_of_any_shape_are_read_with(flash_attn_with_kvcache):
+    scales = np.arange(1, 7, dtype="float32").reshape(2, 3).T
+    q, out = np.zeros((2, 1, 1, 6, 8), "float32")
+    v = np.full(q.shape, 50, "uint8")
+    flash_attn_with_kvcache(q, v, v, k_scale=scales, v_scale=scales, kv_cache_dtype="fp8", out=out)
+    assert_equal(out, dequantized(v, scales.reshape(6, 1), "fp8"))
 
 
 def test_what_attention_refuses(flash_attn_with_kvcache):

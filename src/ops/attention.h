@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "core/dtypes.h"
 #include "infini/ops/operators/flash_attn_varlen_func.h"
@@ -81,9 +80,9 @@ struct Float8Cache {
 /// sees the keys of its sequence that are in the window around its position. One that sees none, or
 /// whose scores are all -inf, gives zeros. Slots outside a sequence's keys may hold NaN.
 ///
-/// q and out share one of `ModelTypes`, and so do k and v, unless they are `float8`. Every tensor
-/// may have any strides, and tensors that pack their sequences have stride 0 along the batch. Any
-/// size but Hk may be 0.
+/// q and out share one of `ModelTypes`, and k and v share any of them, or are `float8`. Every
+/// tensor may have any strides, and tensors that pack their sequences have stride 0 along the
+/// batch. Any size but Hk may be 0.
 struct AttentionProblem {
   Tensor q;    ///< [batch..., tokens, H, D], with any number of batch dimensions.
   Tensor k;    ///< [batch..., slots, Hk, D]; or [rows or pages, slots, Hk, D], as `layout` says.
@@ -109,10 +108,6 @@ struct AttentionProblem {
   bool empty() const {
     const bool appends = appended && appended->k.numel() + appended->v.numel() > 0;
     return out.numel() == 0 && (!lse || lse->numel() == 0) && !appends;
-  }
-
-  std::string_view only_for_the_cpu() const {
-    return k.dtype() == q.dtype() ? "" : "it can't read keys of another dtype than the queries";
   }
 };
 

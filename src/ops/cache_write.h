@@ -2,7 +2,6 @@
 #define INFINI_OPS_OPS_CACHE_WRITE_H_
 
 #include <optional>
-#include <string_view>
 
 #include "core/checks.h"
 #include "infini/ops/operators/paged_caching_infinilm.h"
@@ -36,14 +35,6 @@ struct CacheWriteProblem {
   std::optional<Float8> float8;
 
   bool empty() const { return key.source.numel() == 0 && value.source.numel() == 0; }
-
-  std::string_view only_for_the_cpu() const {
-    if (!float8 && key.cache.dtype() != key.source.dtype()) {
-      return "it can't write a cache of another dtype than the keys";
-    }
-    const bool by_head = float8 && (key.scale.numel() != 1 || value.scale.numel() != 1);
-    return by_head ? "it can't take a k_scale or v_scale for each head" : "";
-  }
 };
 
 CacheWriteProblem Check(const Arguments<PagedCachingInfinilm>& args);

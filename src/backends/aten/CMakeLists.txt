@@ -20,8 +20,8 @@ target_compile_definitions(infiniops_aten_loader PRIVATE
 # The plug-in that they load.
 infini_ops_operator_sources(operator_sources)
 add_library(infiniops_aten MODULE
-  activate.cc error_flags.cc indexing.cc kernels.cc launch.cc numbers.cc rotate.cc views.cc
-  ${operator_sources})
+  activate.cc error_flags.cc float8.cc indexing.cc kernels.cc launch.cc numbers.cc rotate.cc
+  views.cc ${operator_sources})
 get_source_file_property(built_operators providers.cc COMPILE_DEFINITIONS)
 set_source_files_properties(kernels.cc PROPERTIES COMPILE_DEFINITIONS "${built_operators}")
 # It only strings PyTorch's calls together, so more optimisation buys nothing for its time.

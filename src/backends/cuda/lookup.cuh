@@ -30,41 +30,54 @@ class Lookup {
     // In elements.
     std::int64_t in_dense;
     std::int64_t in_row;
+    std::int64_t in_scales;
   };
 
   /// The three are views of one shape, and `row` is the first of `rows`. An item is one element, or
   /// a pack of `width` if `dense` and `row` both consist of aligned ones; other rows must then too.
-  static Lookup Of(Tensor dense, Tensor row, Tensor indices, RowRange rows, int width = 1) {
-    MergeDimensions({&dense, &row, &indices});
-    if (width == 1 || !ConsistsOfPacks(dense, width) || !ConsistsOfPacks(row, width)) {
-      return {dense, row, indices, rows, false};
+  static Lookup Of(const Tensor& dense, const Tensor& row, const Tensor& indices, RowRange rows,
+                   int width = 1) {
+    const Tensor no_scales = dense.View(dense.shape(), Tensor::Strides(dense.ndim()));
+    return Of(dense, row, indices, no_scales, rows, width);
+  }
+
+  /// The same, with a fourth view. A pack has one value of it.
+  static Lookup Of(Tensor dense, Tensor row, Tensor indices, Tensor scales, RowRange rows,
+                   int width) {
+    MergeDimensions({&dense, &row, &indices, &scales});
+    if (width == 1 || !ConsistsOfPacks(dense, width) || !ConsistsOfPacks(row, width) ||
+        scales.stride(-1) != 0) {
+      return {dense, row, indices, scales, rows, false};
     }
-    return {EveryNth(dense, width), EveryNth(row, width), EveryNth(indices, width), rows, true};
+    for (Tensor* view : {&dense, &row, &indices, &scales}) *view = EveryNth(*view, width);
+    return {dense, row, indices, scales, rows, true};
   }
 
   INFINI_OPS_KERNEL_INLINE Item operator[](std::int64_t item) const {
-    std::int64_t offsets[3];
+    std::int64_t offsets[4];
     geometry_.Locate(item, offsets);
     const auto index = indices_.Read<std::int64_t>(IndexTypes{}, offsets[2]);
     if (index >= rows_.count || (index < 0 && !rows_.skips_negative)) *rows_.flag = 1;
-    return {index < rows_.count ? index : -1, offsets[0], offsets[1]};
+    return {index < rows_.count ? index : -1, offsets[0], offsets[1], offsets[3]};
   }
 
   AnyElements dense;
   AnyElements table;
+  AnyElements scales;
   std::int64_t count;
   bool in_packs;
 
  private:
-  Lookup(const Tensor& dense, const Tensor& row, const Tensor& indices, RowRange rows,
-         bool in_packs)
+  Lookup(const Tensor& dense, const Tensor& row, const Tensor& indices, const Tensor& scales,
+         RowRange rows, bool in_packs)
       : dense(dense),
         table(row),
+        scales(scales),
         count(static_cast<std::int64_t>(dense.numel())),
         in_packs(in_packs),
         indices_(indices),
         rows_(rows),
-        geometry_({&dense, &row, &indices}) {}
+        geometry_({&dense, &row, &indices, &scales}) {}
 
   static Tensor EveryNth(const Tensor& tensor, int step) {
     Tensor::Shape shape = tensor.shape();
@@ -76,7 +89,7 @@ class Lookup {
 
   AnyElements indices_;
   RowRange rows_;
-  StridedGeometry<3, 1> geometry_;
+  StridedGeometry<4, 1> geometry_;
 };
 
 /// Two sides of a call, such as its keys and its values, for one launch. Each has a `lookup`.

@@ -49,9 +49,9 @@ there. softmax_scale defaults to 1 / sqrt(D), and a positive softcap bounds the 
 A query that sees no key gives zeros. dropout_p must be 0. With return_attn_probs, softmax_lse
 [H, total_q] gets the log-sum-exp of the scores, and s_dmask is empty or absent.
 
-On the CPU, k and v may be float16, bfloat16 or float32 whatever q is; or uint8, as
-reshape_and_cache_flash wrote them with the same kv_cache_dtype, k_scale and v_scale. There, the
-bits of a query's result depend on that query and its keys and values alone, with or without
+k and v may be float16, bfloat16 or float32 whatever q is; or uint8, as reshape_and_cache_flash
+wrote them with the same kv_cache_dtype, k_scale and v_scale. On the CPU, the bits of a query's
+result depend on that query and its keys and values alone, with or without
 deterministic.)";
 
   static constexpr std::tuple kFields{

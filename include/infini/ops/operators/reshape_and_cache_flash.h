@@ -26,7 +26,7 @@ struct Arguments<ReshapeAndCacheFlash> {
 
 key and value are [T, H, D], and the caches are [blocks, P, H, D]. Token t goes to block
 slot_mapping[t] / P, at slot_mapping[t] % P, unless its slot is negative. With kv_cache_dtype
-"auto", that is a plain copy; on the CPU, it also rounds among float16, bfloat16 and float32. With
+"auto", that is a plain copy, which may also round among float16, bfloat16 and float32. With
 "fp8" or "fp8_e4m3", or "fp8_e5m2", the caches are uint8, and get each element over its scale,
 rounded and saturated. k_scale and v_scale hold 1 or H float32 values, read only for fp8.)";
 

@@ -1,4 +1,5 @@
-#include "backends/common/runtime.h"
+#include "backends/common/workspace.h"
+#include "backends/cuda/cache_elements.cuh"
 #include "backends/cuda/lookup.cuh"
 #include "backends/cuda/operators.h"
 #include "ops/cache_write.h"
@@ -11,10 +12,11 @@ struct Side {
   Lookup lookup;
   std::int64_t block_stride;
   std::int64_t slot_stride;
-  const float* scale;
 };
 
-Side SideOf(const CacheSide& side, const Tensor& slots, int width) {
+Side SideOf(const CacheWriteProblem& problem, const CacheSide& side, int width,
+            accelerator::Workspace& workspace) {
+  const Tensor& slots = problem.slots;
   const Tensor& source = side.source;
   const Tensor& cache = side.cache;
   const Tensor::Shape shape{source.size(0), cache.size(2), cache.size(3), cache.size(4)};
@@ -23,54 +25,70 @@ Side SideOf(const CacheSide& side, const Tensor& slots, int width) {
   const RowRange all_slots{Extent(cache, 0) * Extent(cache, 1),
                            ErrorFlagFor(Fault::kSlot, slots.device()),
                            /*skips_negative=*/IntTypes::Contains(slots.dtype())};
+  const Tensor scales = problem.float8 ? ScalesAsVector(side.scale, shape[1], workspace)
+                                       : source.View({shape[1]}, {0});
   const Lookup lookup = Lookup::Of(
       source.View(shape, {source.stride(0), source.stride(1), Extent(cache, 4) * step, step}),
       cache.View(shape, {0, cache.stride(2), cache.stride(3), cache.stride(4)}),
-      slots.View(shape, {slots.stride(0), 0, 0, 0}), all_slots, slots_are_aligned ? width : 1);
-  return {lookup, cache.stride(0), cache.stride(1), side.scale.data_as<const float>()};
+      slots.View(shape, {slots.stride(0), 0, 0, 0}),
+      scales.View(shape, {0, scales.stride(0), 0, 0}), all_slots, slots_are_aligned ? width : 1);
+  return {lookup, cache.stride(0), cache.stride(1)};
 }
 
+/// An encoding's `Store` writes a pack at `offset` in the cache.
 struct KeepBits {
-  INFINI_OPS_KERNEL_INLINE Identity For(const Side& /*side*/) const { return {}; }
-};
-
-struct Quantize {
-  Float8 format;
-
-  INFINI_OPS_KERNEL_INLINE auto For(const Side& side) const {
-    return [is_e4m3 = format == Float8::kE4M3, scale = *side.scale](float value) {
-      const float scaled = value / scale;
-      return static_cast<std::uint8_t>(is_e4m3
-                                           ? RoundToFloat8<Float8::kE4M3, std::uint32_t>(scaled)
-                                           : RoundToFloat8<Float8::kE5M2, std::uint32_t>(scaled));
-    };
+  template <class Bits, int kWidth>
+  INFINI_OPS_KERNEL_INLINE void Store(const Lookup& lookup, const Lookup::Item& /*item*/,
+                                      std::int64_t offset, const Pack<Bits, kWidth>& pack) const {
+    StorePack<Bits, kWidth>(lookup.table.As<Bits>() + offset, Identity{}, pack);
   }
 };
 
-template <class Cached, class Source, class Encoding>
+struct Convert {
+  Float8Codec codec;
+
+  template <class Source, int kWidth>
+  INFINI_OPS_KERNEL_INLINE void Store(const Lookup& lookup, const Lookup::Item& item,
+                                      std::int64_t offset, const Pack<Source, kWidth>& pack) const {
+    VisitTypeOnDevice(CacheTypes{}, lookup.table.dtype, [&](auto element) {
+      using Cached = decltype(element);
+      Native<Cached>* const to = lookup.table.As<Cached>() + offset;
+      if constexpr (std::is_same_v<Cached, std::uint8_t>) {
+        const float scale = lookup.scales.As<float>()[item.in_scales];
+        StorePack<Cached, kWidth>(to, [&](float x) { return codec.Encode(x / scale); }, pack);
+      } else {
+        StorePack<Cached, kWidth>(to, Identity{}, pack);
+      }
+    });
+  }
+};
+
+template <class Source, class Encoding>
 __global__ void __launch_bounds__(kBlockThreads)
     ScatterKernel(BothSides<Side> both, Divisor slots_per_block, Encoding encoding) {
   both.ForEachItem([&](const Side& side, const Lookup::Item& item) {
     std::int64_t block = item.row;
     const std::int64_t slot = slots_per_block.Split(block);
-    Cached* to = side.lookup.table.As<Cached>() + block * side.block_stride +
-                 slot * side.slot_stride + item.in_row;
+    const std::int64_t offset = block * side.block_stride + slot * side.slot_stride + item.in_row;
     const Native<Source>* from = side.lookup.dense.As<Source>() + item.in_dense;
-    constexpr int kWidth = kPackWidth<Source>;
     if (side.lookup.in_packs) {
-      StorePack<Cached, kWidth>(to, encoding.For(side), LoadPack<Source, kWidth>(from, false));
+      encoding.Store(side.lookup, item, offset, LoadPack<Source, kPackWidth<Source>>(from, false));
     } else {
-      StorePack<Cached, 1>(to, encoding.For(side), LoadPack<Source, 1>(from, false));
+      encoding.Store(side.lookup, item, offset, LoadPack<Source, 1>(from, false));
     }
   });
 }
 
-template <class Cached, class Source, class Encoding>
-void Scatter(const CacheWriteProblem& problem, Encoding encoding, void* stream) {
-  const BothSides<Side> both{{SideOf(problem.key, problem.slots, kPackWidth<Source>),
-                              SideOf(problem.value, problem.slots, kPackWidth<Source>)}};
-  Launch(ScatterKernel<Cached, Source, Encoding>, both.Blocks(), stream, both,
-         Divisor(Extent(problem.key.cache, 1)), encoding);
+template <class Types, class Encoding>
+void Scatter(const CacheWriteProblem& problem, DataType source_dtype, Encoding encoding,
+             accelerator::Workspace& workspace) {
+  VisitType(Types{}, source_dtype, [&](auto element) {
+    using Source = decltype(element);
+    const BothSides<Side> both{{SideOf(problem, problem.key, kPackWidth<Source>, workspace),
+                                SideOf(problem, problem.value, kPackWidth<Source>, workspace)}};
+    Launch(ScatterKernel<Source, Encoding>, both.Blocks(), workspace.stream(), both,
+           Divisor(Extent(problem.key.cache, 1)), encoding);
+  });
 }
 
 }  // namespace
@@ -82,16 +100,13 @@ bool NeedsFloat64(const CacheWriteProblem& /*problem*/) {
 
 template <>
 void Run(const CacheWriteProblem& problem, const Handle& handle) {
-  const accelerator::DeviceScope scope(problem.slots.device().index());
+  accelerator::Workspace workspace(problem.slots.device(), handle);
   const DataType dtype = problem.key.source.dtype();
-  if (problem.float8) {
-    return VisitType(ModelTypes{}, dtype, [&](auto element) {
-      Scatter<std::uint8_t, decltype(element)>(problem, Quantize{*problem.float8}, handle.stream());
-    });
+  if (problem.key.cache.dtype() == dtype) {
+    return Scatter<UIntTypes>(problem, UnsignedLike(dtype), KeepBits{}, workspace);
   }
-  VisitType(UIntTypes{}, UnsignedLike(dtype), [&](auto bits) {
-    Scatter<decltype(bits), decltype(bits)>(problem, KeepBits{}, handle.stream());
-  });
+  const Convert convert{problem.float8 ? Float8Codec(*problem.float8) : Float8Codec()};
+  Scatter<ModelTypes>(problem, dtype, convert, workspace);
 }
 
 }  // namespace infini::ops::cuda

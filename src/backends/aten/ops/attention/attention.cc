@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "backends/aten/float8.h"
 #include "backends/aten/indexing.h"
 #include "backends/aten/launch.h"
 #include "backends/aten/ops/attention/faults.h"
@@ -22,9 +23,14 @@ void Append(const AttentionProblem& problem, const AppendedTokens& appended) {
     k = k.to(at::kFloat, /*non_blocking=*/false, /*copy=*/true);
     Rotate(k, LookUpAngles(Read(rotary->cos), Read(rotary->sin), keys), rotary->pairing);
   }
+  at::Tensor v = Read(appended.v);
+  if (const auto& float8 = problem.float8) {
+    k = EncodeFloat8(k, float8->format, float8->k_scale);
+    v = EncodeFloat8(v, float8->format, float8->v_scale);
+  }
   const Places places = Locate(problem, sequences, keys);
   Update(problem.k, [&](at::Tensor& cache) { Put(cache, places, k); });
-  Update(problem.v, [&](at::Tensor& cache) { Put(cache, places, Read(appended.v)); });
+  Update(problem.v, [&](at::Tensor& cache) { Put(cache, places, v); });
 }
 
 /// Brings any number of batch dimensions to one.

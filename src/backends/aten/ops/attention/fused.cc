@@ -52,9 +52,9 @@ bool HasPlainSequences(const AttentionProblem& problem) {
 
 bool HasWholeHeads(const AttentionProblem& problem, const Tensor& heads) {
   const std::int64_t size = Extent(heads, -1);
-  if (heads.ndim() > 4 || heads.numel() == 0 || heads.stride(-1) != 1 ||
-      size != Extent(problem.q, -1) || size % kHalvesPerLoad != 0 || size > kLargestHead ||
-      Extent(heads, -3) > std::numeric_limits<std::int32_t>::max() ||
+  if (heads.dtype() != problem.q.dtype() || heads.ndim() > 4 || heads.numel() == 0 ||
+      heads.stride(-1) != 1 || size != Extent(problem.q, -1) || size % kHalvesPerLoad != 0 ||
+      size > kLargestHead || Extent(heads, -3) > std::numeric_limits<std::int32_t>::max() ||
       reinterpret_cast<std::uintptr_t>(heads.data()) % (2 * kHalvesPerLoad) != 0) {
     return false;
   }

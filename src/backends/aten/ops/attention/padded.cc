@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "backends/aten/float8.h"
 #include "backends/aten/indexing.h"
 #include "backends/aten/ops/attention/sequences.h"
 #include "backends/aten/rotate.h"
@@ -46,8 +47,13 @@ class Group {
     keys_ = first_key.add(CountTo(KeySpan(problem), first_key));
     const Places places = Locate(problem, sequences_, keys_);
     is_present_ = AreInside(tensors.k, places);
-    k_ = Widened(Take(tensors.k, places)).permute({0, 2, 3, 1});
-    v_ = Widened(Take(tensors.v, places)).permute({0, 2, 1, 3});
+    const auto read = [&](const at::Tensor& cache, Tensor Float8Cache::* scales) {
+      const at::Tensor heads = Take(cache, places);
+      const auto& float8 = problem.float8;
+      return float8 ? DecodeFloat8(heads, float8->format, *float8.*scales) : Widened(heads);
+    };
+    k_ = read(tensors.k, &Float8Cache::k_scale).permute({0, 2, 3, 1});
+    v_ = read(tensors.v, &Float8Cache::v_scale).permute({0, 2, 1, 3});
   }
 
   /// Writes the results of `count` queries of each sequence, from its query `first` on.

@@ -33,7 +33,7 @@ template <>
 void Run(const AttentionProblem& problem, const Handle& handle) {
   using namespace attention;
   accelerator::Workspace workspace(problem.q.device(), handle);
-  const Sequences sequences(problem);
+  const Sequences sequences(problem, workspace);
   const Tensor q =
       problem.appended ? Append(problem, *problem.appended, sequences, workspace) : problem.q;
   if (problem.layout.most_queries == 0 || q.size(-2) == 0) return;
@@ -43,7 +43,7 @@ void Run(const AttentionProblem& problem, const Handle& handle) {
     return Attend(prefill::Kernel, plan, workspace.stream());
   }
   const Plan plan(problem, sequences, q, decode::kShape, workspace);
-  VisitType(ModelTypes{}, problem.k.dtype(), [&](auto element) {
+  VisitType(CacheTypes{}, problem.k.dtype(), [&](auto element) {
     Attend(decode::Kernel<decltype(element)>, plan, workspace.stream());
   });
 }

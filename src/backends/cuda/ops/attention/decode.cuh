@@ -125,7 +125,7 @@ INFINI_OPS_KERNEL_INLINE void MultiplyKeys(const Operand& k, const BlockTask& ta
 #pragma unroll
     for (int i = 0; i < kKeysPerTeam; ++i) {
       float key[kPieceWidth];
-      pieces[i].WidenTo(key);
+      k.Widen(pieces[i], key);
 #pragma unroll
       for (int row = 0; row < kRows; ++row) {
         float sum = 0;
@@ -154,7 +154,7 @@ INFINI_OPS_KERNEL_INLINE void AddValues(const Operand& v, const BlockTask& task,
     for (int i = 0; i < kKeysPerTeam; ++i) {
       const Quad weight = teams.Key(first, i) < count ? weights[teams.Key(first, i)] : Quad{};
       float value[kPieceWidth];
-      pieces[i].WidenTo(value);
+      v.Widen(pieces[i], value);
       ForEachOfPiece(
           [&](int row, int j) { sums[row][j] = fmaf(weight.at[row], value[j], sums[row][j]); });
     }

@@ -11,13 +11,13 @@
 
 namespace infini::ops::cuda::attention {
 
-/// The block copies a head from column `first` on. Within one dtype it keeps its bits.
+/// The block copies head number `head` from column `first` on. Within one dtype it keeps its bits.
 INFINI_OPS_KERNEL_INLINE void CopyHead(const Operand& from, std::int64_t source, const Operand& to,
-                                       std::int64_t target, std::int64_t first) {
+                                       std::int64_t target, std::int64_t head, std::int64_t first) {
 #pragma unroll 1
   for (std::int64_t i = first + threadIdx.x; i < from.size; i += kBlockThreads) {
-    if (to.dtype == DataType::kFloat32) {
-      to.Write(target + i * to.step, from.ElementAt(source, i));
+    if (to.dtype != from.dtype || to.dtype == DataType::kFloat32) {
+      to.Store(target, head, i, from.ElementAt(source, i));
     } else {
       static_cast<std::uint16_t*>(to.data)[target + i * to.step] =
           static_cast<const std::uint16_t*>(from.data)[source + i * from.step];
@@ -36,17 +36,18 @@ class Rotation {
 
   /// The block copies a head, turned to `position`.
   INFINI_OPS_KERNEL_INLINE void Copy(const Operand& from, std::int64_t source, const Operand& to,
-                                     std::int64_t target, std::int64_t position) const {
+                                     std::int64_t target, std::int64_t head,
+                                     std::int64_t position) const {
 #pragma unroll 1
     for (std::int64_t pair = threadIdx.x; pair < pairs_; pair += kBlockThreads) {
       const auto places = PlacesOfPair(pairing_, pair, pairs_);
       const auto turned = RotatePair<DeviceMath<float>>(
           from.ElementAt(source, places.x), from.ElementAt(source, places.y),
           cos_.At(position, pair), sin_.At(position, pair));
-      to.Write(target + places.x * to.step, turned.x);
-      to.Write(target + places.y * to.step, turned.y);
+      to.Store(target, head, places.x, turned.x);
+      to.Store(target, head, places.y, turned.y);
     }
-    CopyHead(from, source, to, target, 2 * pairs_);
+    CopyHead(from, source, to, target, head, 2 * pairs_);
   }
 
  private:
@@ -87,13 +88,13 @@ static __global__ void __launch_bounds__(kBlockThreads)
 
     if (token < fresh.queries && head < fresh.query_heads) {
       fresh.rotation.Copy(fresh.q, offset_in(fresh.q), fresh.turned_q, offset_in(fresh.turned_q),
-                          end + token * fresh.query_step);
+                          head, end + token * fresh.query_step);
     }
     if (token < fresh.count && head < fresh.key_heads) {
       const KeyPlace place = sequences.Locate(sequence, end + token, head);
       if (place.k == kAbsent) continue;
-      fresh.rotation.Copy(fresh.k, offset_in(fresh.k), sequences.k, place.k, end + token);
-      CopyHead(fresh.v, offset_in(fresh.v), sequences.v, place.v, 0);
+      fresh.rotation.Copy(fresh.k, offset_in(fresh.k), sequences.k, place.k, head, end + token);
+      CopyHead(fresh.v, offset_in(fresh.v), sequences.v, place.v, head, 0);
     }
   }
 }

@@ -4,8 +4,10 @@
 // Tensors as the attention kernels get them.
 
 #include <cstdint>
+#include <type_traits>
 
 #include "backends/cuda/any_dtype.cuh"
+#include "backends/cuda/cache_elements.cuh"
 #include "backends/cuda/geometry.cuh"
 #include "backends/cuda/launch.cuh"
 #include "backends/cuda/pack.cuh"
@@ -77,6 +79,11 @@ struct Operand : Elements {
   std::int64_t token_stride = 0;
   /// From the last dimension to the first.
   std::int64_t batch_strides[kMostBatchRank] = {};
+  /// These three are for a cache of fp8 codes, whose elements are read without `FactorOf` their
+  /// head.
+  Float8Codec codec;
+  const float* scales = nullptr;
+  std::int64_t scale_step = 0;
 
   Operand() = default;
   explicit Operand(const Tensor& tensor)
@@ -91,6 +98,19 @@ struct Operand : Elements {
     }
   }
 
+  Operand(const Tensor& codes, Float8 format, const Tensor& its_scales,
+          accelerator::Workspace& workspace)
+      : Operand(codes) {
+    const Tensor vector = ScalesAsVector(its_scales, codes.size(-2), workspace);
+    codec = Float8Codec(format);
+    scales = vector.data_as<float>();
+    scale_step = vector.stride(0);
+  }
+
+  INFINI_OPS_KERNEL_INLINE float FactorOf(std::int64_t head) const {
+    return scales != nullptr ? scales[head * scale_step] * codec.unit() : 1;
+  }
+
   /// From the start of a sequence or a page.
   INFINI_OPS_KERNEL_INLINE std::int64_t OffsetOf(std::int64_t token, std::int64_t head) const {
     return token * token_stride + head * head_stride;
@@ -98,13 +118,37 @@ struct Operand : Elements {
 
   /// Of the head at `offset`. This and the next give zeros past its end.
   INFINI_OPS_KERNEL_INLINE float ElementAt(std::int64_t offset, std::int64_t column) const {
-    return offset != kAbsent && column < size ? FloatAt(offset + column * step) : 0;
+    if (offset == kAbsent || column >= size) return 0;
+    offset += column * step;
+    return scales != nullptr ? codec.Decode(As<std::uint8_t>()[offset])[0] : FloatAt(offset);
   }
 
   template <class T>
   INFINI_OPS_KERNEL_INLINE Piece<T> PieceAt(std::int64_t offset, std::int64_t column) const {
     if (offset == kAbsent || column >= size) return {};
     return *reinterpret_cast<const Piece<T>*>(static_cast<const T*>(data) + offset + column);
+  }
+
+  template <class T>
+  INFINI_OPS_KERNEL_INLINE void Widen(const Piece<T>& piece, float (&values)[kPieceWidth]) const {
+    if constexpr (std::is_same_v<T, std::uint8_t>) {
+#pragma unroll
+      for (int i = 0; i < kPieceWidth; i += 2) {
+        const Pack<Float16, 2> pair = codec.Decode(piece.words[i / 4] >> (i % 4 * 8));
+        values[i] = pair[0];
+        values[i + 1] = pair[1];
+      }
+    } else {
+      piece.WidenTo(values);
+    }
+  }
+
+  /// Rounds `value` into the head at `offset`, which is number `head`.
+  INFINI_OPS_KERNEL_INLINE void Store(std::int64_t offset, std::int64_t head, std::int64_t column,
+                                      float value) const {
+    offset += column * step;
+    if (scales == nullptr) return Write(offset, value);
+    As<std::uint8_t>()[offset] = codec.Encode(value / scales[head * scale_step]);
   }
 };
 

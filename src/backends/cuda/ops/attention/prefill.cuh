@@ -44,7 +44,7 @@ INFINI_OPS_KERNEL_INLINE void Stage(Tile& tile, const Operand& operand, const st
     }
     return;
   }
-  VisitTypeOnDevice(ModelTypes{}, operand.dtype, [&](auto element) {
+  VisitTypeOnDevice(CacheTypes{}, operand.dtype, [&](auto element) {
     using T = decltype(element);
     constexpr int kPiecesInRow = kSide / kPieceWidth;
     constexpr int kRowsAtOnce = kBlockThreads / kPiecesInRow;
@@ -58,7 +58,7 @@ INFINI_OPS_KERNEL_INLINE void Stage(Tile& tile, const Operand& operand, const st
 #pragma unroll
     for (int i = 0; i < kSide / kRowsAtOnce; ++i) {
       float x[kPieceWidth];
-      pieces[i].WidenTo(x);
+      operand.Widen(pieces[i], x);
       tile[row + i * kRowsAtOnce][column / 4] = {{x[0], x[1], x[2], x[3]}};
       tile[row + i * kRowsAtOnce][column / 4 + 1] = {{x[4], x[5], x[6], x[7]}};
     }

@@ -25,7 +25,7 @@ class Sequences {
   Operand k;
   Operand v;
 
-  explicit Sequences(const AttentionProblem& problem)
+  Sequences(const AttentionProblem& problem, accelerator::Workspace& workspace)
       : batch(problem.q),
         k(problem.k),
         v(problem.v),
@@ -46,6 +46,10 @@ class Sequences {
         aligns_first_query_(problem.aligns_first_query),
         bad_sequence_(ErrorFlagFor(Fault::kSequence, problem.q.device())),
         bad_page_(ErrorFlagFor(Fault::kPage, problem.q.device())) {
+    if (const auto& float8 = problem.float8) {
+      k = Operand(problem.k, float8->format, float8->k_scale, workspace);
+      v = Operand(problem.v, float8->format, float8->v_scale, workspace);
+    }
     if (!problem.appended) return;
     appended_ = Extent(problem.appended->k, 1);
     last_end_ -= appended_;

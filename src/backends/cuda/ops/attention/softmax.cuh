@@ -41,7 +41,8 @@ class RunningSoftmax {
 #pragma unroll 1
     for (int key = lane(); key < count; key += kLanes) {
       float& value = product_at(row(), key);
-      value = task.k_offsets[key] == kAbsent ? kHidden : Score(plan, value, first + key);
+      value = task.k_offsets[key] == kAbsent ? kHidden
+                                             : Score(plan, value * task.score_scale, first + key);
       maximum = fmaxf(maximum, value);
     }
     maximum = GroupReduce(maximum, Greatest{}, kLanes);
@@ -71,10 +72,9 @@ class RunningSoftmax {
   INFINI_OPS_KERNEL_INLINE static int row() { return threadIdx.x / kLanes; }
   INFINI_OPS_KERNEL_INLINE static int lane() { return threadIdx.x % kLanes; }
 
-  /// A hidden key stays hidden even if its product is NaN.
-  INFINI_OPS_KERNEL_INLINE float Score(const Plan& plan, float product, std::int64_t key) const {
+  /// A hidden key stays hidden even if its score is NaN.
+  INFINI_OPS_KERNEL_INLINE float Score(const Plan& plan, float score, std::int64_t key) const {
     if (!Sees(plan.window, position_, key)) return kHidden;
-    float score = product * plan.scale;
     if (plan.softcap > 0) score = plan.softcap * tanhf(score / plan.softcap);
     if (plan.slopes.given) score += AlibiBias(slope_, static_cast<float>(key - position_));
     if (plan.mask.data == nullptr) return score;

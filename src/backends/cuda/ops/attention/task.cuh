@@ -21,6 +21,9 @@ struct Task {
   std::int64_t split;
   KeyRange keys;
   int rows;
+  /// The call's scale, and those of an fp8 cache.
+  float score_scale;
+  float value_scale;
 
   std::int64_t q_offsets[kRows];
   std::int64_t mask_offsets[kRows];
@@ -70,7 +73,7 @@ struct Task {
   /// One thread calls it for each row that there is.
   INFINI_OPS_KERNEL_INLINE void EndRow(const Plan& plan, int row, float maximum, float sum) {
     const Query query = QueryOf(plan, row);
-    factors[row] = sum == 0 ? 0 : 1 / sum;
+    factors[row] = sum == 0 ? 0 : value_scale / sum;
     if (plan.splits > 1) {
       const std::int64_t offset = plan.PartialOffset(sequence, query, split);
       result_offsets[row] = offset + Plan::kTotals;
@@ -131,6 +134,8 @@ struct Task {
     rows = rows_left > 0 ? static_cast<int>(Least(rows_left, kRows)) : 0;
     if (rows == 0) return;
 
+    score_scale = plan.scale * plan.sequences.k.FactorOf(key_head);
+    value_scale = plan.sequences.v.FactorOf(key_head);
     const KeyRange seen =
         VisibleKeys(plan.window, sequence.keys, sequence.first_position + QueryOf(plan, 0).token,
                     sequence.first_position + QueryOf(plan, rows - 1).token);
