@@ -70,6 +70,17 @@ struct Teams {
       pieces[i] = cache.PieceAt<T>(offsets[Key(first, i)], column());
     }
   }
+
+  /// Registers hold only one step, so this keeps memory busy with the next while a block computes.
+  /// Each lane asks for what eight lanes will load, which in halves is one line. A step of float32
+  /// has twice the bytes in flight already, and no register to spare.
+  template <class T>
+  INFINI_OPS_KERNEL_INLINE void Prefetch(const Operand& cache, const std::int64_t* offsets,
+                                         int first) const {
+    if (sizeof(T) > 2 || first >= kKeys) return;
+    const int i = member() % kKeysPerTeam;
+    cache.Prefetch<T>(offsets[Key(first, i)], (member() - i) * kPieceWidth);
+  }
 };
 
 INFINI_OPS_KERNEL_INLINE Quad operator+(Quad a, const Quad& b) {
@@ -121,6 +132,7 @@ INFINI_OPS_KERNEL_INLINE void MultiplyKeys(const Operand& k, const BlockTask& ta
   for (int first = 0; first < count; first += teams.step()) {
     Piece<T> pieces[kKeysPerTeam];
     teams.Load(k, task.k_offsets, first, pieces);
+    teams.Prefetch<T>(k, task.k_offsets, first + teams.step());
     Quad products[kKeysPerTeam];
 #pragma unroll
     for (int i = 0; i < kKeysPerTeam; ++i) {
@@ -150,6 +162,7 @@ INFINI_OPS_KERNEL_INLINE void AddValues(const Operand& v, const BlockTask& task,
   for (int first = 0; first < count; first += teams.step()) {
     Piece<T> pieces[kKeysPerTeam];
     teams.Load(v, task.v_offsets, first, pieces);
+    teams.Prefetch<T>(v, task.v_offsets, first + teams.step());
 #pragma unroll
     for (int i = 0; i < kKeysPerTeam; ++i) {
       const Quad weight = teams.Key(first, i) < count ? weights[teams.Key(first, i)] : Quad{};
@@ -184,6 +197,7 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
     const int count = task.LocateKeys(plan, first);
     __syncthreads();
     MultiplyKeys<T>(plan.sequences.k, task, count, queries, scores);
+    Teams(plan.sequences.v.size).Prefetch<T>(plan.sequences.v, task.v_offsets, 0);
     __syncthreads();
     softmax.Weigh(plan, task, first, count,
                   [](int row, int key) -> float& { return scores[key].at[row]; });

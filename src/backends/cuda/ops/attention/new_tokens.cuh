@@ -71,8 +71,9 @@ struct NewTokens {
   std::int64_t query_step = 0;
 };
 
-/// A block takes one head of one token, of each operand that has it.
-static __global__ void __launch_bounds__(kBlockThreads)
+/// A block takes one head of one token, of each operand that has it. Without the second bound,
+/// the compiler spills registers to fit more blocks.
+static __global__ void __launch_bounds__(kBlockThreads, 1)
     AppendKernel(Sequences sequences, NewTokens fresh, Divisor heads, Divisor tokens,
                  std::int64_t blocks) {
   for (std::int64_t block = blockIdx.x; block < blocks; block += gridDim.x) {

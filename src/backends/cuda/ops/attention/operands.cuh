@@ -129,6 +129,16 @@ struct Operand : Elements {
     return *reinterpret_cast<const Piece<T>*>(static_cast<const T*>(data) + offset + column);
   }
 
+  /// Starts to bring that element's line of memory into L2, where the device can.
+  template <class T>
+  INFINI_OPS_KERNEL_INLINE void Prefetch([[maybe_unused]] std::int64_t offset,
+                                         [[maybe_unused]] std::int64_t column) const {
+#if defined(INFINI_OPS_HAS_NVIDIA_EXTENSIONS) && defined(__CUDA_ARCH__)
+    if (offset == kAbsent || column >= size) return;
+    asm volatile("prefetch.L2 [%0];" ::"l"(static_cast<const T*>(data) + offset + column));
+#endif
+  }
+
   template <class T>
   INFINI_OPS_KERNEL_INLINE void Widen(const Piece<T>& piece, float (&values)[kPieceWidth]) const {
     if constexpr (std::is_same_v<T, std::uint8_t>) {
