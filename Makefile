@@ -125,9 +125,16 @@ check-old-cpu: build-tests
 check-builds: build-tests .venv/dev.installed
 	python3 -m pytest -q --devices cpu -m builds
 
+# cuDNN's front end is headers, which need none of its package's dependencies. PyTorch brings cuDNN.
+build/cudnn-frontend:
+	python3 -m pip install --quiet --no-deps --target $@ nvidia-cudnn-frontend==1.35.1
+packages = $$(python3 -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+cudnn = -DWITH_CUDNN=ON "-DCMAKE_PREFIX_PATH=$(CURDIR)/build/cudnn-frontend;$(packages)/nvidia/cudnn"
+
 check-nvcc: export NVCC_APPEND_FLAGS := -Xptxas=--warn-on-spills,--warning-as-error
-check-nvcc: .venv/build.installed .venv/dev.installed
-	$(call build,nvidia,build/nvidia,-DCMAKE_CUDA_ARCHITECTURES=90-real)
+check-nvcc: .venv/build.installed .venv/dev.installed | build/cudnn-frontend
+	$(call build,nvidia,build/nvidia,-DCMAKE_CUDA_ARCHITECTURES=90-real $(cudnn) \
+	  -DINFINI_OPS_BUILD_CUDNN_TESTS=ON)
 	CUDA_VISIBLE_DEVICES= PYTHONPATH=build/nvidia/python python3 -m pytest -q tests/without_gpu.py
 
 # Conda's PyTorch brings another OpenMP runtime and another libstdc++.
@@ -138,31 +145,37 @@ check-conda: build-tests
 	PYTHONPATH=build/cpu/python build/conda/bin/python tests/import_order.py torch
 	PYTHONPATH=build/cpu/python build/conda/bin/python tests/import_order.py infini.ops
 
-# On an NVIDIA GPU. It needs no network if python3 has the packages already.
+# On an NVIDIA GPU. It needs no network if python3 has the packages, and build/ the front end.
 
 ON_GPU := PYTHONPATH=build/nvidia/python
 
-gpu: gpu-test gpu-sanitize gpu-racecheck gpu-synccheck gpu-bench
+gpu: gpu-test gpu-sanitize gpu-racecheck gpu-synccheck gpu-cudnn gpu-bench
 
-gpu-build:
+gpu-build: | build/cudnn-frontend
 	python3 -c 'import hypothesis, ml_dtypes, mpmath, nanobind, onnx, pytest, torch' 2>/dev/null \
 	  || $(MAKE) .venv/build.installed .venv/dev.installed
-	$(call build,nvidia,build/nvidia,-DCMAKE_CUDA_ARCHITECTURES=native -DWITH_TORCH=ON)
+	$(call build,nvidia,build/nvidia,-DCMAKE_CUDA_ARCHITECTURES=native -DWITH_TORCH=ON $(cudnn))
 
 gpu-test: gpu-build
 	$(ON_GPU) python3 -m pytest -q --devices nvidia -m 'not builds'
 
 # Each tensor gets an allocation of its own, so that a stray access lands outside it.
+memcheck = $(ON_GPU) PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --error-exitcode 1 \
+             python3 -m pytest -q --devices nvidia
+
 gpu-sanitize: gpu-build
-	$(ON_GPU) PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --error-exitcode 1 \
-	  python3 -m pytest -q --devices nvidia --providers native cublas cublaslt -m 'not big and not builds' \
+	$(memcheck) --providers native cublas cublaslt -m 'not big and not builds' \
 	  --ignore-glob='tests/test_torch_*' --ignore=tests/test_nvidia.py --ignore=tests/test_package.py
 
 # What a stand-in can't show: races in shared memory, and barriers that only some threads reach.
 gpu-racecheck gpu-synccheck: gpu-%: gpu-build
 	$(ON_GPU) compute-sanitizer --tool $* --error-exitcode 1 python3 -m pytest -q \
-	  tests/test_attention_*.py tests/test_norm.py tests/test_sampling.py tests/test_softmax.py \
 	  --devices nvidia --providers native -m smoke
+
+gpu-cudnn: gpu-build
+	$(ON_GPU) python3 -m pytest -q tests/test_attention_prompts.py tests/test_nvidia.py -k cudnn \
+	  --devices nvidia --providers cudnn
+	$(memcheck) --providers cudnn -- tests/test_attention_prompts.py
 
 gpu-bench: gpu-build
 	$(ON_GPU) python3 bench/gpu.py

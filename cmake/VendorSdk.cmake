@@ -24,6 +24,18 @@ function(infini_ops_find_sdk)
   set(INFINI_OPS_SDK "${root}" PARENT_SCOPE)
 endfunction()
 
+# infini_ops_find_cuda(): the same for NVIDIA's toolkit.
+macro(infini_ops_find_cuda)
+  find_program(nvcc_on_path nvcc NO_CACHE)
+  set(default_root /usr/local/cuda)
+  if(nvcc_on_path)
+    file(REAL_PATH "${nvcc_on_path}" nvcc_on_path)
+    cmake_path(SET default_root NORMALIZE "${nvcc_on_path}/../..")
+  endif()
+  infini_ops_find_sdk(VARIABLES CUDAToolkit_ROOT CUDA_HOME CUDA_PATH
+    DEFAULT "${default_root}" HEADER include/cublasLt.h)
+endmacro()
+
 # infini_ops_link_sdk(NAMES libraries... PATHS folders...): the library links with each of them.
 function(infini_ops_link_sdk)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "NAMES;PATHS")

@@ -4,6 +4,7 @@ import pathlib
 import subprocess
 
 import pytest
+from harness import programs
 from infini import ops
 
 PROGRAM = pathlib.Path(ops.__file__).parents[3] / "infiniops_tests"
@@ -28,3 +29,10 @@ def test_cpp(name):
     output = subprocess.run([PROGRAM, f"--gtest_filter={name}"], capture_output=True, text=True)
     assert output.returncode == 0, output.stdout + output.stderr
     assert "[  PASSED  ] 1 test." in output.stdout
+
+
+@pytest.mark.needs("nvidia")
+@pytest.mark.needs("standin")
+def test_what_surrounds_cudnn():
+    output = programs.run(PROGRAM.with_name("infiniops_cudnn_tests")).stdout
+    assert "[       OK ] CudnnGuards." in output

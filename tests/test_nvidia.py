@@ -213,3 +213,28 @@ def test_a_product_past_2_to_the_31(gemm):
     for rows in (slice(0, 8), slice(65532, None)):
         expected = a[rows].cpu().float() @ b.cpu().float() + c[rows].cpu()
         assert torch.equal(y[rows].cpu().float(), expected)
+
+
+CAPTURED_PROMPTS = """
+import torch
+from infini import ops
+q, k, v = torch.randn(3, 256, 2, 64, device="cuda", dtype=torch.float16)
+starts, (out, expected) = torch.zeros(4, dtype=torch.int32, device="cuda"), torch.zeros(2, *q.shape).to(q)
+def attend(out, index):
+    ops.flash_attn_varlen_func(q, k, v, starts, starts, 200, 200, out, implementation_index=index)
+graph = torch.cuda.CUDAGraph()
+with torch.cuda.graph(graph):
+    attend(out, 2)
+ops.FlashAttnVarlenFunc.clear_cache()
+for ends in ([0, 200, 200, 256], [0, 1, 30, 99], [0, 0, 0, 0]):
+    starts.copy_(torch.tensor(ends))
+    graph.replay()
+    attend(expected, 0)
+    torch.testing.assert_close(out, expected, rtol=0, atol=2**-9 * v.abs().max().item())
+assert not torch.equal(out, expected), "the shared kernel did all the work"
+"""
+
+
+@pytest.mark.needs("cudnn")
+def test_cudnn_is_planned_in_a_capture_and_replayed_with_new_lengths():
+    subprocess.run([sys.executable, "-c", CAPTURED_PROMPTS], check=True, timeout=300)

@@ -12,6 +12,7 @@ namespace infini::ops {
 void RegisterCpu(Registry& registry);
 void RegisterOneDnn(Registry& registry);
 void RegisterCuda(Registry& registry);
+void RegisterCudnn(Registry& registry);
 void RegisterCambricon(Registry& registry);
 void RegisterAscend(Registry& registry);
 void RegisterAten(Registry& registry);

@@ -12,7 +12,7 @@ from harness import devices, limits
 # Stands for an operator that no chosen device and provider has.
 ABSENT = object()
 # These take only the calls that they exist for, so they run only where a test names them.
-SPECIAL_PROVIDERS = ("cublaslt_gelu",)
+SPECIAL_PROVIDERS = ("cublaslt_gelu", "cudnn")
 
 
 def flagged(cause):

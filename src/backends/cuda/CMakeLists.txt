@@ -22,3 +22,7 @@ infini_ops_register(RegisterCuda infiniops_cuda)
 infini_ops_compile_device_code(infiniops_cuda_kernels
   COMMAND ${device_compiler} "-I${INFINI_OPS_SDK}/include" -D${vendor}
   SOURCES copy.cu ${device_sources})
+
+if(WITH_CUDNN OR (INFINI_OPS_BUILD_CUDNN_TESTS AND INFINI_OPS_ACCELERATOR STREQUAL "nvidia"))
+  add_subdirectory(cudnn)
+endif()

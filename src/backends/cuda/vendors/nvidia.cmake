@@ -1,11 +1,4 @@
-find_program(nvcc_on_path nvcc NO_CACHE)
-set(default_root /usr/local/cuda)
-if(nvcc_on_path)
-  file(REAL_PATH "${nvcc_on_path}" nvcc_on_path)
-  cmake_path(SET default_root NORMALIZE "${nvcc_on_path}/../..")
-endif()
-infini_ops_find_sdk(VARIABLES CUDAToolkit_ROOT CUDA_HOME CUDA_PATH
-  DEFAULT "${default_root}" HEADER include/cublasLt.h)
+infini_ops_find_cuda()
 infini_ops_link_sdk(NAMES cudart cublas cublasLt PATHS "${INFINI_OPS_SDK}/lib64" "${INFINI_OPS_SDK}/lib")
 
 set(device_compiler "${INFINI_OPS_SDK}/bin/nvcc" -Xcompiler=-fPIC,-fvisibility=hidden -fmad=false)

@@ -11,6 +11,12 @@ namespace infini::ops::cuda {
 namespace attention {
 namespace {
 
+__global__ void __launch_bounds__(kBlockThreads)
+    PrefillKernel(Plan plan, std::int64_t first_block) {
+  __shared__ prefill::BlockTask task;
+  if (task.Begin(plan, first_block + blockIdx.x)) prefill::Attend(plan, task);
+}
+
 void Attend(void (*kernel)(Plan, std::int64_t), const Plan& plan, void* stream) {
   // A block takes one task.
   constexpr std::int64_t kBlocksAtOnce = kMostGridThreads / kBlockThreads;
@@ -40,7 +46,7 @@ void Run(const AttentionProblem& problem, const Handle& handle) {
 
   if (!decode::Takes(problem, sequences)) {
     const Plan plan(problem, sequences, q, prefill::kShape, workspace);
-    return Attend(prefill::Kernel, plan, workspace.stream());
+    return Attend(PrefillKernel, plan, workspace.stream());
   }
   const Plan plan(problem, sequences, q, decode::kShape, workspace);
   VisitType(CacheTypes{}, problem.k.dtype(), [&](auto element) {

@@ -116,13 +116,11 @@ INFINI_OPS_KERNEL_INLINE void AddValues(const float* factors, const Tile& weight
   }
 }
 
-static __global__ void __launch_bounds__(kBlockThreads)
-    Kernel(Plan plan, std::int64_t first_block) {
-  __shared__ BlockTask task;
+/// The whole block calls it, with a task that has begun.
+INFINI_OPS_KERNEL_INLINE void Attend(const Plan& plan, BlockTask& task) {
   __shared__ Tile left;   // Queries, then scores and weights.
   __shared__ Tile right;  // Keys, then values, and at the end results.
 
-  if (!task.Begin(plan, first_block + blockIdx.x)) return;
   const bool has_rows = FirstOwnRow() < task.rows;
   const int panels = task.first_column + kSide < plan.out.size ? kPanels : 1;
   RunningSoftmax<kSide> softmax(plan, task);

@@ -71,19 +71,21 @@ class Sequences {
     return {index, has_row ? row : 0, queries.begin, count, keys, first_position};
   }
 
+  /// Of one of the sequence's keys, in a paged cache. It is -1 if it is out of range.
+  INFINI_OPS_KERNEL_INLINE std::int64_t PageOf(const Sequence& sequence, std::int64_t key) const {
+    page_size_.Split(key);
+    const std::int64_t page = pages_.IndexAt(sequence.index, key);
+    if (IsWithin(page, 0, rows_ - 1)) return page;
+    *bad_page_ = 1;
+    return -1;
+  }
+
   /// Of one of the sequence's keys. It is absent if its page is out of range.
   INFINI_OPS_KERNEL_INLINE KeyPlace Locate(const Sequence& sequence, std::int64_t key,
                                            std::int64_t head) const {
-    std::int64_t row = sequence.key_row;
-    std::int64_t slot = key;
-    if (pages_.given) {
-      slot = page_size_.Split(key);
-      row = pages_.IndexAt(sequence.index, key);
-      if (!IsWithin(row, 0, rows_ - 1)) {
-        *bad_page_ = 1;
-        return {kAbsent, kAbsent};
-      }
-    }
+    const std::int64_t row = pages_.given ? PageOf(sequence, key) : sequence.key_row;
+    if (row < 0) return {kAbsent, kAbsent};
+    const std::int64_t slot = pages_.given ? page_size_.Split(key) : key;
     return {batch.OffsetOf(k, row) + k.OffsetOf(slot, head),
             batch.OffsetOf(v, row) + v.OffsetOf(slot, head)};
   }
