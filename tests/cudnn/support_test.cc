@@ -88,7 +88,7 @@ TEST_P(CudnnSupport, LargeBatchesAndLongContexts) {
 TEST_P(CudnnSupport, ItRefusesWhatWeDecline) {
   EXPECT_NE(ObjectionTo(ShapeOf(Call{.page_size = 12}.Packed())).find("power of 2"),
             std::string::npos);
-  EXPECT_NE(ObjectionTo(ShapeOf(Call{.size = 1024}.Packed())), "");
+  EXPECT_NE(ObjectionTo(ShapeOf(Call{.size = 100}.HeadByHead())), "");
 }
 
 }  // namespace

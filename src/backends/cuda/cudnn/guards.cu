@@ -112,7 +112,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   const std::int64_t start = plan.OffsetOf(plan.out, sequence, {0, 0});
   const unsigned infinity = plan.out.dtype == DataType::kFloat16 ? 0x7c00 : 0x7f80;
   bool has_nan = false;
-  for (std::int64_t item = first; item < count; item += blocks_each * kBlockThreads) {
+  for (std::int64_t item = first; item < count; item += std::int64_t{blocks_each} * kBlockThreads) {
     std::int64_t token = item;
     const std::int64_t column = pieces.Split(token) * kPieceWidth;
     const std::int64_t head = heads.Split(token);
