@@ -6,7 +6,7 @@ import torch
 from harness import elementwise
 from harness.arrays import random, take_result
 from harness.elementwise import assert_same_bits, few_examples, placed
-from harness.refusals import assert_refused
+from harness.refusals import assert_refused, assert_refused_or_flagged
 from hypothesis import given
 from hypothesis import strategies as st
 from infini import ops
@@ -41,6 +41,14 @@ def test_rows_apply_in_order_in_any_layout(copy_blocks, data, keys, values, rows
         assert_same_bits(take_result(view), after_copying(cache, rows))
 
 
+def test_a_long_chain_of_copies(copy_blocks):
+    cache = np.arange(1300, dtype="int32")
+    mapping = np.stack([np.arange(1200), np.arange(1, 1201)], 1)
+    expected = after_copying(cache, mapping)
+    copy_blocks([cache], [], mapping)
+    assert_same_bits(cache, expected)
+
+
 def test_on_any_number_of_threads(copy_blocks):
     before = random((6, 20, 16, 2, 64), "float32")
     mapping = np.random.default_rng(0).integers(0, 20, (50, 2))
@@ -58,13 +66,6 @@ def test_refusals(copy_blocks):
     keys, values = random((2, 5, 4), "float32")
     pair = np.array([[0, 1]])
     for error, message, value_cache, mapping in [
-        (
-            ValueError,
-            "block_mapping holds 5; expected one of the 5",
-            values,
-            np.array([[0, 1], [2, 5]]),
-        ),
-        (ValueError, "block_mapping holds -1", values, np.array([[0, 1], [-1, 2]])),
         (ValueError, "block_mapping is [2]", values, pair[0]),
         (ValueError, "block_mapping is [2, 1]; expected [2, 2]", values, pair.T),
         (TypeError, "block_mapping is float64", values, pair / 1),
@@ -73,6 +74,13 @@ def test_refusals(copy_blocks):
         (ValueError, "key_caches overlaps value_caches", keys, pair),
     ]:
         assert_refused(copy_blocks, error, message, [keys], [value_cache], mapping)
+
+
+def test_a_block_out_of_range(copy_blocks):
+    keys, values = random((2, 5, 4), "float32")
+    for row, message in ([2, 5], "holds 5; expected one of the 5"), ([-1, 2], "holds -1"):
+        arguments = [keys], [values], np.array([[0, 1], row])
+        assert_refused_or_flagged(copy_blocks, message, "a block out of range", *arguments)
 
 
 @pytest.mark.needs("cpu")

@@ -5,7 +5,7 @@ import pytest
 from harness import arrays, rows, sampling
 from harness.arrays import FLOATS, place, random, take_result
 from harness.elementwise import assert_same_bits, far_apart, few_examples, placed
-from harness.refusals import assert_refused, refusals
+from harness.refusals import assert_refused, assert_refused_or_flagged, refusals
 from hypothesis import given
 from hypothesis import strategies as st
 from infini import ops
@@ -13,11 +13,19 @@ from infini import ops
 DTYPES = st.sampled_from(FLOATS)
 INDEX_DTYPES = st.sampled_from(["int32", "int64", "uint32"])
 WIDTHS = st.sampled_from([1, 7, 32, 33, 64, 95, 300])
+BAD_INDEX, BAD_SETTING = "a row, token or prefix sum out of range", "a penalty, min_p or"
 
 
-def assert_rounded(actual, expected):
+def bad_values(*rows):
+    """Parametrises a test by (arguments, the CPU's message, a device's cause)."""
+    return pytest.mark.parametrize(
+        ("arguments", "message", "cause"), rows, ids=[row[1] for row in rows]
+    )
+
+
+def assert_rounded(actual, expected, computing=0):
     with np.errstate(invalid="ignore"):
-        allowed = arrays.rounding_error(expected, actual.dtype) * 1.001 + 1e-14
+        allowed = arrays.rounding_error(expected, actual.dtype) * 1.001 + 1e-14 + computing
     arrays.assert_within(actual, expected, allowed)
 
 
@@ -70,7 +78,22 @@ def test_penalties_in_any_form(apply_penalties, data, dtype, index_dtype, width)
     names = [f"{name}_penalties" for name in ("presence", "frequency", "repetition")]
     logits = placed(data, values)
     apply_penalties(logits, **arguments, **dict(zip(names, penalties, strict=True)))
-    assert_rounded(take_result(logits), penalised(values, prompts, outputs, *penalties))
+    expected = penalised(values, prompts, outputs, *penalties)
+    # A device without float64 rounds each step to float32.
+    terms = np.abs(penalised(np.zeros(values.shape), prompts, outputs, *penalties)) + 2
+    computing = 0 if apply_penalties.takes("float64") else 2**-22 * (np.abs(expected) + terms)
+    assert_rounded(take_result(logits), expected, computing)
+
+
+def test_penalties_over_a_whole_vocabulary(apply_penalties):
+    values = arrays.small_integers((3, 9000), "float32")
+    prompts, outputs = histories([3000, 0, 700], 9000, 1), histories([600, 5000, 1], 9000, 2)
+    outputs[0][:6] = [0, 4095, 4096, 4096, 8192, 8999]
+    logits, (prompt_tokens, cu_prompt_lens) = place(values), flat(prompts)
+    apply_penalties(
+        logits, prompt_tokens, padded(outputs, 9000), 0.5, 0.25, 2, cu_prompt_lens, None
+    )
+    arrays.assert_equal(take_result(logits), penalised(values, prompts, outputs, 0.5, 0.25, 2))
 
 
 def test_only_repetition_counts_the_prompt(apply_penalties):
@@ -88,30 +111,52 @@ def test_what_is_left_out_is_no_penalty(apply_penalties):
     assert logits.tolist() == [[4, 2]]
 
 
+def valid_penalties():
+    return {
+        "logits": np.ones((2, 5), "float32"),
+        "output_tokens": np.int32([[1], [2]]),
+        "presence_penalties": 1,
+    }
+
+
 @refusals(
-    ({"output_tokens": np.int32([[1], [6]])}, ValueError, "output_tokens holds 6; expected one of"),
-    ({"prompt_tokens": np.int32([[1], [-2]])}, ValueError, "prompt_tokens holds -2"),
     ({"prompt_tokens": np.int32([1, 2])}, ValueError, "expected [2, L], or cu_prompt_lens"),
     ({"prompt_tokens": np.ones((2, 1))}, TypeError, "prompt_tokens is float64"),
     ({"cu_prompt_lens": np.int32([0, 1, 2])}, TypeError, "given without prompt_tokens"),
-    *(
-        ({"output_tokens": np.int32([1, 2]), "cu_output_lens": np.int32(cu)}, ValueError, message)
-        for cu, message in (
-            ([0, 1, 3], "cu_output_lens gives row 1 the tokens from 1 to 3"),
-            ([0, 2, 1], "from 2 to 1"),
-            ([-1, 1, 2], "from -1 to 1"),
-            ([0, 2], "cu_output_lens is [2]; expected [3]"),
-        )
+    (
+        {"output_tokens": np.int32([1, 2]), "cu_output_lens": np.int32([0, 2])},
+        ValueError,
+        "cu_output_lens is [2]; expected [3]",
     ),
     ({"repetition_penalties": 0}, ValueError, "repetition_penalties is 0; expected a finite"),
-    ({"repetition_penalties": np.float32([1, -1])}, ValueError, "repetition_penalties[1] is -1"),
-    ({"frequency_penalties": np.float32([1, np.nan])}, ValueError, "frequency_penalties[1] is nan"),
     ({"presence_penalties": np.ones(3)}, ValueError, "is [3]; expected one value or [2]"),
     ({"logits": np.ones(5)}, ValueError, "logits is [5]"),
 )
 def test_penalties_refuse(apply_penalties, arguments, error, message):
-    valid = {"logits": np.ones((2, 5)), "output_tokens": np.int32([[1], [2]])}
-    assert_refused(apply_penalties, error, message, **valid | {"presence_penalties": 1} | arguments)
+    assert_refused(apply_penalties, error, message, **valid_penalties() | arguments)
+
+
+@bad_values(
+    ({"output_tokens": np.int32([[1], [6]])}, "output_tokens holds 6; expected one of", BAD_INDEX),
+    ({"prompt_tokens": np.int32([[1], [-2]])}, "prompt_tokens holds -2", BAD_INDEX),
+    *(
+        ({"output_tokens": np.int32([1, 2]), "cu_output_lens": np.int32(cu)}, message, BAD_INDEX)
+        for cu, message in (
+            ([0, 1, 3], "cu_output_lens gives row 1 the tokens from 1 to 3"),
+            ([0, 2, 1], "from 2 to 1"),
+            ([-1, 1, 2], "from -1 to 1"),
+        )
+    ),
+    ({"repetition_penalties": np.float32([1, -1])}, "repetition_penalties[1] is -1", BAD_SETTING),
+    (
+        {"frequency_penalties": np.float32([1, np.nan])},
+        "frequency_penalties[1] is nan",
+        BAD_SETTING,
+    ),
+    ({"presence_penalties": np.float32([np.inf, 1])}, "presence_penalties[0] is inf", BAD_SETTING),
+)
+def test_bad_values_in_penalties(apply_penalties, arguments, message, cause):
+    assert_refused_or_flagged(apply_penalties, message, cause, **valid_penalties() | arguments)
 
 
 @few_examples
@@ -127,16 +172,39 @@ def test_the_bias_adds_up(apply_logit_bias, data, dtype, index_dtype, count):
     arrays.assert_equal(take_result(logits), expected)
 
 
+def test_a_long_list_of_biases(apply_logit_bias):
+    places = [histories([1000], size, size)[0] for size in (3, 40)]
+    logits, bias = np.zeros((3, 40), "float32"), arrays.small_integers(1000, "float32")
+    apply_logit_bias(logits, *places, bias)
+    np.subtract.at(logits, tuple(places), bias)
+    arrays.assert_equal(logits, 0)
+
+
+def valid_bias():
+    return {
+        "logits": np.ones((2, 5), "float32"),
+        "rows": np.int32([0, 1]),
+        "token_ids": np.int32([3, 4]),
+        "bias": np.ones(2, "float32"),
+    }
+
+
 @refusals(
-    ({"rows": np.int32([0, 2])}, ValueError, "rows holds 2; expected one of the 2 rows"),
-    ({"token_ids": np.int32([0, -1])}, ValueError, "token_ids holds -1"),
-    ({"token_ids": np.int32([0, 5])}, ValueError, "token_ids holds 5; expected one of the 5"),
     ({"bias": np.ones(3)}, ValueError, "bias is [3]; expected [2]"),
     ({"bias": np.int32([1, 1])}, TypeError, "bias is int32"),
 )
 def test_the_bias_refuses(apply_logit_bias, arguments, error, message):
-    valid = {"logits": np.ones((2, 5)), "rows": np.int32([0, 1]), "token_ids": np.int32([3, 4])}
-    assert_refused(apply_logit_bias, error, message, **valid | {"bias": np.ones(2)} | arguments)
+    assert_refused(apply_logit_bias, error, message, **valid_bias() | arguments)
+
+
+@bad_values(
+    ({"rows": np.int32([0, 2])}, "rows holds 2; expected one of the 2 rows", BAD_INDEX),
+    ({"logits": np.ones((0, 5), "float32")}, "rows holds 0", BAD_INDEX),
+    ({"token_ids": np.int32([0, -1])}, "token_ids holds -1", BAD_INDEX),
+    ({"token_ids": np.int32([0, 5])}, "token_ids holds 5; expected one of the 5", BAD_INDEX),
+)
+def test_bad_places_of_a_bias(apply_logit_bias, arguments, message, cause):
+    assert_refused_or_flagged(apply_logit_bias, message, cause, **valid_bias() | arguments)
 
 
 def cut_by_min_p(logits, min_p, temperature):
@@ -171,13 +239,17 @@ def test_min_p_is_not_blurred_by_large_logits(apply_min_p):
     assert logits.tolist() == [[2**24, 2**24 - 1, -np.inf]]
 
 
-@refusals(
-    ({"min_p": 1.5}, ValueError, "min_p is 1.5; expected 0 to 1"),
-    ({"min_p": np.float32([0.5, np.nan])}, ValueError, "min_p[1] is nan"),
-    ({"min_p": 0.5, "temperature": np.float32([1, -1])}, ValueError, "temperature[1] is -1"),
+def test_min_p_refuses(apply_min_p):
+    logits = random((2, 50), "float32")
+    assert_refused(apply_min_p, ValueError, "min_p is 1.5; expected 0 to 1", logits, 1.5)
+
+
+@bad_values(
+    ({"min_p": np.float32([0.5, np.nan])}, "min_p[1] is nan", BAD_SETTING),
+    ({"min_p": 0.5, "temperature": np.float32([1, -1])}, "temperature[1] is -1", BAD_SETTING),
 )
-def test_min_p_refuses(apply_min_p, arguments, error, message):
-    assert_refused(apply_min_p, error, message, random((2, 50), "float32"), **arguments)
+def test_bad_values_in_min_p(apply_min_p, arguments, message, cause):
+    assert_refused_or_flagged(apply_min_p, message, cause, random((2, 50), "float32"), **arguments)
 
 
 def allowed_by(bitmask):
@@ -211,13 +283,19 @@ def test_the_bitmask_of_one_row(apply_token_bitmask_inplace):
     ({"bitmask": np.zeros((1, 2), "int32")}, ValueError, "as many rows in each, or indices"),
     ({"vocab_size": 41}, ValueError, "vocab_size is 41...expected 0 to 40"),
     ({"vocab_size": 33, "bitmask": np.zeros((2, 1), "int32")}, ValueError, "expected 0 to 32"),
-    ({"indices": np.int32([0, 2])}, ValueError, "indices holds 2"),
-    ({"indices": np.int32([0, 1]), "bitmask": np.zeros(2, "int32")}, ValueError, "indices holds 1"),
     ({"logits": np.ones((1, 2, 40))}, ValueError, "logits is [1, 2, 40]"),
 )
 def test_the_bitmask_refuses(apply_token_bitmask_inplace, arguments, error, message):
     valid = {"logits": np.ones((2, 40)), "bitmask": np.zeros((2, 2), "int32")}
     assert_refused(apply_token_bitmask_inplace, error, message, **valid | arguments)
+
+
+@pytest.mark.parametrize(("rows_of_logits", "rows_of_bitmask"), [(1, 2), (2, 1)])
+def test_a_row_that_either_lacks(apply_token_bitmask_inplace, rows_of_logits, rows_of_bitmask):
+    tensors = np.ones((rows_of_logits, 40), "float32"), np.zeros((rows_of_bitmask, 2), "int32")
+    assert_refused_or_flagged(
+        apply_token_bitmask_inplace, "indices holds 1", BAD_INDEX, *tensors, None, np.int32([0, 1])
+    )
 
 
 class Batch:

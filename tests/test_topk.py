@@ -46,6 +46,15 @@ def test_ties_infinities_and_nan(topk, width, k, largest):
     check(topk, x, k, largest)
 
 
+@pytest.mark.parametrize("largest", [True, False])
+def test_many_ties_in_a_vocabulary(topk, largest):
+    check(topk, random((1, 70_000), "float32").round(1).astype("bfloat16"), 300, largest)
+
+
+def test_more_rows_than_a_device_takes_at_once(topk):
+    check(topk, random((1100, 3), "int16"), 2)
+
+
 @settings(max_examples=40)
 @given(data=st.data(), dtype=st.sampled_from(FLOATS + INTEGERS), dim=st.integers(-3, 2))
 def test_any_dim_layout_and_dtype(topk, data, dtype, dim):

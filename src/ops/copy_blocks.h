@@ -16,6 +16,7 @@ struct CopyBlocksProblem {
   Tensor mapping;
 
   bool empty() const { return caches.empty() || mapping.numel() == 0; }
+  Device flagged_device() const { return mapping.device(); }
 };
 
 CopyBlocksProblem Check(const Arguments<CopyBlocks>& args);

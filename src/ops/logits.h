@@ -4,6 +4,7 @@
 // What is done to logits before a draw. In each problem they are `[B, V]` of any float dtype, and
 // are changed in place.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -38,6 +39,7 @@ struct PenaltiesProblem {
   PerRow<double> repetition = {1};
 
   bool empty() const { return logits.numel() == 0; }
+  Device flagged_device() const { return logits.device(); }
 };
 
 struct LogitBiasProblem {
@@ -48,6 +50,7 @@ struct LogitBiasProblem {
   Tensor bias;
 
   bool empty() const { return bias.numel() == 0; }
+  Device flagged_device() const { return logits.device(); }
   HostIndices Rows() const { return {"rows", rows, Extent(logits, 0), "rows of logits"}; }
   HostIndices Tokens() const { return {"token_ids", token_ids, Extent(logits, 1), "tokens"}; }
 };
@@ -60,6 +63,7 @@ struct MinPProblem {
   PerRow<double> temperature = {1};
 
   bool empty() const { return logits.numel() == 0; }
+  Device flagged_device() const { return logits.device(); }
 };
 
 struct TokenBitmaskProblem {
@@ -72,7 +76,13 @@ struct TokenBitmaskProblem {
   /// `[N]`: the rows to mask, perhaps some twice.
   std::optional<Tensor> indices;
 
+  /// `listed` is `indices`.
+  HostIndices Rows(const Tensor& listed) const {
+    return {"indices", listed, rows(), "rows that both logits and bitmask have"};
+  }
+  std::int64_t rows() const { return std::min(Extent(logits, 0), Extent(bitmask, 0)); }
   bool empty() const { return logits.numel() == 0; }
+  Device flagged_device() const { return logits.device(); }
 };
 
 PenaltiesProblem Check(const Arguments<ApplyPenalties>& args);
@@ -83,6 +93,7 @@ TokenBitmaskProblem Check(const Arguments<ApplyTokenBitmaskInplace>& args);
 void CheckValues(const PenaltiesProblem& problem);
 void CheckValues(const LogitBiasProblem& problem);
 void CheckValues(const MinPProblem& problem);
+void CheckValues(const TokenBitmaskProblem& problem);
 
 }  // namespace infini::ops
 

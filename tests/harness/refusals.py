@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness.runners import arrays_in
+from harness.runners import arrays_in, flagged
 
 
 def refusals(*rows):
@@ -22,3 +22,11 @@ def assert_refused(runner, error, message, *arguments, **keywords):
     with pytest.raises(error, match=f"^{runner.name}: .*{pattern}"):
         runner.run(*arguments, **keywords)
     assert [array.tobytes() for array in given] == before
+
+
+def assert_refused_or_flagged(runner, message, cause, *arguments, **keywords):
+    """For a bad value in a tensor: the CPU refuses it, and a device raises its error flag."""
+    if runner.refuses_bad_indices:
+        return assert_refused(runner, ValueError, message, *arguments, **keywords)
+    with flagged(cause):
+        return runner.run(*arguments, **keywords)

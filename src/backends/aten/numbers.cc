@@ -57,6 +57,11 @@ at::Tensor Convert(const at::Tensor& values, DataType from, DataType to) {
   return (from == DataType::kUInt64 ? FloatsOfUInt64(numbers, wide) : numbers.to(wide)).to(target);
 }
 
+at::Tensor InSignedOrder(const at::Tensor& values, DataType dtype) {
+  if (!IsUnsigned(dtype)) return values;
+  return values.bitwise_xor(std::int64_t{-1} << (8 * values.element_size() - 1));
+}
+
 at::Tensor ReadIntegers(const Tensor& view) {
   const at::Tensor integers = Convert(Read(view), view.dtype(), DataType::kInt64);
   return view.dtype() == DataType::kInt64 ? integers.clone() : integers;

@@ -15,6 +15,9 @@ bool IsUnsigned(DataType dtype);
 /// may be `values` itself.
 at::Tensor Convert(const at::Tensor& values, DataType from, DataType to);
 
+/// Numbers that PyTorch orders as `dtype` orders those that `values` stand for.
+at::Tensor InSignedOrder(const at::Tensor& values, DataType dtype);
+
 /// A view of integers as int64, modulo 2^64. It is a copy, so what is checked is what is used.
 at::Tensor ReadIntegers(const Tensor& view);
 

@@ -36,6 +36,7 @@ std::string TakeFaults(const Device& device) {
 /// The device of a problem whose kernel may raise an error flag.
 template <class Problem>
 std::optional<Device> FlaggedDevice(const Problem& problem) {
+  if constexpr (requires { problem.flagged_device(); }) return problem.flagged_device();
   if constexpr (std::is_same_v<Problem, RotaryProblem>) return problem.positions.device();
   if constexpr (std::is_same_v<Problem, CacheWriteProblem>) return problem.slots.device();
   if constexpr (kIsOneOf<Problem, AttentionProblem, EmbeddingProblem, SamplingProblem>) {

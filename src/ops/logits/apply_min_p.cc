@@ -4,10 +4,8 @@
 namespace infini::ops {
 namespace {
 
-constexpr SettingRule kMinPRule{"min_p", [](double value) { return value >= 0 && value <= 1; },
-                                "0 to 1"};
-constexpr SettingRule kTemperatureRule{"temperature", [](double value) { return value >= 0; },
-                                       "0 or more"};
+constexpr SettingRule kMinPRule{"min_p", IsMinP<double>, "0 to 1"};
+constexpr SettingRule kTemperatureRule{"temperature", IsTemperature<double>, "0 or more"};
 
 }  // namespace
 

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <utility>
 
 #include "core/dispatch.h"
@@ -7,12 +6,10 @@
 namespace infini::ops {
 namespace {
 
-constexpr auto kIsFinite = [](double value) { return std::isfinite(value); };
-constexpr SettingRule kPresenceRule{"presence_penalties", kIsFinite, "a finite number"};
-constexpr SettingRule kFrequencyRule{"frequency_penalties", kIsFinite, "a finite number"};
-constexpr SettingRule kRepetitionRule{
-    "repetition_penalties", [](double value) { return value > 0 && std::isfinite(value); },
-    "a finite number above 0"};
+constexpr SettingRule kPresenceRule{"presence_penalties", IsPenalty<double>, "a finite number"};
+constexpr SettingRule kFrequencyRule{"frequency_penalties", IsPenalty<double>, "a finite number"};
+constexpr SettingRule kRepetitionRule{"repetition_penalties", IsRepetitionPenalty<double>,
+                                      "a finite number above 0"};
 
 void RequireHistory(const TokenHistory& history, const Tensor& logits) {
   const auto& [name, cu_lens_name, tokens, cu_lens] = history;

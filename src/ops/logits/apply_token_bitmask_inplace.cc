@@ -39,6 +39,10 @@ TokenBitmaskProblem Check(const Arguments<ApplyTokenBitmaskInplace>& args) {
           bitmask, args.indices};
 }
 
+void CheckValues(const TokenBitmaskProblem& problem) {
+  if (problem.indices) problem.Rows(*problem.indices).CheckAll();
+}
+
 template struct detail::Dispatcher<ApplyTokenBitmaskInplace>;
 
 }  // namespace infini::ops

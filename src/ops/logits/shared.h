@@ -7,6 +7,7 @@
 
 #include "core/checks.h"
 #include "ops/logits.h"
+#include "ops/logits_math.h"
 #include "ops/sampling/shared.h"
 
 namespace infini::ops {

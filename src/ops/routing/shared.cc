@@ -6,6 +6,13 @@
 #include "core/layout.h"
 
 namespace infini::ops {
+namespace {
+
+Tensor SameBitsAs(const Tensor& input, DataType dtype) {
+  return {input.data(), input.shape(), dtype, input.device(), input.strides()};
+}
+
+}  // namespace
 
 void RequireModelType(NamedTensor argument) {
   if (!ModelTypes::Contains(argument.tensor.dtype())) {
@@ -22,8 +29,7 @@ void RequireInt32(NamedTensor argument, const Tensor::Shape& shape) {
 Tensor CheckExpertIds(NamedTensor argument) {
   RequireIndices(argument);
   const Tensor& ids = argument.tensor;
-  return {ids.data(), ids.shape(), ids.element_size() == 4 ? DataType::kInt32 : DataType::kInt64,
-          ids.device(), ids.strides()};
+  return SameBitsAs(ids, ids.element_size() == 4 ? DataType::kInt32 : DataType::kInt64);
 }
 
 void RequireExpertOrNone(const char* name, std::int64_t id, std::int64_t experts) {
@@ -71,6 +77,8 @@ void SetRoutingOptions(RoutingProblem& problem, const char* bias_name,
       RefuseType("is_padding is ", is_padding->dtype(), "; expected bool or uint8");
     }
     RequireShape({"is_padding", *is_padding}, {problem.input.size(0)});
+    // A caller's bool may hold more than 0 or 1.
+    problem.is_padding = SameBitsAs(*is_padding, DataType::kUInt8);
   }
   if (token_expert_indices) {
     RequireInt32({"token_expert_indices", *token_expert_indices}, problem.weights.shape());
@@ -80,7 +88,6 @@ void SetRoutingOptions(RoutingProblem& problem, const char* bias_name,
     }
   }
   problem.bias = bias;
-  problem.is_padding = is_padding;
   problem.token_expert_indices = token_expert_indices;
 }
 

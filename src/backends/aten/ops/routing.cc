@@ -79,13 +79,7 @@ void Run(const RoutingProblem& problem, const Launch& launch) {
     const auto [weights, experts] =
         problem.groups ? ChooseInGroups(problem, *problem.groups) : ChooseAmongAll(problem);
     Write(problem.weights, weights);
-    if (problem.is_padding) {
-      const Tensor& marks = *problem.is_padding;
-      // As bytes: a caller's bool may hold more than 0 or 1.
-      const Tensor bytes(marks.data(), marks.shape(), DataType::kInt8, marks.device(),
-                         marks.strides());
-      experts.masked_fill_(Read(bytes).ne(0).unsqueeze(1), -1);
-    }
+    if (problem.is_padding) experts.masked_fill_(Read(*problem.is_padding).ne(0).unsqueeze(1), -1);
     Write(problem.indices, experts);
     if (problem.token_expert_indices) {
       Write(*problem.token_expert_indices,

@@ -45,9 +45,7 @@ std::int64_t ListMaskedRows(const TokenBitmaskProblem& problem, std::int64_t* ro
     std::iota(rows, rows + count, 0);
     return count;
   }
-  const HostIndices indices{"indices", *problem.indices,
-                            std::min(Extent(problem.logits, 0), Extent(problem.bitmask, 0)),
-                            "rows that both logits and bitmask have"};
+  const HostIndices indices = problem.Rows(*problem.indices);
   for (std::int64_t i = 0; i < count; ++i) rows[i] = indices[i];
   std::sort(rows, rows + count);
   return std::unique(rows, rows + count) - rows;

@@ -5,6 +5,7 @@
 #include "backends/cpu/threads.h"
 #include "ops/convert.h"
 #include "ops/logits.h"
+#include "ops/logits_math.h"
 
 namespace infini::ops::cpu {
 namespace {
@@ -29,17 +30,16 @@ std::int64_t* CopyHistory(const TokenHistory& history, std::int64_t row, std::in
 /// `counts` has room for the vocabulary, but only the entries of the row's tokens are touched.
 void PenaliseRow(const PenaltiesProblem& problem, std::int64_t row, std::int64_t* tokens,
                  std::int64_t room, std::int64_t* counts) {
-  const double presence = problem.presence.OnHost(row);
-  const double frequency = problem.frequency.OnHost(row);
-  const double repetition = problem.repetition.OnHost(row);
-  if (presence == 0 && frequency == 0 && repetition == 1) return;
+  const Penalties<double> penalties{problem.presence.OnHost(row), problem.frequency.OnHost(row),
+                                    problem.repetition.OnHost(row)};
+  const bool counts_prompt = penalties.repetition != 1;
+  if (penalties.presence == 0 && penalties.frequency == 0 && !counts_prompt) return;
 
   const Tensor& logits = problem.logits;
   const std::int64_t vocabulary = Extent(logits, 1);
   std::int64_t* prompt = CopyHistory(problem.output, row, vocabulary, tokens, tokens + room);
   const std::int64_t* end =
-      repetition == 1 ? prompt
-                      : CopyHistory(problem.prompt, row, vocabulary, prompt, tokens + room);
+      counts_prompt ? CopyHistory(problem.prompt, row, vocabulary, prompt, tokens + room) : prompt;
   for (const std::int64_t* token = tokens; token < end; ++token) counts[*token] = 0;
   for (const std::int64_t* token = tokens; token < prompt; ++token) ++counts[*token];
 
@@ -51,11 +51,7 @@ void PenaliseRow(const PenaltiesProblem& problem, std::int64_t row, std::int64_t
       const std::int64_t count = std::exchange(counts[*token], kDone);
       if (count == kDone) continue;
       T& logit = start[*token * stride];
-      const double old = ReadExactly(&logit);
-      // A table, since no branch could predict the sign.
-      const double scaled[] = {old * repetition, old / repetition};
-      const double loss = count > 0 ? static_cast<double>(count) * frequency + presence : 0;
-      logit = ConvertTo<T>(scaled[old > 0 ? 1 : 0] - loss);
+      logit = ConvertTo<T>(penalties.Apply(ReadExactly(&logit), count));
     }
   });
 }
