@@ -50,6 +50,7 @@ struct RoutedProductProblem {
     return blocks > length / block_size ? length : blocks * block_size;
   }
   bool empty() const { return out.numel() == 0; }
+  Device flagged_device() const { return out.device(); }
 };
 
 RoutedProductProblem Check(const Arguments<MoeWna16Gemm>& args);

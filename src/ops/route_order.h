@@ -57,6 +57,7 @@ struct ExpertRowsProblem {
   Tensor row_of_route;
 
   static bool empty() { return false; }
+  Device flagged_device() const { return offsets.device(); }
 };
 
 AlignRoutesProblem Check(const Arguments<MoeAlignBlockSize>& args);

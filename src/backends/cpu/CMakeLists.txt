@@ -12,6 +12,7 @@ infini_ops_register(RegisterCpu infiniops_cpu)
 # They take as long as all the other kernels together.
 set(quantised_sources quantised/float_kernel.simd.cc quantised/product.simd.cc)
 set_source_files_properties(ops/gemm/gemm.simd.cc quantised/int8_kernel.simd.cc ${quantised_sources}
+  ops/cutlass_scaled_mm/dots.simd.cc
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if("gemm" IN_LIST INFINI_OPS_KERNELS)
   list(APPEND simd_sources quantised/int8_kernel.simd.cc ${quantised_sources})
@@ -32,11 +33,16 @@ function(add_isa name base sources)
 endfunction()
 
 # The same for an ISA that only adds a dot instruction to its base.
-macro(add_dot_isa)
+function(add_dot_isa name base sources)
   if("gemm" IN_LIST INFINI_OPS_KERNELS)
-    add_isa(${ARGV})
+    add_isa(${name} ${base} "${sources}" ${ARGN})
   endif()
-endmacro()
+endfunction()
+
+set(int8_sources quantised/int8_kernel.simd.cc)
+if("cutlass_scaled_mm" IN_LIST INFINI_OPS_KERNELS)
+  list(APPEND int8_sources ops/cutlass_scaled_mm/dots.simd.cc)
+endif()
 
 # Slowest first: where several objects hold a copy of an inline function from outside the ISA's
 # namespace, the linker keeps the first, which must run on every machine.
@@ -49,12 +55,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
   endif()
   add_isa(avx2 avx2 "${simd_sources}" ${avx2})
-  add_dot_isa(avx_vnni avx2 quantised/int8_kernel.simd.cc ${avx2} -mavxvnni)
+  add_dot_isa(avx_vnni avx2 "${int8_sources}" ${avx2} -mavxvnni)
   add_isa(avx512 avx512 "${simd_sources}" ${avx512})
-  add_dot_isa(avx512_vnni avx512 quantised/int8_kernel.simd.cc ${avx512} -mavx512vnni)
+  add_dot_isa(avx512_vnni avx512 "${int8_sources}" ${avx512} -mavx512vnni)
   add_dot_isa(avx512_bf16 avx512 ops/gemm/gemm.simd.cc ${avx512} -mavx512bf16)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   add_isa(neon neon "${simd_sources}")
-  add_dot_isa(neon_dot neon quantised/int8_kernel.simd.cc -march=armv8.2-a+dotprod)
-  add_dot_isa(neon_i8mm neon quantised/int8_kernel.simd.cc -march=armv8.2-a+dotprod+i8mm)
+  add_dot_isa(neon_dot neon "${int8_sources}" -march=armv8.2-a+dotprod)
+  add_dot_isa(neon_i8mm neon "${int8_sources}" -march=armv8.2-a+dotprod+i8mm)
 endif()

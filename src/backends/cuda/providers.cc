@@ -10,6 +10,7 @@
 #include "ops/problems.h"
 
 #ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
+#include "backends/cuda/ops/cutlass_scaled_mm/product.h"
 #include "backends/cuda/ops/gemm/lt_plan.h"
 #endif
 
@@ -60,6 +61,13 @@ void AddProviders(Registry& registry) {
 #endif
     registry.AddPacker(Vendor::kDevice, accelerator::CopyWeight);
   } else if constexpr (IsBuilt<Op>()) {
+#ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
+    if constexpr (std::is_same_v<Op, CutlassScaledMm>) {
+      registry.Add<Op>(Vendor::kDevice, 1, "cublaslt", cuda::RunLtScaledProduct,
+                       cuda::ObjectToLtScaledProduct);
+      registry.AddCache(cuda::LtPlans::Clear);
+    }
+#endif
     registry.Add<Op>(Vendor::kDevice, 0, "native", cuda::Run<Problem>, ObjectToKernel<Problem>);
   }
 }

@@ -11,11 +11,12 @@
 
 namespace standin {
 
-enum class Arithmetic { kFloat16, kTf32, kFloat32, kFloat64 };
+enum class Arithmetic { kFloat16, kTf32, kFloat32, kFloat64, kInt32 };
 
 // The type of the sums, and so of alpha and beta.
 constexpr FloatType ScalarType(Arithmetic arithmetic) {
   if (arithmetic == Arithmetic::kFloat16) return FloatType::kFloat16;
+  if (arithmetic == Arithmetic::kInt32) return FloatType::kInt32;
   return arithmetic == Arithmetic::kFloat64 ? FloatType::kFloat64 : FloatType::kFloat32;
 }
 

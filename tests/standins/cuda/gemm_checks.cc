@@ -18,6 +18,9 @@ void RequireValidLayout(const char* name, const Matrices& matrices) {
 }
 
 bool TypesGoTogether(FloatType input, FloatType result, Arithmetic arithmetic) {
+  if (arithmetic == Arithmetic::kInt32) {
+    return input == FloatType::kInt8 && result == FloatType::kInt32;
+  }
   if (arithmetic == Arithmetic::kFloat32 && SizeOf(input) == 2) {
     return result == input || result == FloatType::kFloat32;
   }

@@ -63,6 +63,19 @@ void AddEpilogue(const Attributes& attributes, Gemm& gemm) {
   }
 }
 
+void RequireFormOfIntegerKernels(const Gemm& gemm) {
+  Require(gemm.a.transposed && !gemm.b.transposed && !gemm.d.transposed,
+          "int8 needs A transposed, and no other matrix");
+  Require(
+      (gemm.a.rows | gemm.a.columns | gemm.a.leading | gemm.b.leading | gemm.d.leading) % 4 == 0,
+      "int8 needs m, k and the leading dimensions to be multiples of 4");
+  Require(gemm.activation == nullptr && gemm.bias.data == nullptr,
+          "int32 results have no epilogue");
+  for (const Matrices& matrices : {gemm.a, gemm.b, gemm.d}) {
+    RequireAligned("a matrix of integers", matrices.data, 4);
+  }
+}
+
 // All of the product but its scalars and the addresses of its matrices.
 Gemm Describe(cublasLtHandle_t handle, const LtOperation& operation, cublasLtMatrixLayout_t a,
               cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d) {
@@ -164,6 +177,7 @@ Status cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, c
         (algorithm.reduction_schemes & ~unsigned{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE}) != 0;
     ReadScalars(alpha, beta, gemm);
     gemm.rounds_product_first = RoundsProductFirst(gemm);
+    if (gemm.arithmetic == Arithmetic::kInt32) RequireFormOfIntegerKernels(gemm);
     RequirePromisesKept(algorithm, ObjectOf(operation).attributes, gemm);
     EnqueueGemm(stream, gemm);
   });

@@ -6,6 +6,11 @@
 namespace standin {
 namespace {
 
+FloatType LtTypeOf(DataType type) {
+  if (type == CUDA_R_8I) return FloatType::kInt8;
+  return type == CUDA_R_32I ? FloatType::kInt32 : FloatTypeOf(type);
+}
+
 template <typename Handle, typename Object>
 void Give(Handle* handle, Object object) {
   *handle = reinterpret_cast<Handle>(Create(std::move(object)));
@@ -36,8 +41,9 @@ Status cublasLtCreate(cublasLtHandle_t* handle) {
 Status cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* operation, ComputeType compute_type,
                                 DataType scale_type) {
   return BlasCall(__func__, [&] {
-    const Arithmetic arithmetic = ArithmeticOf(compute_type);
-    Require(FloatTypeOf(scale_type) == ScalarType(arithmetic),
+    const Arithmetic arithmetic =
+        compute_type == CUBLAS_COMPUTE_32I ? Arithmetic::kInt32 : ArithmeticOf(compute_type);
+    Require(LtTypeOf(scale_type) == ScalarType(arithmetic),
             "the scale type does not go with the compute type");
     Give(operation, LtOperation{arithmetic});
   });
@@ -47,7 +53,7 @@ Status cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, DataType type,
                                   std::uint64_t columns, std::int64_t leading) {
   return BlasCall(__func__, [&] {
     Require(rows > 0 && columns > 0, "an empty matrix is not known to work");
-    Give(layout, LtLayout{FloatTypeOf(type), std::int64_t(rows), std::int64_t(columns), leading});
+    Give(layout, LtLayout{LtTypeOf(type), std::int64_t(rows), std::int64_t(columns), leading});
   });
 }
 

@@ -14,6 +14,12 @@ struct LtHandle {
   cublasLtHandle_t handle = nullptr;
 };
 
+void AccumulateWithLt(const BlasProduct& product, accelerator::Workspace& workspace) {
+  if (!TryLt(product, workspace)) AccumulateWithBlas(product, workspace);
+}
+
+}  // namespace
+
 bool TryLt(const BlasProduct& product, accelerator::Workspace& workspace) {
   const int device = workspace.device().index();
   const auto handle = accelerator::PerDevice<LtHandle>::Get(device).handle;
@@ -22,12 +28,6 @@ bool TryLt(const BlasProduct& product, accelerator::Workspace& workspace) {
   if (plan->found()) plan->Run(handle, product, workspace);
   return plan->found();
 }
-
-void AccumulateWithLt(const BlasProduct& product, accelerator::Workspace& workspace) {
-  if (!TryLt(product, workspace)) AccumulateWithBlas(product, workspace);
-}
-
-}  // namespace
 
 void RunLtGemm(const GemmProblem& problem, const Handle& handle) {
   RunGemm(problem, handle, {AccumulateWithLt, TryLt});

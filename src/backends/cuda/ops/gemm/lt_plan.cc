@@ -94,7 +94,8 @@ LtPlan::Layout LtPlan::Describe(const BlasMatrix& matrix, std::int64_t rows, std
 
 LtPlan::Owned<cublasLtMatmulDesc_t> LtPlan::Describe(const BlasProduct& product) {
   cublasLtMatmulDesc_t operation = nullptr;
-  const auto scalars = product.result.dtype == DataType::kFloat64 ? CUDA_R_64F : CUDA_R_32F;
+  const auto scalars =
+      ReducedFloatTypes::Contains(product.result.dtype) ? CUDA_R_32F : product.result.BlasDtype();
   INFINI_OPS_CALL_BLAS(LtMatmulDescCreate, &operation, product.ComputeType(), scalars);
   Owned<cublasLtMatmulDesc_t> owned(operation, cublasLtMatmulDescDestroy);
   Set<std::int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSA, product.left.Operation());

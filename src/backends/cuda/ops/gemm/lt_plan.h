@@ -46,6 +46,9 @@ using LtPlans = accelerator::PlanCache<LtPlan, 20>;
 /// All that a plan depends on.
 LtPlans::Key KeyOf(int device, const BlasProduct& product, std::size_t workspace_limit);
 
+/// Queues the product, or does nothing and returns false if cuBLASLt has no algorithm for it.
+bool TryLt(const BlasProduct& product, accelerator::Workspace& workspace);
+
 }  // namespace infini::ops::cuda
 
 #endif  // INFINI_OPS_BACKENDS_CUDA_OPS_GEMM_LT_PLAN_H_

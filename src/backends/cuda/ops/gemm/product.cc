@@ -23,6 +23,8 @@ decltype(INFINI_OPS_BLAS_DTYPE(32F)) BlasMatrix::BlasDtype() const {
   if (dtype == DataType::kBFloat16) return INFINI_OPS_BLAS_DTYPE(16BF);
 #ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
   if (dtype == DataType::kFloat64) return CUDA_R_64F;
+  if (dtype == DataType::kInt8) return CUDA_R_8I;
+  if (dtype == DataType::kInt32) return CUDA_R_32I;
 #endif
   return INFINI_OPS_BLAS_DTYPE(32F);
 }
@@ -30,6 +32,7 @@ decltype(INFINI_OPS_BLAS_DTYPE(32F)) BlasMatrix::BlasDtype() const {
 std::remove_const_t<decltype(Vendor::kCompute32)> BlasProduct::ComputeType() const {
 #ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
   if (left.dtype == DataType::kFloat64) return CUBLAS_COMPUTE_64F;
+  if (left.dtype == DataType::kInt8) return CUBLAS_COMPUTE_32I;
 #endif
   if (left.dtype != DataType::kFloat32) return Vendor::kCompute32;
   return AllowTf32() ? Vendor::kComputeTf32 : Vendor::kComputeTrue32;

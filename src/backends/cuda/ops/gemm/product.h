@@ -36,14 +36,23 @@ struct BlasMatrix {
 /// A scalar in the compute type of a product.
 class BlasScalar {
  public:
-  BlasScalar(double value, DataType dtype)
-      : wide_(value), narrow_(static_cast<float>(value)), is_wide_(dtype == DataType::kFloat64) {}
-  const void* get() const { return is_wide_ ? static_cast<const void*>(&wide_) : &narrow_; }
+  BlasScalar(double value, DataType dtype) {
+    if (dtype == DataType::kFloat64) {
+      value_.wide = value;
+    } else if (dtype == DataType::kInt32) {
+      value_.whole = static_cast<std::int32_t>(value);
+    } else {
+      value_.narrow = static_cast<float>(value);
+    }
+  }
+  const void* get() const { return &value_; }
 
  private:
-  double wide_;
-  float narrow_;
-  bool is_wide_;
+  union {
+    double wide;
+    float narrow;
+    std::int32_t whole;
+  } value_ = {};
 };
 
 /// `result = alpha * left * right + beta * addend`, as BLAS counts: the result is `rows` by
