@@ -7,6 +7,10 @@ set_property(SOURCE core/settings.cc PROPERTY
 if(WITH_CPU)
   add_subdirectory(backends/cpu)
 endif()
+if("gemm" IN_LIST INFINI_OPS_KERNELS
+   AND (WITH_CPU OR NOT INFINI_OPS_ACCELERATOR MATCHES "^(cambricon|ascend)$"))
+  add_subdirectory(backends/quantised)
+endif()
 if(WITH_ONEDNN)
   add_subdirectory(backends/onednn)
 endif()

@@ -66,7 +66,8 @@ class ReachableSums {
   std::int64_t budget_ = std::int64_t{1} << 20U;
 };
 
-/// The addresses of a tensor's lowest and highest byte.
+}  // namespace
+
 std::pair<std::int64_t, std::int64_t> Bounds(const Tensor& tensor) {
   const std::int64_t bytes = ElementBytes(tensor);
   auto lowest = static_cast<std::int64_t>(reinterpret_cast<std::intptr_t>(tensor.data()));
@@ -77,8 +78,6 @@ std::pair<std::int64_t, std::int64_t> Bounds(const Tensor& tensor) {
   }
   return {lowest, highest};
 }
-
-}  // namespace
 
 bool OverlapsItself(const Tensor& tensor) {
   if (tensor.IsContiguous()) return false;

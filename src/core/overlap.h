@@ -4,9 +4,15 @@
 // Whether views share memory. The tensors are not empty, and are aligned to their elements.
 // The answers are exact, except that a search too long to finish counts as an overlap.
 
+#include <cstdint>
+#include <utility>
+
 #include "infini/ops/tensor.h"
 
 namespace infini::ops {
+
+/// The addresses of a tensor's lowest and highest byte.
+std::pair<std::int64_t, std::int64_t> Bounds(const Tensor& tensor);
 
 /// Whether two of its elements are at one address.
 bool OverlapsItself(const Tensor& tensor);

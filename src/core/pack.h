@@ -2,7 +2,6 @@
 #define INFINI_OPS_CORE_PACK_H_
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -20,8 +19,8 @@ class OpaqueMatrix {
   OpaqueMatrix& operator=(const OpaqueMatrix&) = delete;
   virtual ~OpaqueMatrix() = default;
 
-  /// Writes columns from `first` on as the rows of `out`, which is `[columns, K]` of any float.
-  virtual void ReadColumns(std::int64_t first, const Tensor& out) const = 0;
+  /// Writes the columns as the rows of `out`, which is `[N, K]` of any float.
+  virtual void Unpack(const Tensor& out, const Handle& handle) const = 0;
 };
 
 /// What a back end makes of a `[K, N]` matrix, or of a stack of them, and a `PackedWeight` holds.
@@ -37,6 +36,17 @@ struct detail::Pack {
   bool transposed = false;
   std::string_view format;
   Activations activations = Activations::kFloat;
+
+  /// Makes the view, once the opaque matrices are there. Each is of that shape.
+  void ViewOpaque(const Tensor::Shape& shape, DataType dtype, const Device& device) {
+    const auto places = std::make_shared<std::vector<double>>(opaque.size());
+    memory = places;
+    view = {static_cast<const void*>(places->data()),
+            {opaque.size(), shape[0], shape[1]},
+            dtype,
+            device,
+            {1, 0, 0}};
+  }
 
   /// The matrix that a part of the view starts in.
   const OpaqueMatrix& MatrixAt(const Tensor& part) const {

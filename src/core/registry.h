@@ -40,8 +40,9 @@ struct Provider {
 
 struct PackProblem;
 
-/// Makes what a `PackedWeight` holds. Only the CPU's is given anything but plain floats.
-using Packer = detail::Pack (*)(const PackProblem& problem);
+/// Makes what a `PackedWeight` holds, with a view `[matrices, K, N]`, from one or more matrices of
+/// the same kind.
+using Packer = detail::Pack (*)(const std::vector<PackProblem>& stack);
 
 class Registry {
  public:

@@ -5,6 +5,8 @@
 #include "core/layout.h"
 #include "core/pack.h"
 #include "ops/gemm/product.h"
+#include "ops/host_values.h"
+#include "ops/routing/shared.h"
 
 namespace infini::ops {
 namespace {
@@ -36,13 +38,19 @@ FusedMoeProblem Check(const Arguments<FusedMoe>& args) {
                {args.down.size(0), 2 * args.down.size(2), args.x.size(1)});
   RequireModelFloats({"topk_weights", args.topk_weights}, 2);
   RequireShape({"topk_weights", args.topk_weights}, {args.x.size(0), args.topk_weights.size(1)});
-  RequireIndices({"topk_ids", args.topk_ids});
+  const Tensor ids = CheckExpertIds({"topk_ids", args.topk_ids});
   RequireShape({"topk_ids", args.topk_ids}, args.topk_weights.shape());
   RequireModelFloats({"out", args.out}, 2);
   RequireShape({"out", args.out}, args.x.shape());
-  return {
-      args.x,  gate_up, down, args.topk_weights, args.topk_ids, ParseActivation(args.activation),
-      args.out};
+  return {args.x,  gate_up, down, args.topk_weights, ids, ParseActivation(args.activation),
+          args.out};
+}
+
+void CheckValues(const FusedMoeProblem& problem) {
+  const Tensor& ids = problem.topk_ids;
+  for (std::int64_t route = 0; route < static_cast<std::int64_t>(ids.numel()); ++route) {
+    RequireExpertOrNone("topk_ids", LookUp(ids, route), Extent(problem.down.stack, 0));
+  }
 }
 
 template struct detail::Dispatcher<FusedMoe>;

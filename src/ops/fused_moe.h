@@ -19,15 +19,17 @@ struct FusedMoeProblem {
   ExpertWeights gate_up;
   ExpertWeights down;
   Tensor topk_weights;  // [T, slots]
-  /// `[T, slots]`, of one of `IndexTypes`. The kernel checks them, and skips those that are -1.
+  /// `[T, slots]`, int32 or int64. The kernel checks them, and skips those that are -1.
   Tensor topk_ids;
   Activation activation;
   Tensor out;  // [T, H]
 
   bool empty() const { return out.numel() == 0; }
+  Device flagged_device() const { return out.device(); }
 };
 
 FusedMoeProblem Check(const Arguments<FusedMoe>& args);
+void CheckValues(const FusedMoeProblem& problem);
 
 }  // namespace infini::ops
 

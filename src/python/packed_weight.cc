@@ -25,7 +25,8 @@ With a format ("q8_0", "q4_0", "q4_k" or "q6_k") the matrix is quantised. Produc
 quantised weight take their other factor as it is, or with activations="int8" round it for
 integer dot products, which is faster.
 
-On the CPU every source may have one more, first dimension: a stack, as fused_moe takes.)";
+A pack is on the device of its source, which may have one more, first dimension: a stack, as
+fused_moe takes.)";
 
 PyTypeObject* packed_type = nullptr;
 

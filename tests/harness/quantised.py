@@ -5,7 +5,6 @@ import math
 import gguf
 import ml_dtypes
 import numpy as np
-from infini import ops
 
 from harness import arrays, references
 
@@ -56,18 +55,6 @@ def group_values(codes, scales, zeros, bits, group_of):
 
 def fp8_values(codes):
     return codes.view(ml_dtypes.float8_e4m3fn).astype(np.float64)
-
-
-def unpacked(pack, dtype="float32"):
-    out = arrays.output(pack.shape, dtype)
-    pack.unpack(out)
-    return arrays.take_result(out)
-
-
-def linear(x, pack, dtype="float32", bias=None, activation=None):
-    out = arrays.output((*x.shape[:-1], pack.shape[0]), dtype)
-    ops.linear(x, pack, bias, activation, out)
-    return arrays.take_result(out)
 
 
 def exact_in_int8(shape, dtype="float32", seed=0, order=None):

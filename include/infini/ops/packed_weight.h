@@ -27,7 +27,8 @@ enum class Activations : std::uint8_t {
 /// A copy of a matrix in the order that products read fastest, to pass in place of Gemm's `b`, or
 /// of Linear's or Embedding's `weight`. It never changes, and copies of this object share it.
 ///
-/// On the CPU every source may have one more, first dimension: a stack, as for `FusedMoe`.
+/// It is on the device of its source, which may have one more, first dimension: a stack, as for
+/// `FusedMoe`.
 class INFINI_OPS_API PackedWeight {
  public:
   /// `b` is `[K, N]`, or with `trans_b` `[N, K]`, as Linear's weight is.

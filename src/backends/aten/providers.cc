@@ -76,6 +76,8 @@ Objection ObjectTo(const Problem& problem) {
     if (problem.opaque_b) return "it can't read a packed weight";
   } else if constexpr (std::is_same_v<Problem, EmbeddingProblem>) {
     if (problem.opaque_weight) return "it can't read a packed weight";
+  } else if constexpr (std::is_same_v<Problem, FusedMoeProblem>) {
+    if (problem.gate_up.opaque || problem.down.opaque) return "it can't read a packed weight";
   }
   return aten::PluginObjection(kDevice);
 }

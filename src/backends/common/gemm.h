@@ -3,6 +3,10 @@
 
 // What Gemm has beyond a vendor's product: its activation, and packed weights.
 
+#include <cstddef>
+#include <memory>
+#include <vector>
+
 #include "backends/common/workspace.h"
 #include "core/registry.h"
 #include "ops/activation.h"
@@ -19,9 +23,13 @@ inline Objection ObjectToAllButGelu(Activation activation) {
   return lacks ? "of the activations, it has only gelu and gelu_tanh" : "";
 }
 
-/// The packer of every accelerator. Its pack is a plain strided matrix, which any provider reads.
-/// Making it and dropping it both wait for the device.
-detail::Pack CopyWeight(const PackProblem& problem);
+/// Memory for a pack, on the current device, which has that index. Dropping it waits for the
+/// device.
+std::shared_ptr<void> AllocateShared(std::size_t bytes, int device);
+
+/// Packs floats as plain strided matrices, which any provider reads, and refuses a quantised
+/// source. It waits for the device.
+detail::Pack CopyWeight(const std::vector<PackProblem>& stack);
 
 }  // namespace infini::ops::accelerator
 

@@ -90,10 +90,8 @@ void* Workspace::Take(std::size_t bytes) {
 }
 
 void* Workspace::Borrow(std::size_t bytes) {
-  const std::tuple before(given_, given_left_, own_used_);
-  void* memory = Take(bytes);
-  std::tie(given_, given_left_, own_used_) = before;
-  return memory;
+  const Scope step(*this);
+  return Take(bytes);
 }
 
 Tensor Workspace::TakeTensor(const Tensor::Shape& shape, DataType dtype) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <mutex>
+#include <tuple>
 
 #include "backends/common/runtime.h"
 #include "infini/ops/handle.h"
@@ -19,6 +20,23 @@ namespace infini::ops::accelerator {
 class Workspace {
  public:
   static constexpr std::size_t kAlignment = 256;
+
+  /// What is taken while this lives is only for the work queued meanwhile, and is then used again.
+  class Scope {
+   public:
+    explicit Scope(Workspace& workspace)
+        : workspace_(workspace),
+          before_(workspace.given_, workspace.given_left_, workspace.own_used_) {}
+    ~Scope() {
+      std::tie(workspace_.given_, workspace_.given_left_, workspace_.own_used_) = before_;
+    }
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+   private:
+    Workspace& workspace_;
+    std::tuple<void*, std::size_t, std::size_t> before_;
+  };
 
   Workspace(const Device& device, const Handle& handle);
 

@@ -16,8 +16,7 @@ set_source_files_properties(ops/gemm/gemm.simd.cc quantised/int8_kernel.simd.cc 
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if("gemm" IN_LIST INFINI_OPS_KERNELS)
   list(APPEND simd_sources quantised/int8_kernel.simd.cc ${quantised_sources})
-  infini_ops_add_objects(infiniops_cpu_repack
-    quantised/gguf.cc quantised/groups.cc quantised/matrix.cc quantised/pack.cc quantised/quantise.cc)
+  target_sources(infiniops_cpu PRIVATE quantised/pack.cc)
 endif()
 
 # In every build type, or the vector layer is a call for each instruction.

@@ -14,6 +14,10 @@ class PackedMatrix : public OpaqueMatrix {
  public:
   /// This is the problem's b in every batch. It has a `k()` above 0.
   virtual void Multiply(const GemmProblem& problem) const = 0;
+  /// Writes columns from `first` on as the rows of `out`, which is `[columns, K]` of any float.
+  virtual void ReadColumns(std::int64_t first, const Tensor& out) const = 0;
+
+  void Unpack(const Tensor& out, const Handle& /*handle*/) const final { ReadColumns(0, out); }
 };
 
 detail::Pack PackFloats(const Tensor& b);

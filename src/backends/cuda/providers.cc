@@ -3,9 +3,10 @@
 #include <type_traits>
 
 #include "backends/backends.h"
-#include "backends/common/gemm.h"
+#include "backends/common/workspace.h"
 #include "backends/cuda/operators.h"
 #include "backends/cuda/ops/gemm/providers.h"
+#include "backends/cuda/quantised/pack.h"
 #include "backends/cuda/runtime.h"
 #include "ops/problems.h"
 
@@ -59,7 +60,6 @@ void AddProviders(Registry& registry) {
                        ObjectToLtGelu);
     }
 #endif
-    registry.AddPacker(Vendor::kDevice, accelerator::CopyWeight);
   } else if constexpr (IsBuilt<Op>()) {
 #ifdef INFINI_OPS_HAS_NVIDIA_EXTENSIONS
     if constexpr (std::is_same_v<Op, CutlassScaledMm>) {
@@ -69,6 +69,10 @@ void AddProviders(Registry& registry) {
     }
 #endif
     registry.Add<Op>(Vendor::kDevice, 0, "native", cuda::Run<Problem>, ObjectToKernel<Problem>);
+  }
+  if constexpr (IsBuilt<Op>() &&
+                (std::is_same_v<Problem, GemmProblem> || std::is_same_v<Op, FusedMoe>)) {
+    registry.AddPacker(Vendor::kDevice, cuda::PackWeight);
   }
 }
 

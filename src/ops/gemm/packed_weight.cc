@@ -11,7 +11,6 @@
 #include "core/registry.h"
 #include "ops/cast.h"
 #include "ops/gemm/product.h"
-#include "ops/host_values.h"
 #include "ops/packing.h"
 
 namespace infini::ops {
@@ -22,17 +21,13 @@ void RequireReadable(NamedTensor argument) {
   RequireMemory(argument);
 }
 
-/// Quantised weights exist on the CPU alone.
-void RequireQuantisable(NamedTensor argument) {
+void RequireBeside(NamedTensor argument, const Tensor& codes) {
   RequireReadable(argument);
-  if (argument.tensor.device().type() != Device::Type::kCpu) {
-    Fail(Error::Kind::kUnsupported, argument.name, " is on ", argument.tensor.device(),
-         "; only the CPU has quantised weights");
-  }
+  RequireSameDevice(argument, {"codes", codes});
 }
 
 void RequireCodes(NamedTensor codes) {
-  RequireQuantisable(codes);
+  RequireReadable(codes);
   RequireDtype(codes, DataType::kUInt8);
   RequireRank(codes, 2);
   // Its order is held as a list, and a row of this length would be 1 GiB already.
@@ -55,31 +50,19 @@ GgufType ParseGgufType(std::string_view given, bool needs_quantiser) {
   RefuseValue("format is '", given, "'; expected one of ", Join(known));
 }
 
-detail::Pack MakePack(const PackProblem& problem, const Device& device, bool transposed,
-                      std::string_view format = {}) {
-  const Packer packer = Registry::Get().PackerFor(device.type());
-  if (!packer) Fail(Error::Kind::kUnsupported, "this build can't pack a weight on ", device);
-  detail::Pack pack = packer(problem);
-  if (transposed) pack.view = Transposed(pack.view);
-  pack.transposed = transposed;
-  pack.format = format;
-  pack.activations = problem.activations;
-  return pack;
-}
-
-detail::Pack PackFloats(const Tensor& b, bool transposed) {
+PackProblem CheckFloats(const Tensor& b, bool transposed) {
   RequireFloat({"b", b});
   RequireRank({"b", b}, 2);
   RequireReadable({"b", b});
   const Tensor matrix = transposed ? Transposed(b) : b;
-  return MakePack({FloatSource{matrix}, matrix.shape()}, b.device(), transposed);
+  return {FloatSource{matrix}, matrix.shape(), b.device()};
 }
 
-detail::Pack Quantise(const Tensor& b, bool transposed, std::string_view name,
-                      Activations activations) {
+PackProblem CheckToQuantise(const Tensor& b, bool transposed, std::string_view name,
+                            Activations activations) {
   RequireFloat({"b", b});
   RequireRank({"b", b}, 2);
-  RequireQuantisable({"b", b});
+  RequireReadable({"b", b});
   const GgufType type = ParseGgufType(name, true);
   const GgufFormat& format = FormatOf(type);
   const Tensor weight = transposed ? b : Transposed(b);
@@ -87,12 +70,12 @@ detail::Pack Quantise(const Tensor& b, bool transposed, std::string_view name,
     RefuseValue("b is ", b.shape(), ", so K is ", weight.size(1), "; ", format.name,
                 " needs a multiple of ", format.elements);
   }
-  return MakePack({SourceToQuantise{weight, type}, Transposed(weight).shape(), activations},
-                  b.device(), transposed, format.name);
+  return {SourceToQuantise{weight, type}, Transposed(weight).shape(), b.device(), format.name,
+          activations};
 }
 
-detail::Pack PackGguf(const Tensor& data, std::string_view name, Activations activations) {
-  RequireQuantisable({"data", data});
+PackProblem CheckGguf(const Tensor& data, std::string_view name, Activations activations) {
+  RequireReadable({"data", data});
   const GgufType type = ParseGgufType(name, false);
   const GgufFormat& format = FormatOf(type);
   RequireDtype({"data", data}, DataType::kUInt8);
@@ -106,57 +89,46 @@ detail::Pack PackGguf(const Tensor& data, std::string_view name, Activations act
     RefuseValue("data has rows of ", data.size(1), " bytes; their length overflows int64");
   }
   const Tensor::Shape shape{static_cast<Tensor::Size>(k), data.size(0)};
-  return MakePack({GgufSource{data, type}, shape, activations}, data.device(), true, format.name);
+  return {GgufSource{data, type}, shape, data.device(), format.name, activations};
 }
 
-std::vector<std::int64_t> GroupsInRuns(std::int64_t k, std::int64_t length) {
-  std::vector<std::int64_t> group_of(k);
-  for (std::int64_t i = 0; i < k; ++i) group_of[i] = i / length;
-  return group_of;
-}
-
-std::vector<std::int64_t> GroupOfEach(const Tensor& codes, const Tensor& scales,
-                                      const std::optional<Tensor>& group_index) {
+void CheckGrouping(const Tensor& codes, const Tensor& scales,
+                   const std::optional<Tensor>& group_index) {
   const std::int64_t k = Extent(codes, 1);
   const std::int64_t groups = Extent(scales, 1);
   if (k > 0 && (groups == 0 || groups > k || (!group_index && k % groups != 0))) {
     RefuseValue("codes is ", codes.shape(), " and scales is ", scales.shape(),
                 "; expected groups that divide K, or a group_index and 1 to K groups");
   }
-  if (!group_index) return GroupsInRuns(k, groups > 0 ? k / groups : 1);
-  RequireQuantisable({"group_index", *group_index});
+  if (!group_index) return;
+  RequireBeside({"group_index", *group_index}, codes);
   RequireIndices({"group_index", *group_index});
   RequireShape({"group_index", *group_index}, {codes.size(1)});
-  const HostIndices indices{"group_index", *group_index, groups, "groups of scales"};
-  std::vector<std::int64_t> group_of(k);
-  for (std::int64_t i = 0; i < k; ++i) group_of[i] = indices[i];
-  return group_of;
 }
 
-detail::Pack PackGroups(const Tensor& codes, const Tensor& scales,
+PackProblem CheckGroups(const Tensor& codes, const Tensor& scales,
                         const std::optional<Tensor>& zeros, int bits,
                         const std::optional<Tensor>& group_index, Activations activations) {
   RequireCodes({"codes", codes});
-  RequireQuantisable({"scales", scales});
+  RequireBeside({"scales", scales}, codes);
   RequireFloat({"scales", scales});
   RequireRank({"scales", scales}, 2);
   RequireShape({"scales", scales}, {codes.size(0), scales.size(1)});
   if (zeros) {
-    RequireQuantisable({"zeros", *zeros});
+    RequireBeside({"zeros", *zeros}, codes);
     RequireNumber({"zeros", *zeros});
     RequireShape({"zeros", *zeros}, scales.shape());
   }
   if (bits < 2 || bits > 8) RefuseValue("bits is ", bits, "; expected 2 to 8");
-  return MakePack(
-      {GroupsSource{codes, scales, zeros, GroupOfEach(codes, scales, group_index), bits},
-       Transposed(codes).shape(), activations},
-      codes.device(), true, "groups");
+  CheckGrouping(codes, scales, group_index);
+  return {GroupsSource{codes, scales, zeros, group_index, bits}, Transposed(codes).shape(),
+          codes.device(), "groups", activations};
 }
 
-detail::Pack PackFloat8(const Tensor& codes, const Tensor& given,
+PackProblem CheckFloat8(const Tensor& codes, const Tensor& given,
                         std::array<std::int64_t, 2> block) {
   RequireCodes({"codes", codes});
-  RequireQuantisable({"scales", given});
+  RequireBeside({"scales", given}, codes);
   RequireFloat({"scales", given});
   if (block[0] < 1 || block[1] < 1) {
     RefuseValue("block is [", Join(block), "]; expected sizes of 1 or more");
@@ -177,10 +149,8 @@ detail::Pack PackFloat8(const Tensor& codes, const Tensor& given,
     }
     return block[axis];
   };
-  return MakePack(
-      {Float8Source{codes, scales, GroupsInRuns(Extent(codes, 1), run_along(1)), run_along(0)},
-       Transposed(codes).shape()},
-      codes.device(), true, "fp8");
+  return {Float8Source{codes, scales, run_along(0), run_along(1)}, Transposed(codes).shape(),
+          codes.device(), "fp8"};
 }
 
 /// Picks one matrix's share of each argument, if the source is a stack.
@@ -198,33 +168,32 @@ struct Slicer {
   }
 };
 
-/// Calls `pack_one(slicer)` for a matrix, or for each of a stack of them.
-template <class PackOne>
-detail::Pack PackEach(const char* function, NamedTensor source, const PackOne& pack_one) {
+/// Packs what `check_one(slicer)` gives for a matrix, or for each of a stack of them.
+template <class CheckOne>
+detail::Pack PackEach(const char* function, NamedTensor source, bool transposed,
+                      const CheckOne& check_one) {
   return Concerning(function, [&] {
-    if (source.tensor.ndim() != 3) return pack_one(Slicer{});
     constexpr Tensor::Size kMostMatrices = 1U << 16U;
-    const Tensor::Size count = source.tensor.size(0);
+    const bool is_stack = source.tensor.ndim() == 3;
+    const Tensor::Size count = is_stack ? source.tensor.size(0) : 1;
     if (count == 0 || count > kMostMatrices) {
       RefuseValue(source.name, " is ", source.tensor.shape(), "; expected 1 to ", kMostMatrices,
                   " matrices");
     }
-    detail::Pack stack = pack_one(Slicer{0, count});
-    if (stack.opaque.empty()) Fail(Error::Kind::kUnsupported, "only the CPU packs a stack");
-    for (std::int64_t index = 1; index < Extent(source.tensor, 0); ++index) {
-      const detail::Pack next = pack_one(Slicer{index, count});
-      stack.opaque.push_back(next.opaque.front());
-      stack.bytes += next.bytes;
+    std::vector<PackProblem> stack;
+    for (std::int64_t index = 0; std::cmp_less(index, count); ++index) {
+      stack.push_back(check_one(is_stack ? Slicer{index, count} : Slicer{}));
     }
-    const auto places = std::make_shared<std::vector<double>>(count);
-    const Tensor one = stack.view;
-    stack.memory = places;
-    stack.view = {static_cast<const void*>(places->data()),
-                  {count, one.size(0), one.size(1)},
-                  one.dtype(),
-                  one.device(),
-                  {1, 0, 0}};
-    return stack;
+    const Device& device = source.tensor.device();
+    const Packer packer = Registry::Get().PackerFor(device.type());
+    if (!packer) Fail(Error::Kind::kUnsupported, "this build can't pack a weight on ", device);
+    detail::Pack pack = packer(stack);
+    if (!is_stack) pack.view = pack.view[0];
+    if (transposed) pack.view = Transposed(pack.view);
+    pack.transposed = transposed;
+    pack.format = stack.front().format;
+    pack.activations = stack.front().activations;
+    return pack;
   });
 }
 
@@ -234,20 +203,20 @@ PackedWeight::PackedWeight(detail::Pack pack)
     : pack_(std::make_shared<detail::Pack>(std::move(pack))) {}
 
 PackedWeight::PackedWeight(const Tensor& b, bool trans_b)
-    : PackedWeight(PackEach("PackedWeight", {"b", b}, [&](const Slicer& slice) {
-        return PackFloats(slice("b", b), trans_b);
+    : PackedWeight(PackEach("PackedWeight", {"b", b}, trans_b, [&](const Slicer& slice) {
+        return CheckFloats(slice("b", b), trans_b);
       })) {}
 
 PackedWeight::PackedWeight(const Tensor& b, bool trans_b, std::string_view format,
                            Activations activations)
-    : PackedWeight(PackEach("PackedWeight", {"b", b}, [&](const Slicer& slice) {
-        return Quantise(slice("b", b), trans_b, format, activations);
+    : PackedWeight(PackEach("PackedWeight", {"b", b}, trans_b, [&](const Slicer& slice) {
+        return CheckToQuantise(slice("b", b), trans_b, format, activations);
       })) {}
 
 PackedWeight PackedWeight::FromGguf(const Tensor& data, std::string_view format,
                                     Activations activations) {
-  return PackedWeight(PackEach("from_gguf", {"data", data}, [&](const Slicer& slice) {
-    return PackGguf(slice("data", data), format, activations);
+  return PackedWeight(PackEach("from_gguf", {"data", data}, true, [&](const Slicer& slice) {
+    return CheckGguf(slice("data", data), format, activations);
   }));
 }
 
@@ -255,9 +224,9 @@ PackedWeight PackedWeight::FromGroups(const Tensor& codes, const Tensor& scales,
                                       const std::optional<Tensor>& zeros, int bits,
                                       const std::optional<Tensor>& group_index,
                                       Activations activations) {
-  return PackedWeight(PackEach("from_groups", {"codes", codes}, [&](const Slicer& slice) {
+  return PackedWeight(PackEach("from_groups", {"codes", codes}, true, [&](const Slicer& slice) {
     const bool index_is_shared = !group_index || group_index->ndim() == 1;
-    return PackGroups(
+    return CheckGroups(
         slice("codes", codes), slice("scales", scales), zeros ? slice("zeros", *zeros) : zeros,
         bits, index_is_shared ? group_index : slice("group_index", *group_index), activations);
   }));
@@ -265,9 +234,9 @@ PackedWeight PackedWeight::FromGroups(const Tensor& codes, const Tensor& scales,
 
 PackedWeight PackedWeight::FromFp8(const Tensor& codes, const Tensor& scales,
                                    std::array<std::int64_t, 2> block) {
-  return PackedWeight(PackEach("from_fp8", {"codes", codes}, [&](const Slicer& slice) {
-    return PackFloat8(slice("codes", codes), scales.numel() == 1 ? scales : slice("scales", scales),
-                      block);
+  return PackedWeight(PackEach("from_fp8", {"codes", codes}, true, [&](const Slicer& slice) {
+    return CheckFloat8(slice("codes", codes),
+                       scales.numel() == 1 ? scales : slice("scales", scales), block);
   }));
 }
 
@@ -282,7 +251,7 @@ void PackedWeight::Unpack(const Tensor& out, const Handle& handle) const {
     if (out.numel() == 0) return;
     const Tensor columns = trans_b() ? out : Transposed(out);
     for (std::int64_t index = 0; index < std::ssize(pack_->opaque); ++index) {
-      pack_->opaque[index]->ReadColumns(0, out.ndim() == 2 ? columns : columns[index]);
+      pack_->opaque[index]->Unpack(out.ndim() == 2 ? columns : columns[index], handle);
     }
   });
 }

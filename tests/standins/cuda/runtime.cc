@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include "common/capture.h"
 #include "common/memory.h"
@@ -80,6 +82,23 @@ Error RUNTIME(Free)(void* data) {
   return RuntimeCall(__func__, [&] {
     RequireNoStrictCapture();
     if (data != nullptr) Free(data);
+  });
+}
+
+// It follows the default stream alone. An upload is only staged when it returns.
+Error RUNTIME(Memcpy)(void* to, const void* from, std::size_t bytes, RUNTIME(MemcpyKind) kind) {
+  return RuntimeCall(__func__, [&] {
+    RequireNoStrictCapture();
+    const bool uploads = kind == RUNTIME(MemcpyHostToDevice);
+    Require(uploads || kind == RUNTIME(MemcpyDeviceToHost), "only the host's copies are modelled");
+    RequireDeviceMemory("the device's side", uploads ? to : from, bytes);
+    Require(FindAllocation(uploads ? from : to) == nullptr, "the host's side is on a device");
+    Synchronize(nullptr);
+    if (!uploads) return static_cast<void>(std::memcpy(to, from, bytes));
+    const auto* const first = static_cast<const char*>(from);
+    Enqueue(nullptr, [to, staged = std::vector(first, first + bytes)] {
+      std::ranges::copy(staged, static_cast<char*>(to));
+    });
   });
 }
 

@@ -2,12 +2,12 @@
 
 #include <new>
 
+#include "core/errors.h"
 #include "core/layout.h"
 #include "infini/ops/error.h"
 #include "ops/packing.h"
 
 namespace infini::ops::accelerator {
-namespace {
 
 std::shared_ptr<void> AllocateShared(std::size_t bytes, int device) {
   const auto release = [device](void* memory) {
@@ -21,8 +21,6 @@ std::shared_ptr<void> AllocateShared(std::size_t bytes, int device) {
   return {Allocate(bytes), release};
 }
 
-}  // namespace
-
 void ActivateInSecondStep(Activation activation, const Tensor& product, Workspace& workspace) {
   if (activation == Activation::kNone) return;
   Tensor merged = product;
@@ -30,12 +28,23 @@ void ActivateInSecondStep(Activation activation, const Tensor& product, Workspac
   Activate(activation, merged, merged, workspace);
 }
 
-detail::Pack CopyWeight(const PackProblem& problem) {
-  const Tensor& b = std::get<FloatSource>(problem.source).b;
+detail::Pack CopyWeight(const std::vector<PackProblem>& stack) {
+  const PackProblem& first = stack.front();
+  if (!first.format.empty()) {
+    Fail(Error::Kind::kUnsupported, "the format is ", first.format, ", but ", first.device.type(),
+         " has no quantised weights");
+  }
+  const Tensor& b = std::get<FloatSource>(first.source).b;
   detail::Pack pack;
-  if (__builtin_mul_overflow(b.numel(), b.element_size(), &pack.bytes)) throw std::bad_alloc();
+  if (__builtin_mul_overflow(b.numel(), stack.size() * b.element_size(), &pack.bytes)) {
+    throw std::bad_alloc();
+  }
   // By columns, as Linear's weight is: matrix units read fastest along the sum.
-  pack.view = {nullptr, b.shape(), b.dtype(), b.device(), {1, Extent(b, 0)}};
+  pack.view = {nullptr,
+               {stack.size(), b.size(0), b.size(1)},
+               b.dtype(),
+               b.device(),
+               {static_cast<Tensor::Stride>(b.numel()), 1, Extent(b, 0)}};
   if (pack.bytes == 0) return pack;
 
   Workspace workspace(b.device(), Handle{});
@@ -43,7 +52,9 @@ detail::Pack CopyWeight(const PackProblem& problem) {
   pack.view.data() = pack.memory.get();
   // Packing has no stream: any stream may have written the matrix, and any may read the pack.
   SynchronizeDevice();
-  Copy(b, pack.view, workspace);
+  for (std::int64_t index = 0; index < std::ssize(stack); ++index) {
+    Copy(std::get<FloatSource>(stack[index].source).b, pack.view[index], workspace);
+  }
   SynchronizeDevice();
   return pack;
 }

@@ -5,9 +5,9 @@
 
 #include "backends/cpu/elementwise.h"
 #include "backends/cpu/every_isa.h"
+#include "backends/cpu/packed_matrix.h"
 #include "backends/cpu/scratch.h"
 #include "backends/cpu/threads.h"
-#include "core/pack.h"
 #include "ops/convert.h"
 #include "ops/host_values.h"
 
@@ -74,7 +74,7 @@ void EmbedRows(const EmbeddingProblem& problem) {
       const std::int64_t offset = OffsetOf(out, i, out.ndim() - 1);
       if (problem.opaque_weight) {
         const Tensor row = out.View({1, out.size(-1)}, {0, out.stride(-1)}, offset);
-        problem.opaque_weight->ReadColumns(indices[i], row);
+        static_cast<const PackedMatrix*>(problem.opaque_weight)->ReadColumns(indices[i], row);
         continue;
       }
       const char* from = weight.data_as<char>() + indices[i] * weight.stride(0) * bytes;

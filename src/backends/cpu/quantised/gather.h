@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "backends/cpu/ops/gemm/matrix.h"
-#include "backends/cpu/quantised/matrix.h"
+#include "backends/quantised/matrix.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 

@@ -10,7 +10,7 @@
 #include <cstdint>
 
 #include "backends/cpu/isa.h"
-#include "backends/cpu/quantised/matrix.h"
+#include "backends/quantised/matrix.h"
 
 namespace infini::ops::cpu {
 

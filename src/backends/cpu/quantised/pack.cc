@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <memory>
 #include <utility>
-#include <variant>
 
 #include "backends/cpu/packed_matrix.h"
 #include "backends/cpu/quantised/product.h"
-#include "backends/cpu/quantised/repack.h"
 #include "backends/cpu/threads.h"
+#include "backends/quantised/host.h"
+#include "backends/quantised/repack.h"
 
 namespace infini::ops::cpu {
 namespace {
@@ -81,15 +81,7 @@ class QuantisedPack final : public PackedMatrix {
 
 detail::Pack PackQuantised(const PackProblem& problem) {
   const Isa isa = ActiveIntegerIsa();
-  QuantisedMatrix matrix = std::visit(
-      [&]<class Source>(const Source& source) -> QuantisedMatrix {
-        if constexpr (std::is_same_v<Source, FloatSource>) {
-          __builtin_unreachable();
-        } else {
-          return Repack(source, TraitsOf(isa).vector_bytes / kStepSize);
-        }
-      },
-      problem.source);
+  QuantisedMatrix matrix = Repack(problem, TraitsOf(isa).vector_bytes / kStepSize);
   detail::Pack pack;
   pack.bytes = matrix.bytes + matrix.given.order.size() * sizeof(matrix.given.order[0]);
   pack.view = {
@@ -99,3 +91,17 @@ detail::Pack PackQuantised(const PackProblem& problem) {
 }
 
 }  // namespace infini::ops::cpu
+
+namespace infini::ops {
+
+std::shared_ptr<void> AllocateForRepacking(std::int64_t bytes) {
+  return cpu::AllocateAligned(bytes);
+}
+
+void SharePanels(std::int64_t panels, std::int64_t bytes,
+                 const std::function<void(std::int64_t, std::int64_t)>& write) {
+  cpu::ParallelFor(panels, cpu::ThreadsFor(static_cast<double>(bytes), cpu::grain::kMovedBytes),
+                   write);
+}
+
+}  // namespace infini::ops

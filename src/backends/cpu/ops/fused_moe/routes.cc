@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/errors.h"
 #include "ops/host_values.h"
+#include "ops/routing/shared.h"
 
 namespace infini::ops::cpu {
 
@@ -17,11 +17,8 @@ Routes::Routes(const FusedMoeProblem& problem, std::int64_t first, std::int64_t 
   std::vector<std::pair<std::int64_t, std::int64_t>> by_expert;
   by_expert.reserve(count * slots);
   for (std::int64_t route = 0; route < count * slots; ++route) {
-    std::int64_t expert = LookUp(problem.topk_ids, first * slots + route);
-    if (problem.topk_ids.dtype() == DataType::kUInt32 && expert == UINT32_MAX) expert = -1;
-    if (expert < -1 || expert >= experts) {
-      RefuseValue("topk_ids holds ", expert, "; expected -1, or one of the ", experts, " experts");
-    }
+    const std::int64_t expert = LookUp(problem.topk_ids, first * slots + route);
+    RequireExpertOrNone("topk_ids", expert, experts);  // Another thread may have changed it.
     if (expert >= 0) by_expert.emplace_back(expert, route);
   }
   std::ranges::sort(by_expert);

@@ -2,6 +2,7 @@
 #include "backends/cuda/lookup.cuh"
 #include "backends/cuda/operators.h"
 #include "backends/cuda/ops/embedding/max_norm.h"
+#include "backends/cuda/quantised/matrix.h"
 #include "ops/embedding.h"
 
 namespace infini::ops::cuda {
@@ -32,11 +33,14 @@ __global__ void __launch_bounds__(kBlockThreads) GatherKernel(Lookup lookup, std
 
 template <>
 bool NeedsFloat64(const EmbeddingProblem& problem) {
-  return problem.max_norm && problem.weight.dtype() == DataType::kFloat64;
+  return (problem.max_norm || problem.opaque_weight) && problem.out.dtype() == DataType::kFloat64;
 }
 
 template <>
 void Run(const EmbeddingProblem& problem, const Handle& handle) {
+  if (problem.opaque_weight) {
+    return static_cast<const DeviceMatrix*>(problem.opaque_weight)->Gather(problem, handle);
+  }
   if (problem.max_norm) LimitNorms(problem, handle);
 
   const Tensor& weight = problem.weight;

@@ -9,6 +9,7 @@
 #include "backends/common/staging.h"
 #include "backends/cuda/copy.h"
 #include "backends/cuda/ops/gemm/product.h"
+#include "backends/cuda/quantised/product.h"
 
 namespace infini::ops::cuda {
 namespace {
@@ -150,13 +151,19 @@ bool WouldRoundTwice(const GemmProblem& problem, const BlasLibrary& library) {
 
 }  // namespace
 
-void RunGemm(const GemmProblem& problem, const Handle& handle, const BlasLibrary& library) {
-  Workspace workspace(problem.y.device(), handle);
+void MultiplyFloats(const GemmProblem& problem, const BlasLibrary& library, Workspace& workspace) {
+  const Workspace::Scope scope(workspace);
   if (!WouldRoundTwice(problem, library)) return StageAndMultiply(problem, library, workspace);
   GemmProblem wide = problem;
   wide.y = workspace.TakeTensor(problem.y.shape(), DataType::kFloat32);
   StageAndMultiply(wide, library, workspace);
   accelerator::Copy(wide.y, problem.y, workspace);
+}
+
+void RunGemm(const GemmProblem& problem, const Handle& handle, const BlasLibrary& library) {
+  Workspace workspace(problem.y.device(), handle);
+  const bool reads_pack = problem.opaque_b && problem.k() > 0;
+  (reads_pack ? MultiplyByPack : MultiplyFloats)(problem, library, workspace);
 }
 
 }  // namespace infini::ops::cuda

@@ -88,6 +88,10 @@ struct BlasLibrary {
 /// Stages the layouts that the library can't take, and loops over the batch dimensions.
 void RunGemm(const GemmProblem& problem, const Handle& handle, const BlasLibrary& library);
 
+/// The same as one step of a call, for a strided b.
+void MultiplyFloats(const GemmProblem& problem, const BlasLibrary& library,
+                    accelerator::Workspace& workspace);
+
 /// The `accumulate` of the vendor's plain BLAS.
 void AccumulateWithBlas(const BlasProduct& product, accelerator::Workspace& workspace);
 

@@ -1,12 +1,12 @@
-#include "backends/cpu/quantised/matrix.h"
+#include "backends/quantised/matrix.h"
 
 #include <new>
 #include <utility>
 
-#include "backends/cpu/scratch.h"
+#include "backends/quantised/host.h"
 #include "core/layout.h"
 
-namespace infini::ops::cpu {
+namespace infini::ops {
 namespace {
 
 std::int64_t HeaderBytesOfColumn(const QuantisedLayout& layout, const GivenScales& given) {
@@ -33,19 +33,20 @@ QuantisedMatrix::QuantisedMatrix(const QuantisedLayout& layout, std::int64_t lan
   const std::int64_t places = given.order.empty() ? k : std::ssize(given.order);
   blocks = RoundUp(DivideRoundingUp(places, kBlockSize), header_blocks);
   // No block of a panel takes 2 KiB, so below this no size overflows.
-  constexpr double kMostBlocks = kLargestAllocation >> 11U;
+  constexpr double kMostBlocks = 0x1p51;
   if (static_cast<double>(panels) * static_cast<double>(blocks) > kMostBlocks) {
     throw std::bad_alloc();
   }
   const std::int64_t all_blocks = panels * blocks;
   const std::int64_t stream_bytes = all_blocks * layout.stream_vectors() * lanes * kStepSize;
   // An odd number of lines, so that the streams share no cache set.
-  stream_pitch = (DivideRoundingUp(stream_bytes, kCacheLineBytes) | 1) * kCacheLineBytes;
+  constexpr std::int64_t kLineBytes = 64;
+  stream_pitch = (DivideRoundingUp(stream_bytes, kLineBytes) | 1) * kLineBytes;
   const std::int64_t code_bytes = layout.streams() * stream_pitch;
   bytes = code_bytes + all_blocks / header_blocks * header_bytes;
-  memory = AllocateAligned(bytes);
+  memory = AllocateForRepacking(bytes);
   codes = static_cast<std::byte*>(memory.get());
   headers = codes + code_bytes;
 }
 
-}  // namespace infini::ops::cpu
+}  // namespace infini::ops

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <utility>
 
-#include "backends/cpu/quantised/repack.h"
-#include "backends/cpu/quantised/writer.h"
+#include "backends/quantised/repack.h"
+#include "backends/quantised/writer.h"
 
-namespace infini::ops::cpu {
+namespace infini::ops {
 namespace {
 
 /// One of the file's blocks, from each of four rows.
@@ -190,4 +190,4 @@ QuantisedMatrix Repack(const GgufSource& source, std::int64_t lanes) {
   return kRepackers.at(static_cast<std::size_t>(source.type))(source.bytes, lanes);
 }
 
-}  // namespace infini::ops::cpu
+}  // namespace infini::ops

@@ -1,5 +1,5 @@
-#ifndef INFINI_OPS_BACKENDS_CPU_QUANTISED_MATRIX_H_
-#define INFINI_OPS_BACKENDS_CPU_QUANTISED_MATRIX_H_
+#ifndef INFINI_OPS_BACKENDS_QUANTISED_MATRIX_H_
+#define INFINI_OPS_BACKENDS_QUANTISED_MATRIX_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -7,10 +7,10 @@
 #include <optional>
 #include <vector>
 
-#include "backends/cpu/quantised/layout.h"
+#include "backends/quantised/layouts.h"
 #include "infini/ops/data_type.h"
 
-namespace infini::ops::cpu {
+namespace infini::ops {
 
 /// How the scales of `Scaling::kAsGiven` are stored.
 struct GivenScales {
@@ -65,6 +65,6 @@ constexpr std::int64_t OffsetOfCodes(const QuantisedLayout& layout, int word, in
          index % layout.stream_vectors() * vector_bytes;
 }
 
-}  // namespace infini::ops::cpu
+}  // namespace infini::ops
 
-#endif  // INFINI_OPS_BACKENDS_CPU_QUANTISED_MATRIX_H_
+#endif  // INFINI_OPS_BACKENDS_QUANTISED_MATRIX_H_

@@ -1,5 +1,5 @@
-#ifndef INFINI_OPS_BACKENDS_CPU_QUANTISED_WRITER_H_
-#define INFINI_OPS_BACKENDS_CPU_QUANTISED_WRITER_H_
+#ifndef INFINI_OPS_BACKENDS_QUANTISED_WRITER_H_
+#define INFINI_OPS_BACKENDS_QUANTISED_WRITER_H_
 
 // Fills a `QuantisedMatrix` four columns at a time, one in each lane of a vector that every
 // processor has. So a repacker reads as if it were written for one column, and is compiled once.
@@ -9,13 +9,13 @@
 #include <cstring>
 #include <type_traits>
 
-#include "backends/cpu/quantised/matrix.h"
-#include "backends/cpu/threads.h"
+#include "backends/quantised/host.h"
+#include "backends/quantised/matrix.h"
 #include "core/dtypes.h"
 #include "core/half_bits.h"
 #include "core/layout.h"
 
-namespace infini::ops::cpu {
+namespace infini::ops {
 
 inline constexpr int kQuadColumns = 4;
 using Quad [[gnu::vector_size(16)]] = std::uint32_t;
@@ -147,8 +147,7 @@ class ColumnWriter {
 template <class Write>
 void WriteColumns(const QuantisedMatrix& to, const Write& write) {
   if (to.blocks == 0) return;
-  const int threads = ThreadsFor(static_cast<double>(to.bytes), grain::kMovedBytes);
-  ParallelFor(to.panels, threads, [&](std::int64_t begin, std::int64_t end) {
+  SharePanels(to.panels, to.bytes, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t panel = begin; panel < end; ++panel) {
       for (std::int64_t column = 0; column < to.panel_columns(); column += kQuadColumns) {
         write(ColumnWriter(to, panel, column), panel * to.panel_columns() + column);
@@ -157,6 +156,6 @@ void WriteColumns(const QuantisedMatrix& to, const Write& write) {
   });
 }
 
-}  // namespace infini::ops::cpu
+}  // namespace infini::ops
 
-#endif  // INFINI_OPS_BACKENDS_CPU_QUANTISED_WRITER_H_
+#endif  // INFINI_OPS_BACKENDS_QUANTISED_WRITER_H_

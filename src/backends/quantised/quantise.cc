@@ -4,13 +4,13 @@
 #include <bit>
 #include <cstdint>
 
-#include "backends/cpu/quantised/repack.h"
-#include "backends/cpu/quantised/writer.h"
+#include "backends/quantised/repack.h"
+#include "backends/quantised/writer.h"
 #include "core/dtypes.h"
 #include "core/errors.h"
 #include "core/half_bits.h"
 
-namespace infini::ops::cpu {
+namespace infini::ops {
 namespace {
 
 using SignedQuad [[gnu::vector_size(16)]] = std::int32_t;
@@ -206,4 +206,4 @@ QuantisedMatrix Repack(const SourceToQuantise& source, std::int64_t lanes) {
   }
 }
 
-}  // namespace infini::ops::cpu
+}  // namespace infini::ops

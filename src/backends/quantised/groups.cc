@@ -8,12 +8,13 @@
 #include <utility>
 #include <vector>
 
-#include "backends/cpu/quantised/repack.h"
-#include "backends/cpu/quantised/writer.h"
+#include "backends/quantised/repack.h"
+#include "backends/quantised/writer.h"
 #include "core/errors.h"
 #include "ops/convert.h"
+#include "ops/host_values.h"
 
-namespace infini::ops::cpu {
+namespace infini::ops {
 namespace {
 
 /// K with the members of each group together, and cut into *runs* of one length that each lie
@@ -39,6 +40,22 @@ std::int64_t BestRunLength(const std::vector<std::int64_t>& sizes, std::int64_t 
     if (bits_with(length) < bits_with(best)) best = length;
   }
   return best;
+}
+
+std::vector<std::int64_t> GroupsInRuns(std::int64_t k, std::int64_t length) {
+  std::vector<std::int64_t> group_of(k);
+  for (std::int64_t i = 0; i < k; ++i) group_of[i] = i / length;
+  return group_of;
+}
+
+std::vector<std::int64_t> GroupOfEach(const GroupsSource& source) {
+  const std::int64_t k = Extent(source.codes, 1);
+  const std::int64_t groups = Extent(source.scales, 1);
+  if (!source.group_index) return GroupsInRuns(k, groups > 0 ? k / groups : 1);
+  const HostIndices indices{"group_index", *source.group_index, groups, "groups of scales"};
+  std::vector<std::int64_t> group_of(k);
+  for (std::int64_t i = 0; i < k; ++i) group_of[i] = indices[i];
+  return group_of;
 }
 
 Runs CutIntoRuns(const std::vector<std::int64_t>& group_of, std::int64_t groups,
@@ -176,8 +193,8 @@ QuantisedMatrix Repack(const GroupsSource& source, std::int64_t lanes) {
   const GroupValues scales{source.scales, 1, HalfOrFloat(source.scales)};
   std::optional<GroupValues> zeros;
   if (source.zeros) zeros.emplace(GroupValues{*source.zeros, 1, DtypeForZeros(*source.zeros)});
-  Runs runs = CutIntoRuns(source.group_of, Extent(source.scales, 1), kBlockSize / 2, source.bits,
-                          8 * (scales.bytes() + (zeros ? zeros->bytes() : 0)));
+  Runs runs = CutIntoRuns(GroupOfEach(source), Extent(source.scales, 1), kBlockSize / 2,
+                          source.bits, 8 * (scales.bytes() + (zeros ? zeros->bytes() : 0)));
   const auto group = static_cast<int>(std::min<std::int64_t>(runs.length, kBlockSize));
   return RepackRuns(layouts::Groups(source.bits, group), lanes, source.codes, std::move(runs),
                     scales, zeros ? &*zeros : nullptr);
@@ -185,9 +202,9 @@ QuantisedMatrix Repack(const GroupsSource& source, std::int64_t lanes) {
 
 QuantisedMatrix Repack(const Float8Source& source, std::int64_t lanes) {
   const GroupValues scales{source.scales, source.block_rows, HalfOrFloat(source.scales)};
-  Runs runs =
-      CutIntoRuns(source.group_of, Extent(source.scales, 1), kBlockSize, 8, 8 * scales.bytes());
+  Runs runs = CutIntoRuns(GroupsInRuns(Extent(source.codes, 1), source.block_columns),
+                          Extent(source.scales, 1), kBlockSize, 8, 8 * scales.bytes());
   return RepackRuns(layouts::kScaledFloat8, lanes, source.codes, std::move(runs), scales, nullptr);
 }
 
-}  // namespace infini::ops::cpu
+}  // namespace infini::ops

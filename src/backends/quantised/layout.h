@@ -1,15 +1,12 @@
-#ifndef INFINI_OPS_BACKENDS_CPU_QUANTISED_LAYOUT_H_
-#define INFINI_OPS_BACKENDS_CPU_QUANTISED_LAYOUT_H_
+#ifndef INFINI_OPS_BACKENDS_QUANTISED_LAYOUT_H_
+#define INFINI_OPS_BACKENDS_QUANTISED_LAYOUT_H_
 
 // Many file formats, few layouts. Packing rearranges a format, without loss, into *codes* of some
 // width and *headers* that hold their scales. Kernels are written for layouts, and know no format.
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
-#include <utility>
 
-namespace infini::ops::cpu {
+namespace infini::ops {
 
 /// Along K, a *block* is what kernels decode at once, and what shares a scale in int8 activations.
 inline constexpr int kBlockSize = 32;
@@ -64,8 +61,6 @@ struct QuantisedLayout {
   /// one stream alone doesn't keep a core's prefetchers busy, and they follow only so many.
   constexpr int stream_vectors() const { return bits <= 6 ? 1 : kPanelVectors; }
   constexpr int streams() const { return bits * kPanelVectors / stream_vectors(); }
-
-  friend constexpr bool operator==(const QuantisedLayout&, const QuantisedLayout&) = default;
 };
 
 /// The levels of the two alphabets that are tables, with `zero` added. FP4's are doubled.
@@ -86,55 +81,6 @@ inline constexpr auto kNonLinearNibbles = [] {
   return nibbles;
 }();
 
-namespace layouts {
+}  // namespace infini::ops
 
-using enum Scaling;
-using enum Alphabet;
-
-constexpr QuantisedLayout Symmetric(int bits) { return {bits, 1 << (bits - 1), kHalf}; }
-constexpr QuantisedLayout WithOffsets(int bits) { return {bits, 0, kHalf, true}; }
-
-constexpr QuantisedLayout TwoLevelSymmetric(int bits, int factor_bits) {
-  return {bits, 1 << (bits - 1), kTwoLevel, false, 16, factor_bits};
-}
-
-constexpr QuantisedLayout TwoLevelWithOffsets(int bits, int group, int factor_bits) {
-  return {bits, 0, kTwoLevel, true, group, factor_bits};
-}
-
-/// A zero point enters integer kernels as an offset from the middle code.
-constexpr QuantisedLayout Groups(int bits, int group) {
-  return {bits, 1 << (bits - 1), kAsGiven, true, group};
-}
-
-inline constexpr QuantisedLayout kTable{4, 128, kHalf, false, kBlockSize, 0, kNonLinear};
-inline constexpr QuantisedLayout kTwoLevelTable{4,          128, kTwoLevel, false,
-                                                kBlockSize, 6,   kNonLinear};
-inline constexpr QuantisedLayout kMicroscaled{4, 12, kPowerOfTwo, false, kBlockSize, 0, kFloat4};
-inline constexpr QuantisedLayout kScaledFloat8{8, 0, kAsGiven, false, kBlockSize, 0, kFloat8};
-
-/// Those that kernels are compiled for.
-// clang-format off
-inline constexpr std::array kAll = {
-    Symmetric(4), Symmetric(5), Symmetric(8), WithOffsets(4), WithOffsets(5),
-    TwoLevelSymmetric(3, 6), TwoLevelSymmetric(6, 8),
-    TwoLevelWithOffsets(2, 16, 4), TwoLevelWithOffsets(4, 32, 6), TwoLevelWithOffsets(5, 32, 6),
-    Groups(2, 32), Groups(3, 32), Groups(4, 32), Groups(5, 32), Groups(6, 32), Groups(7, 32), Groups(8, 32),
-    Groups(2, 16), Groups(3, 16), Groups(4, 16), Groups(5, 16), Groups(6, 16), Groups(7, 16), Groups(8, 16),
-    kTable, kTwoLevelTable, kMicroscaled, kScaledFloat8};
-// clang-format on
-
-}  // namespace layouts
-
-/// Returns `visit.template operator()<layout>()`, for one of `layouts::kAll`.
-template <std::size_t kIndex = 0, class Visit>
-auto VisitLayout(const QuantisedLayout& layout, const Visit& visit) {
-  if constexpr (kIndex + 1 < layouts::kAll.size()) {
-    if (layout != layouts::kAll[kIndex]) return VisitLayout<kIndex + 1>(layout, visit);
-  }
-  return visit.template operator()<layouts::kAll[kIndex]>();
-}
-
-}  // namespace infini::ops::cpu
-
-#endif  // INFINI_OPS_BACKENDS_CPU_QUANTISED_LAYOUT_H_
+#endif  // INFINI_OPS_BACKENDS_QUANTISED_LAYOUT_H_
