@@ -1,10 +1,8 @@
 #include "backends/common/runtime.h"
 #include "backends/cuda/any_matrix.cuh"
 #include "backends/cuda/any_vector.cuh"
-#include "backends/cuda/geometry.cuh"
-#include "backends/cuda/launch.cuh"
 #include "backends/cuda/operators.h"
-#include "backends/cuda/row_view.cuh"
+#include "backends/cuda/rows.cuh"
 #include "ops/moe_sum.h"
 
 namespace infini::ops::cuda {
@@ -23,42 +21,60 @@ struct SummedSlots {
   bool has_map;
 };
 
-/// The rows of the input, or of the output, which has slot 0 alone.
+/// The input, or the output as one slot.
 template <class T>
-struct TokenRows {
-  explicit TokenRows(const Tensor& tensor)
-      : first{tensor.data_as<typename RowView<T>::Bits>(), tensor.stride(-1), Extent(tensor, -1)},
+struct SlotRows {
+  explicit SlotRows(const Tensor& tensor)
+      : data(tensor.data_as<Native<T>>()),
         token_stride(tensor.stride(0)),
-        slot_stride(tensor.stride(1)) {}
+        slot_stride(tensor.stride(1)),
+        stride(tensor.stride(-1)) {}
 
-  INFINI_OPS_KERNEL_INLINE RowView<T> At(std::int64_t token, std::int64_t slot) const {
-    return {first.data + token * token_stride + slot * slot_stride, first.stride, first.width};
+  INFINI_OPS_KERNEL_INLINE Native<T>* At(std::int64_t token, std::int64_t slot,
+                                         std::int64_t column) const {
+    return data + token * token_stride + slot * slot_stride + column * stride;
   }
 
-  RowView<T> first;
+  Native<T>* data;
   std::int64_t token_stride;
   std::int64_t slot_stride;
+  std::int64_t stride;
 };
 
-/// An item is one pack of the output.
-template <class T>
-__global__ void __launch_bounds__(kBlockThreads)
-    SumSlotsKernel(TokenRows<T> input, TokenRows<T> out, SummedSlots slots, Divisor packs,
-                   std::int64_t items) {
-  constexpr int kLanes = Pack<T>::kLanes;
-  for (std::int64_t item = FirstItem(); item < items; item += GridThreads()) {
-    std::int64_t token = item;
-    const std::int64_t column = packs.Split(token) * kLanes;
-    float sums[kLanes] = {};
-    for (std::int64_t slot = 0; slot < slots.count; ++slot) {
-      if (!slots.Has(token, slot)) continue;
-      const Pack<T> terms = input.At(token, slot).Load(column);
+/// A team takes a token, and each thread some packs of its row.
+template <class T, int kWidth>
+struct SumSlots {
+  INFINI_OPS_KERNEL_INLINE void operator()(const Team& team) const {
+    using Sums = Pack<T, kWidth>;
+    if (team.is_spare) return;
+    for (std::int64_t pack = team.member; pack < packs; pack += team.size) {
+      float sums[kWidth] = {};
+#pragma unroll 1
+      for (std::int64_t slot = 0; slot < slots.count; ++slot) {
+        if (!slots.Has(team.task, slot)) continue;
+        const Sums terms = *reinterpret_cast<Sums*>(input.At(team.task, slot, pack * kWidth));
 #pragma unroll
-      for (int lane = 0; lane < kLanes; ++lane) sums[lane] += terms[lane];
+        for (int lane = 0; lane < kWidth; ++lane) sums[lane] += terms[lane];
+      }
+      *reinterpret_cast<Sums*>(out.At(team.task, 0, pack * kWidth)) =
+          Sums::Of([&](int lane) { return Sums::Round(sums[lane]); });
     }
-    out.At(token, 0).Store(column,
-                           Pack<T>::Of([&](int lane) { return Pack<T>::Round(sums[lane]); }));
   }
+
+  SlotRows<T> input;
+  SlotRows<T> out;
+  SummedSlots slots;
+  std::int64_t packs;
+};
+
+template <class T, int kWidth>
+void LaunchSums(const MoeSumProblem& problem, void* stream) {
+  const SumSlots<T, kWidth> work{SlotRows<T>(problem.input),
+                                 SlotRows<T>(problem.out),
+                                 {Extent(problem.input, 1), AnyMatrix(problem.ids),
+                                  AnyVector(problem.map), problem.map.has_value()},
+                                 Extent(problem.out, 1) / kWidth};
+  LaunchTeams(work, Extent(problem.out, 0), TeamSizeOfAtLeast(work.packs), stream);
 }
 
 }  // namespace
@@ -72,14 +88,13 @@ template <>
 void Run(const MoeSumProblem& problem, const Handle& handle) {
   const Tensor& out = problem.out;
   const accelerator::DeviceScope scope(out.device().index());
-  const SummedSlots slots{Extent(problem.input, 1), AnyMatrix(problem.ids), AnyVector(problem.map),
-                          problem.map.has_value()};
   VisitType(ModelTypes{}, out.dtype(), [&](auto element) {
     using T = decltype(element);
-    const std::int64_t packs = DivideRoundingUp(Extent(out, 1), Pack<T>::kLanes);
-    const std::int64_t items = Extent(out, 0) * packs;
-    Launch(SumSlotsKernel<T>, DivideRoundingUp(items, kBlockThreads), handle.stream(),
-           TokenRows<T>(problem.input), TokenRows<T>(out), slots, Divisor(packs), items);
+    if (ConsistsOfPacks(problem.input, kPackWidth<T>) && ConsistsOfPacks(out, kPackWidth<T>)) {
+      LaunchSums<T, kPackWidth<T>>(problem, handle.stream());
+    } else {
+      LaunchSums<T, 1>(problem, handle.stream());
+    }
   });
 }
 

@@ -119,7 +119,8 @@ struct Numbers : AnyMatrix {
 struct AlignRoutes {
   INFINI_OPS_KERNEL_INLINE void operator()(const Team& team) const {
     const std::int64_t start = routes.StartOf(team, block_size);
-    const std::int64_t first_block = start / block_size;
+    const auto size = static_cast<unsigned>(block_size);
+    const std::int64_t first_block = static_cast<unsigned>(start) / size;
     if (routes.IsForNoExpert(team)) {
       sorted.Fill(team, start, sorted.width(), routes.count());
       block_experts.Fill(team, first_block, block_experts.width(), -1);
@@ -128,7 +129,7 @@ struct AlignRoutes {
     }
     const std::int64_t count = routes.CountOf(team);
     if (count == 0) return;
-    const std::int64_t blocks = (count + block_size - 1) / block_size;
+    const std::int64_t blocks = (static_cast<unsigned>(count) + size - 1) / size;
     routes.ForEachRanked(team, [&](std::int64_t rank, std::int64_t route, auto... /*rest*/) {
       sorted.Set(start + rank, route);
     });

@@ -128,6 +128,7 @@ class Results {
         is_padding_(problem.is_padding),
         tokens_(Extent(problem.input, 0)),
         factor_(static_cast<float>(problem.factor)),
+        even_weight_(1 / static_cast<float>(problem.weights.size(1))),
         renormalize_(problem.renormalize),
         has_groups_(problem.groups.has_value()) {}
 
@@ -150,7 +151,7 @@ class Results {
     const float divisor = renormalize_ ? DivisorFor(team.Reduce(sum, Plus{})) : 1;
     for (std::int64_t slot = team.member; slot < topk && !team.is_spare; slot += team.size) {
       const float weight = weights_.Read<float>(OnlyFloat32{}, token, slot) / divisor * factor_;
-      weights_.Write(OnlyFloat32{}, token, slot, is_even ? 1 / static_cast<float>(topk) : weight);
+      weights_.Write(OnlyFloat32{}, token, slot, is_even ? even_weight_ : weight);
     }
   }
 
@@ -166,6 +167,7 @@ class Results {
   AnyVector is_padding_;
   std::int64_t tokens_;
   float factor_;
+  float even_weight_;
   bool renormalize_;
   bool has_groups_;
 };
@@ -226,7 +228,9 @@ struct RouteTokenInGroups {
                   [&](std::int64_t /*rank*/, Candidate picked) { last_kept = picked; });
 
     const auto expert_at = [&](int expert) {
-      if (last_kept.Beats(group_at(expert / groups.size))) return Candidate::None();
+      int group = expert;
+      by_size.Split(group);
+      if (last_kept.Beats(group_at(group))) return Candidate::None();
       const float x = scores.Input(team.task, expert);
       return IsFinite(x) ? scores.Grouped(x, expert) : Candidate{kLast, expert, 0};
     };
@@ -235,6 +239,7 @@ struct RouteTokenInGroups {
 
   Scores scores;
   Groups groups;
+  Divisor by_size;
   Results results;
 };
 
@@ -268,7 +273,8 @@ void Run(const RoutingProblem& problem, const Handle& handle) {
   const Groups groups{count, problem.groups->kept, static_cast<int>(experts / count),
                       static_cast<float*>(workspace.Take(tokens * count * sizeof(float)))};
   launch(SumGroup{scores, groups}, tokens * count, groups.size);
-  launch(RouteTokenInGroups{scores, groups, Results(problem)}, tokens, experts);
+  launch(RouteTokenInGroups{scores, groups, Divisor(groups.size), Results(problem)}, tokens,
+         experts);
 }
 
 }  // namespace infini::ops::cuda

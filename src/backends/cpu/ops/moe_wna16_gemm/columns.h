@@ -25,8 +25,8 @@ class CodedColumns {
   static constexpr int kTogether = 4;
 
   /// Where value `k` of a row goes.
-  static std::int64_t PlaceOf(std::int64_t k) {
-    const std::int64_t in_span = k % kSpan;
+  static std::uint64_t PlaceOf(std::uint64_t k) {
+    const std::uint64_t in_span = k % kSpan;
     return k - in_span + in_span % kPerByte * kLanes<float> + in_span / kPerByte;
   }
 
@@ -110,7 +110,7 @@ class CodedColumns {
  private:
   using Ints = Vector<std::int32_t>;
 
-  static int Field(std::uint8_t byte, std::int64_t index) {
+  static int Field(std::uint8_t byte, std::uint64_t index) {
     return byte >> index % kPerByte * kBits & ((1 << kBits) - 1);
   }
 
@@ -135,7 +135,7 @@ class CodedColumns {
       const float scale = scales_[column * groups_ + group];
       const std::int32_t zero = zeros_[column * groups_ + group];
       for (const std::int64_t stop = std::min(end, (group + 1) * group_size_); k < stop; ++k) {
-        const int level = Field(codes[k / kPerByte * stride_], k) - zero;
+        const int level = Field(codes[(k >> (kPerByte - 1)) * stride_], k) - zero;
         to[PlaceOf(k - begin)] = static_cast<float>(level) * scale;
       }
     }

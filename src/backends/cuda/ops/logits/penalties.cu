@@ -97,8 +97,7 @@ void Run(const PenaltiesProblem& problem, const Handle& handle) {
                              {problem.frequency, workspace},
                              {problem.repetition, workspace},
                              ErrorFlagFor(Fault::kLogitSetting, logits.device())};
-  LaunchTeams<kPenaltyThreads>(work, Extent(logits, 0) * stretches, kPenaltyThreads,
-                               handle.stream());
+  LaunchTeams(work, Extent(logits, 0) * stretches, kPenaltyThreads, handle.stream());
 }
 
 }  // namespace infini::ops::cuda
