@@ -6,6 +6,7 @@
 #include "core/errors.h"
 #include "python/call.h"
 #include "python/gil.h"
+#include "python/torch.h"
 
 namespace infini::ops::python {
 namespace {
@@ -30,6 +31,7 @@ Matched Read(const Declaration& declaration, const Passed& passed, Callee callee
 void Run(const Declaration& declaration, const Passed& passed, Callee callee, AnyArguments& args) {
   Call call;
   const Matched matched = Read(declaration, passed, callee, call, args);
+  const ProfilerEvent event(declaration.name);
   std::optional<WithoutGil> release;
   if (!call.IsTiny()) release.emplace();
   const ParameterSet written = declaration.run(call.handle(), call.config(), args.get());

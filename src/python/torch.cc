@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <string>
 #include <utility>
 
 #include "core/errors.h"
@@ -20,6 +21,7 @@ struct Torch {
   PyObject* is_grad_enabled;
   PyObject* forward_ad;
   PyObject* python_dispatch;
+  PyObject* profiler;
   PyObject* proxy_type;
   const DLPackExchangeAPI* exchange;  // Null before PyTorch 2.10.
 };
@@ -43,6 +45,7 @@ void FindTorch() {
            Keep(FindImported("torch", "_C"), "is_grad_enabled"),
            nb::module_::import_("torch.autograd.forward_ad").release().ptr(),
            nb::module_::import_("torch.utils._python_dispatch").release().ptr(),
+           nb::module_::import_("torch.autograd.profiler").release().ptr(),
            Keep(nb::module_::import_("torch.fx"), "Proxy"),
            ExchangeApiOf(type)};
   type.release();
@@ -165,6 +168,25 @@ Tensor TorchReader::View(nb::handle tensor) {
   }
   RequireStoredAsDescribed(tensor, view);
   return view;
+}
+
+ProfilerEvent::ProfilerEvent(std::string_view name) {
+  if (!torch.tensor_type) return;
+  static PyObject* const flag = Intern("_is_profiler_enabled");
+  if (PyDict_GetItem(PyModule_GetDict(torch.profiler), flag) != Py_True) return;
+  // The public `record_function` takes longer than most of our calls.
+  const nb::object type = FindImported("torch._C._profiler", "_RecordFunctionFast");
+  if (!type.is_valid()) return;
+  nb::object record = type(nb::str(("infini.ops." + std::string(name)).c_str()));
+  record.attr("__enter__")();
+  record_ = std::move(record);
+}
+
+ProfilerEvent::~ProfilerEvent() {
+  if (!record_.is_valid()) return;
+  const nb::object result =
+      nb::steal(PyObject_CallMethod(record_.ptr(), "__exit__", "OOO", Py_None, Py_None, Py_None));
+  if (!result.is_valid()) PyErr_WriteUnraisable(record_.ptr());
 }
 
 void* CurrentTorchStream(nb::handle tensor, const Device& device) {

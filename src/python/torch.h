@@ -4,6 +4,7 @@
 // PyTorch's tensors, without linking to it: one build serves any version.
 
 #include <optional>
+#include <string_view>
 
 #include "infini/ops/tensor.h"
 #include "python/objects.h"
@@ -33,6 +34,18 @@ class TorchReader {
   bool has_ruled_out_tracing_ = false;
   std::optional<bool> is_grad_enabled_;
   std::optional<bool> is_forward_ad_enabled_;
+};
+
+/// While PyTorch's profiler runs, its life is an event named after the operator.
+class ProfilerEvent {
+ public:
+  explicit ProfilerEvent(std::string_view name);
+  ProfilerEvent(const ProfilerEvent&) = delete;
+  ProfilerEvent& operator=(const ProfilerEvent&) = delete;
+  ~ProfilerEvent();
+
+ private:
+  nb::object record_;
 };
 
 /// PyTorch's current stream on the accelerator that the tensor is on.
