@@ -85,7 +85,7 @@ $(STANDINS:%=test-%): test-%: .venv/build.installed .venv/dev.installed
 check: export OMP_WAIT_POLICY := PASSIVE
 check: build-tests .venv/dev.installed .venv/lint.installed .venv/bench.installed
 	$(MAKE) --jobs=2 --output-sync --no-print-directory check-style check-types \
-	  check-sanitize check-neon test-aten test-onednn check-builds \
+	  check-sanitize check-neon test-aten test-onednn check-builds check-transformers \
 	  $(call with,nvcc,test-nvidia check-nvcc check-tidy-cuda) \
 	  $(addprefix test-,$(filter-out nvidia,$(STANDINS))) \
 	  check-old-cpu $(call with,micromamba,check-conda)
@@ -125,6 +125,23 @@ check-old-cpu: build-tests
 check-builds: build-tests .venv/dev.installed
 	python3 -m pytest -q --devices cpu -m builds
 
+# Releases of transformers besides that of the dev extra, each with the packages that it needs.
+TRANSFORMERS ?= 4.57.6 5.2.0
+
+check-transformers: $(TRANSFORMERS:%=check-transformers-%)
+
+.PRECIOUS: build/transformers/%.installed
+build/transformers/%.installed: | .venv/pyvenv.cfg
+	python3 -m pip install --quiet --no-warn-conflicts --upgrade --target build/transformers/$* \
+	  'transformers[kernels]==$*'
+	touch $@
+
+# The plug-ins that pytest would load belong to the packages that these hide.
+check-transformers-%: build-tests .venv/dev.installed build/transformers/%.installed
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=build/transformers/$* python3 -m pytest -q \
+	  $(patsubst %,tests/test_torch_%.py,models padding reports serving) --devices cpu \
+	  -k 'not real_weights and not example'
+
 # cuDNN's front end is headers, which need none of its package's dependencies. PyTorch brings cuDNN.
 build/cudnn-frontend:
 	python3 -m pip install --quiet --no-deps --target $@ nvidia-cudnn-frontend==1.35.1
@@ -144,6 +161,7 @@ check-conda: build-tests
 	  python=$$(python3 -c 'import sysconfig; print(sysconfig.get_python_version())')
 	PYTHONPATH=build/cpu/python build/conda/bin/python tests/import_order.py torch
 	PYTHONPATH=build/cpu/python build/conda/bin/python tests/import_order.py infini.ops
+	PYTHONPATH=build/cpu/python build/conda/bin/python tests/scripted_model.py
 
 # On an NVIDIA GPU. It needs no network if python3 has the packages, and build/ the front end.
 
@@ -188,4 +206,5 @@ bench: build-cpu .venv/dev.installed .venv/bench.installed
 	python3 bench/gguf_speed.py
 	python3 bench/engine_overhead.py
 	python3 bench/gguf_quality.py
+	python3 bench/model_quality.py
 	python3 bench/models.py

@@ -9,6 +9,8 @@ from torch import nn
 from torch.nn.utils import parametrizations, prune
 from torch.testing import assert_close
 from torch.utils.flop_counter import FlopCounterMode
+from transformers.activations import ACT2CLS, ACT2FN
+from transformers.models.convnext.modeling_convnext import ConvNextLayerNorm
 
 pytestmark = [
     pytest.mark.needs("cpu"),
@@ -118,6 +120,12 @@ def test_errors_are_pytorch_s(x):
         pair()[1](x)
 
 
+class OwnAttention(nn.Module):
+    def forward(self, x):
+        q = x.unflatten(2, (2, 4)).transpose(1, 2).contiguous()
+        return nn.functional.scaled_dot_product_attention(q, q * 2, q + 1, is_causal=True).view(-1)
+
+
 class Doubled(nn.Linear):
     def forward(self, x):
         return 2 * super().forward(x)
@@ -136,8 +144,7 @@ def tag(model):
 
 
 MEDDLINGS = {
-    "it has a hook": lambda model: model[0].register_forward_hook(lambda *call: call[-1] + 1),
-    "it is a subclass of Linear": swap_in_a_subclass,
+    "its forward is your own, which we don't go around": swap_in_a_subclass,
     "its forward has been replaced": lambda model: setattr(
         model[0], "forward", lambda x: x.repeat(1, 1, 2)[..., :12]
     ),
@@ -149,17 +156,18 @@ MEDDLINGS = {
 def test_what_is_not_recognised_exactly_is_left(reason):
     model = mlp().eval()
     MEDDLINGS[reason](model)
-    expected, kind = model(X), type(model[0])
+    expected = model(X)
     assert_close(accelerate(model)(X), expected)
-    assert type(model[0]) is kind
     assert report(model).left["0"].detail == reason
-    assert set(report(model).replaced) == {"1", "3"}
+    assert set(report(model).replaced) == {"", "1", "3"}
 
 
 @pytest.mark.parametrize(
     "meddle",
     [
         *MEDDLINGS.values(),
+        lambda model: model[0].register_forward_hook(lambda *call: call[-1] + 1),
+        lambda model: setattr(model[1], "approximate", "tanh"),
         lambda model: model[1].register_forward_pre_hook(lambda _, inputs: inputs[0] * 2),
         lambda model: model[2].register_forward_hook(lambda *call: call[-1] + 1),
         lambda model: model.insert(1, nn.Tanh()),
@@ -183,19 +191,42 @@ def test_a_hook_on_all_modules_sees_them_all():
     assert seen == [*model, model]
 
 
-def test_the_report():
-    model = nn.Sequential(mlp(), nn.LayerNorm((5, 8)), nn.Tanh())
-    assert str(report(accelerate(model))).splitlines() == [
-        "Replaced:",
-        "    1 Sequential: fused MLP",
-        "    2 Linear: linear",
-        "    1 GELU: activation",
-        "Left:",
-        "    1 Sequential: it is not an MLP",
-        "    1 Dropout: it is not a kind that we replace",
-        "    1 LayerNorm: it normalises over several dimensions",
-        "    1 Tanh: it is not a kind that we replace",
-    ]
+@pytest.mark.parametrize("name", ACT2CLS)
+def test_every_activation_of_transformers(name):
+    """Several differ from one of ours only in a clamp or a constant."""
+    stock, model = pair(ACT2FN[name])
+    x = torch.cat([X.flatten() * scale for scale in (0.1, 1, 30)])
+    assert_close(model(x), stock(x))
+    known = name.startswith("gelu") and name != "gelu_10"
+    assert bool(report(model).replaced) == (
+        known or name in ("quick_gelu", "relu", "silu", "swish")
+    )
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: nn.LayerNorm((5, 8)),
+        lambda: nn.GroupNorm(1, 5),
+        lambda: nn.LeakyReLU(1e-3),
+        lambda: ConvNextLayerNorm(5, data_format="channels_first"),
+        lambda: nn.PReLU(5),
+    ],
+)
+def test_a_layer_that_only_resembles_one_of_ours_is_left(make):
+    assert not report(accelerate(make())).replaced
+
+
+def test_probes_leave_the_random_state_alone():
+    model = nn.Sequential(nn.LayerNorm(8), nn.RReLU(), nn.GELU(), nn.Dropout())
+    state = torch.get_rng_state()
+    accelerate(model)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_a_block_of_the_user_s_own_gets_our_attention():
+    stock, model = pair(OwnAttention())
+    assert_ours(model, stock)
 
 
 # With nothing to generate, and no search for instruction sets, it never starts a C++ compiler.

@@ -2,13 +2,12 @@
 
 import copy
 import pickle
-import sys
 
 import pytest
 import torch
 import transformers
-from harness import models, programs
-from harness.models import StockCalls, batch, outputs, tiny
+from harness import models
+from harness.models import VERSION, StockCalls, batch, outputs, tiny
 from infini.ops.torch import accelerate, report, restore
 from torch.testing import assert_close
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
@@ -18,23 +17,29 @@ pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
 
 CLOSE = {"rtol": 1e-4, "atol": 1e-4}
 GREEDY = {"max_new_tokens": 6, "min_new_tokens": 6, "do_sample": False}
-ROTATING = "self-attention with rotary_embedding"
-ROTARY = {"decoder layer", "fused gated MLP", ROTATING, "rms_norm"}
-# If one of these fails after an upgrade of transformers, see the fingerprints in recognition.py.
+ROTATING = "scaled_dot_product_attention and rotary_embedding"
+LAYER, MLP, GATED = "its parts, called directly", "fused MLP", "fused gated MLP"
+PLAIN = {LAYER, "scaled_dot_product_attention", "layer_norm"}
+LLAMA = {LAYER, ROTATING, GATED, "rms_norm"}
+# Version 5 stacks the experts.
+MIXTURE = LLAMA - {LAYER} if VERSION < (5, 0) else LLAMA - {GATED} | {"fused_moe"}
 BLOCKS = {
-    "bert": {"fused MLP", "linear, add and norm", "self-attention"},
-    "gpt2": {"fused MLP", "gemm", "self-attention", "decoder layer"},
-    "gpt_neox": {"fused MLP"},
-    "helium": {"fused gated MLP"},
-    "llama": ROTARY,
-    "mistral": ROTARY,
-    "phi": {"fused MLP"},
-    "qwen2": ROTARY,
-    "qwen3": ROTARY,
-    "t5": {"rms_norm"},
+    "bert": PLAIN | {MLP},
+    "clip_text_model": PLAIN | {"quick_gelu"},
+    "falcon": {ROTATING, MLP, "layer_norm", "linear"},
+    "gpt2": PLAIN | {MLP, "gemm"},
+    "gpt_neox": {LAYER, ROTATING, MLP},
+    "mixtral": MIXTURE,
+    "olmo": LLAMA - {"rms_norm"} | {"layer_norm"},
+    "phi": {LAYER, ROTATING, MLP},
+    "qwen3_moe": MIXTURE,
+    "t5": {LAYER, GATED, "rms_norm"},
+    "whisper": PLAIN - {LAYER} | {MLP},
 }
-# Helium has a norm of its own, and T5 a position bias.
-STILL_STOCK = {"helium": {"rsqrt"}, "t5": {"scaled_dot_product_attention"}}
+# What a model does in a line of its own code: routing, and the activation of a convolution.
+STILL_STOCK = {"mixtral": {"linear", "mm"}, "qwen3_moe": {"linear", "mm"}, "whisper": {"gelu"}}
+if VERSION < (5, 3):
+    STILL_STOCK["t5"] = {"bmm"}  # It spells its attention out.
 PROSE = [
     "The ferry leaves at seven, and in winter it is still dark when it reaches the island.",
     "Whisk the eggs with the sugar until pale, then fold in the flour a little at a time.",
@@ -53,12 +58,14 @@ def pair(kind, **changes):
 def test_families(kind):
     stock, model = pair(kind)
     replaced = {entry.detail for entry in report(model).replaced.values()}
-    assert replaced >= BLOCKS[kind]
-    assert (ROTATING in replaced) == (BLOCKS[kind] is ROTARY)
+    assert replaced >= BLOCKS.get(kind, LLAMA)
     for inputs in (batch(), batch(padded=False)):
         with StockCalls() as calls:
             result = outputs(model, inputs)
-        assert calls.names == STILL_STOCK.get(kind, set())
+        # Older releases make their angles with a product.
+        assert calls.names - {"bmm"} <= STILL_STOCK.get(kind, set())
+        assert calls.ours["scaled_dot_product_attention"] >= 2 or "bmm" in STILL_STOCK[kind]
+        assert calls.ours["rotary_embedding"] == 2 * (ROTATING in replaced)
         assert_close(result, outputs(stock, inputs), **CLOSE)
 
 
@@ -78,21 +85,16 @@ def test_generation(kind, options):
         assert_close(ours.logits, theirs.logits, **CLOSE)
 
 
-def test_continuous_batching():
-    def tokens(model):
-        results = model.generate_batch(
-            [[5, 6, 7, 8], [9, 10]],
-            transformers.GenerationConfig(max_new_tokens=5, do_sample=False, eos_token_id=-1),
-            continuous_batching_config=transformers.ContinuousBatchingConfig(
-                num_blocks=16, max_batch_tokens=32
-            ),
-            progress_bar=False,
-        )
-        return [result.generated_tokens for result in results.values()]
-
-    theirs, ours = map(tokens, pair("llama"))
-    assert [len(one) for one in theirs] == [5, 5]
-    assert ours == theirs
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16], ids=str)
+@pytest.mark.parametrize("kind", ["gemma", "mixtral", "phi3", "t5"])
+def test_halves_are_about_as_exact_as_pytorch_s(kind, dtype):
+    stock, model = (one.to(dtype) for one in pair(kind))
+    with StockCalls() as calls:
+        ours = outputs(model)
+    theirs, exact = outputs(stock), outputs(stock.float())
+    assert ours.dtype == dtype
+    assert "rsqrt" not in calls.names
+    assert (ours - exact).norm() < 2 * (theirs - exact).norm()
 
 
 def test_cross_attention():
@@ -113,7 +115,9 @@ def test_a_second_call_with_several_tokens_and_a_cache():
 
 def test_scaled_rotary_embedding():
     scaling = {"rope_type": "yarn", "factor": 4.0, "rope_theta": 100.0}
-    stock, model = pair("llama", rope_parameters=scaling)
+    stock, model = pair(
+        "llama", **{"rope_scaling" if VERSION < (5, 0) else "rope_parameters": scaling}
+    )
     assert_close(outputs(model), outputs(stock), **CLOSE)
 
 
@@ -126,6 +130,37 @@ def test_hidden_states_and_later_hooks(kind):
         with torch.no_grad():
             results.append(model(**batch(padded=False), output_hidden_states=True).hidden_states)
     assert_close(*results, **CLOSE)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.parametrize("kind", ["bert", "llama"])
+def test_asking_for_hidden_states_costs_nothing_later(kind, when):
+    def calls(model):
+        with StockCalls() as profile:
+            outputs(model)
+        return profile.names, profile.ours
+
+    model, untouched = tiny(kind), accelerate(tiny(kind))
+    if when == "after":
+        accelerate(model)
+    with torch.no_grad():
+        model(**batch(), output_hidden_states=True)
+    if when == "before":
+        accelerate(model)
+    assert calls(model) == calls(untouched)
+    assert report(model) == report(untouched)
+    assert not calls(restore(model))[1]
+
+
+def test_a_model_with_its_own_setter_of_attention(monkeypatch):
+    model = tiny("llama")
+    setting = property(lambda _: "sdpa")
+    monkeypatch.setattr(type(model.config), "_attn_implementation", setting, raising=False)
+    del model.config._attn_implementation_internal
+    expected = outputs(model)
+    with StockCalls() as calls:
+        assert_close(outputs(accelerate(model)), expected, **CLOSE)
+    assert calls.ours["scaled_dot_product_attention"] == 2
 
 
 @pytest.mark.parametrize("kind", ["bert", "gpt2", "llama"])
@@ -147,7 +182,7 @@ def test_training_takes_the_stock_path(kind):
     stock, model = pair(kind)
     calls = []
     for one in (stock, model):
-        one.gradient_checkpointing_enable()
+        one.gradient_checkpointing_enable({"use_reentrant": False})
         mlp = next(module for name, module in one.named_modules() if name.endswith("mlp"))
         mlp.register_forward_pre_hook(lambda *_, one=one: calls.append(one))
         torch.manual_seed(0)
@@ -160,7 +195,7 @@ def test_training_takes_the_stock_path(kind):
 def test_eager_attention_is_kept_for_its_weights():
     stock, model = tiny("llama"), tiny("llama")
     stock.set_attn_implementation("eager"), model.set_attn_implementation("eager")
-    assert "'eager'" in report(accelerate(model)).left[":attention"].detail
+    assert "'eager'" in report(accelerate(model)).replaced["model.layers.0.self_attn"].detail
     later = accelerate(tiny("llama"))
     later.set_attn_implementation("eager")
     with torch.no_grad():
@@ -187,14 +222,12 @@ def test_saving_and_tied_weights(tmp_path):
     assert torch.equal(outputs(restore(model)), outputs(stock))
 
 
-def test_unpickling_registers_the_attention_function(monkeypatch):
+def test_a_pickle_is_accelerated_and_transformers_is_untouched():
     model = accelerate(tiny("llama"))
-    expected, data = outputs(model), pickle.dumps(model)
-    # As in a process that has accelerated nothing.
-    monkeypatch.setitem(ALL_ATTENTION_FUNCTIONS._global_mapping, "sdpa", sdpa_attention_forward)
-    with StockCalls() as calls:
-        assert torch.equal(outputs(pickle.loads(data)), expected)
-    assert not calls.names
+    expected, twin = outputs(model), pickle.loads(pickle.dumps(model))
+    assert torch.equal(outputs(twin), expected)
+    assert report(twin) == report(model)
+    assert ALL_ATTENTION_FUNCTIONS["sdpa"] is sdpa_attention_forward
 
 
 @pytest.mark.parametrize("kind", ["gpt_neox", "llama"])
@@ -203,7 +236,7 @@ def test_models_that_share_a_configuration_keep_their_own_attention(kind):
         with StockCalls() as calls:
             outputs(model)
         ran = "scaled_dot_product_attention" not in calls.names
-        assert (":attention" in report(model).replaced) == ran
+        assert bool(report(model).replaced) == ran
         return ran
 
     first = tiny(kind)
@@ -221,7 +254,7 @@ def test_models_that_share_a_configuration_keep_their_own_attention(kind):
 
 def test_a_device_with_no_kernels():
     tokens = batch()["input_ids"].to("meta")
-    model = accelerate(tiny("llama")).to("meta")
+    model = accelerate(tiny("gpt2")).to("meta")
     with torch.no_grad():
         assert model(
             tokens, attention_mask=torch.ones(3, 1, 7, 7, dtype=bool, device="meta")
@@ -238,6 +271,15 @@ def test_one_graph_under_torch_compile(kind):
     names = {event.name for event in profile.events()}
     assert {"infini::linear", "infini::scaled_dot_product_attention"} <= names
     assert not {"aten::addmm", "aten::mm"} & names
+
+
+def test_classes_do_not_share_a_limit_on_recompilation():
+    torch.compiler.reset()
+    with torch._dynamo.config.patch(recompile_limit=1), torch.no_grad():
+        for kind in ("gemma", "llama", "phi3"):
+            stock, model = (one.model.layers[0].mlp for one in pair(kind, num_hidden_layers=1))
+            model.compile(backend="eager", fullgraph=True)
+            assert_close(model(x := torch.randn(2, 32)), stock(x))
 
 
 def test_float64_attention_is_left_to_pytorch_under_torch_compile():
@@ -298,19 +340,3 @@ def test_real_weights(name):
     # are further on average by more than three standard errors.
     excess = our_errors - stock_errors
     assert excess.mean() <= 3 * excess.std() / len(excess) ** 0.5
-
-
-def test_the_sharded_example_on_two_ranks():
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
-    loopback = [
-        "--rdzv-backend",
-        "c10d",
-        "--rdzv-endpoint",
-        "127.0.0.1:0",
-        "--local-addr",
-        "127.0.0.1",
-    ]
-    example = programs.ROOT / "examples/sharded_mlp.py"
-    text = programs.run(*launcher, *loopback, example, timeout=300, GLOO_SOCKET_IFNAME="lo").stdout
-    # Sums in bfloat16 would differ by 4e-3, and a bias added twice by 0.5.
-    assert float(text.split("2 ranks; difference from one process:")[1]) < 1e-5

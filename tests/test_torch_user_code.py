@@ -1,9 +1,11 @@
 """Wherever the stock model would run the user's code, an accelerated one runs it too."""
 
+import copy
 import functools
 import pickle
 import sys
 
+import peft
 import pytest
 import torch
 import transformers
@@ -96,8 +98,9 @@ def test_a_patch_is_run_and_once_undone_costs_nothing(kind, owner, name, when, m
     patch = skewed(getattr(owner, name))
     assert_honoured(kind, lambda *_: monkeypatch.setattr(owner, name, patch), when)
     monkeypatch.undo()
+    model = accelerate(tiny(kind, num_hidden_layers=1))
     with StockCalls() as calls:
-        outputs(accelerate(tiny(kind, num_hidden_layers=1)))
+        outputs(model)
     assert not calls.names
 
 
@@ -115,7 +118,7 @@ from infini.ops.torch import accelerate, report
 model = nn.Sequential(nn.Linear(4, 4), nn.SiLU(), nn.GELU(), nn.LayerNorm(4))
 print(*(entry.detail for entry in report(accelerate(model)).left.values()), sep="\\n")
 nn.Linear.forward = stock
-print(*report(accelerate(model)).replaced)
+print(list(report(accelerate(model)).replaced))
 """
 
 
@@ -125,7 +128,7 @@ def test_patches_from_before_we_were_imported():
         "SiLU.forward has been patched",
         "torch.nn.functional.gelu has been patched",
         "LayerNorm.forward has been patched",
-        "0",
+        "['', '0']",
     ]
 
 
@@ -162,7 +165,7 @@ def test_the_user_s_own_sdpa(table, kind, when, monkeypatch):
 
     assert_honoured(kind, register, when)
     assert keywords[:2] == keywords[2:]
-    assert "replaced" in report(accelerate(tiny(kind))).left[":attention"].detail
+    assert "the function for 'sdpa' has been replaced" in str(report(accelerate(tiny(kind))))
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
@@ -247,6 +250,48 @@ def test_a_function_in_the_place_of_a_part(kind, name, attribute, when):
             setattr(model.get_submodule(name), attribute, torch.tanh)
 
     assert_honoured(kind, assign, when)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.parametrize("name", ["gate_proj", "up_proj", "down_proj", "v_proj"])
+@pytest.mark.parametrize("change", ["hook", "LoRA"])
+def test_no_product_is_computed_twice(change, name, when):
+    def adapt(*models):
+        for model in models:
+            torch.manual_seed(0)
+            if change == "LoRA":
+                config = peft.LoraConfig(target_modules=[name], init_lora_weights=False)
+                peft.inject_adapter_in_model(config, model).eval()
+            for path, module in model.named_modules():
+                if change == "hook" and path.endswith(name):
+                    module.register_forward_hook(lambda *call: skew(call[-1]))
+        adapted.append(model)
+
+    adapted = []
+    assert_honoured("llama", adapt, when)
+    with StockCalls() as calls:
+        outputs(adapted[0])
+    adapters = 4 * (change == "LoRA")
+    stock_products = sum(event.name == "aten::linear" for event in calls.function_events)
+    assert stock_products == (adapters if when == "after" else 0)
+    assert calls.ours["linear"] + stock_products == 15 + adapters
+
+
+def test_a_hook_keeps_the_tensor_that_it_was_given():
+    def kept(model):
+        seen = []
+        for module in model.modules():
+            module.register_forward_hook(
+                lambda *call: (
+                    seen.append((call[-1], copy.deepcopy(call[-1])))
+                    if type(call[-1]) is torch.Tensor
+                    else None
+                )
+            )
+        outputs(model)
+        return seen
+
+    assert all(torch.equal(*pair) for pair in kept(accelerate(tiny("llama"))))
 
 
 def test_an_attention_block_of_the_user_s_class_gets_the_stock_keywords():

@@ -1,31 +1,50 @@
-"""Our kernel behind transformers' attention interface, in the place of its "sdpa"."""
+"""Our kernels in the place of PyTorch's and of transformers' attention functions."""
 
+import contextlib
+import inspect
 from typing import Any
 
 import torch
 from infini import ops
-from infini.ops.torch import patches
+from infini.ops.torch import paging, patches
 from infini.ops.torch.memory import empty
+from infini.ops.torch.padding import Sequences
+from infini.ops.torch.paging import Packed, attend_to_sequences
 from infini.ops.torch.replacement import REFUSALS, can_run, can_trace, supported_by
 from torch import Tensor, nn
 
-SUPPORTED = supported_by(["scaled_dot_product_attention"]) - {("cpu", torch.float64)}
-# The attribute of the modules that we serve.
-MARK = "_infini_attention"
-# The options that transformers' function acts on and ours lacks. It ignores the others.
-STOCK_OPTIONS = ("softcap", "cache")
-STOCK_HELPERS = ("repeat_kv", "pack_gqa", "use_gqa_in_sdpa")
+SUPPORTED = supported_by("scaled_dot_product_attention") - {("cpu", torch.float64)}
+HOMES = ("transformers.integrations.sdpa_attention", "transformers.integrations.sdpa_paged")
+HANDLED = {"is_causal", "position_bias", "cache", "read_index", "write_index"}
 
 
-def run(
+def attend(
     q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, causal: bool, scale: float | None
 ) -> Tensor | None:
+    """From [batch, heads, length, size] to [batch, length, heads, size]; None if we can't."""
+    if type(k) is not Tensor or type(v) is not Tensor or q.ndim != 4 or v.ndim != 4:
+        return None
+    if torch.compiler.is_compiling():
+        return trace(q, k, v, mask, causal, scale)
+    if not can_run(q, SUPPORTED):
+        return None
     batch, heads, length, _ = q.shape
     out = empty(q, batch, length, heads, v.shape[3])
     try:
-        ops.scaled_dot_product_attention(
-            q, k, v, mask, 0.0, causal, scale, True, out.transpose(1, 2)
-        )
+        if mask is None or type(mask) is Tensor:
+            ops.scaled_dot_product_attention(
+                q, k, v, mask, 0.0, causal, scale, True, out.transpose(1, 2)
+            )
+        elif (
+            type(mask) is Sequences
+            and not causal
+            and batch == 1
+            and length == k.shape[2] == mask.shape[3]
+        ):
+            keys = Packed(k[0].transpose(0, 1), v[0].transpose(0, 1), mask.starts, mask.longest)
+            attend_to_sequences(q, mask.starts, keys, scale, False, out)
+        else:
+            return None
     except REFUSALS:
         return None
     return out
@@ -34,10 +53,11 @@ def run(
 def trace(
     q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, causal: bool, scale: float | None
 ) -> Tensor | None:
-    if (
-        not all(x.dtype == q.dtype and x.shape[0] == q.shape[0] for x in (k, v))
-        or k.shape[1] != v.shape[1]
-    ):
+    if not can_trace(q, SUPPORTED) or (mask is not None and type(mask) is not Tensor):
+        return None
+    if k.shape[1] != v.shape[1] or (mask is not None and mask.shape[-1] != k.shape[2]):
+        return None
+    if not all(x.dtype == q.dtype and x.shape[0] == q.shape[0] for x in (k, v)):
         return None
     out: Tensor = torch.ops.infini.scaled_dot_product_attention(
         q, k, v, mask, 0.0, causal, scale, True
@@ -45,51 +65,105 @@ def trace(
     return out.transpose(1, 2).contiguous()
 
 
-class Attention:
-    """Takes the calls of marked modules, and hands the rest to `stock` as they came."""
-
-    def __init__(self, stock: Any) -> None:
-        self.stock = stock
-        self.originals = patches.originals_in(stock, STOCK_HELPERS)
-
-    def __call__(self, module: Any, *args: Any, **kwargs: Any) -> Any:
-        if getattr(module, MARK, False) and patches.are_in_place(self.originals):
-            out = attend(module, *args, **kwargs)
-            if out is not None:
-                return out, None
-        return self.stock(module, *args, **kwargs)
-
-
-def attend(
-    module: nn.Module,
+def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,
     value: Tensor,
-    attention_mask: Tensor | None,
-    dropout: float = 0.0,
-    scaling: float | None = None,
-    is_causal: bool | None = None,
-    position_bias: Tensor | None = None,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
     **options: Any,
-) -> Tensor | None:
-    """Takes [batch, heads, length, size] and returns [batch, length, heads, size]."""
-    may_use, use = (can_trace, trace) if torch.compiler.is_compiling() else (can_run, run)
-    if dropout or position_bias is not None or not is_ordinary(options):
-        return None
-    if not may_use(query, SUPPORTED) or query.ndim != 4:
-        return None
-    for other in (key, value, attention_mask):
-        if other is not None and type(other) is not Tensor:
+) -> Tensor:
+    """For a block that calls PyTorch's function itself."""
+    is_plain = not dropout_p and all(name in ("scale", "enable_gqa") for name in options)
+    if is_plain and (options.get("enable_gqa") or key.shape[1] in (1, query.shape[1])):
+        out = attend(query, key, value, attn_mask, is_causal, options.get("scale"))
+        if out is not None:
+            # The result has the layout of the query, as PyTorch's has.
+            return (
+                out.transpose(1, 2).contiguous() if query.is_contiguous() else out.transpose(1, 2)
+            )
+    return nn.functional.scaled_dot_product_attention(
+        query, key, value, attn_mask, dropout_p, is_causal, **options
+    )
+
+
+class Function:
+    """Stands in for one of transformers' "sdpa" functions, and hands it what we can't do."""
+
+    def __init__(self, stock: Any) -> None:
+        self.stock = stock
+        self.originals = patches.originals_in(stock)
+        texts = [one for one in stock.__code__.co_consts if type(one) is str and one.isidentifier()]
+        # Older releases leave continuous batching's cache to this function.
+        self.updates_cache = "cache" in texts
+        # The options that it acts on and we don't, whatever a release adds. It ignores the rest.
+        self.foreign = tuple({*texts, *inspect.signature(stock).parameters} - HANDLED)
+
+    def __call__(self, module: Any, *args: Any, **kwargs: Any) -> Any:
+        out = self.run(module, *args, **kwargs) if patches.are_in_place(self.originals) else None
+        return self.stock(module, *args, **kwargs) if out is None else (out, None)
+
+    def run(
+        self,
+        module: Any,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        attention_mask: Any,
+        dropout: float = 0.0,
+        scaling: float | None = None,
+        is_causal: bool | None = None,
+        position_bias: Tensor | None = None,
+        **options: Any,
+    ) -> Tensor | None:
+        mask = attention_mask
+        for name in self.foreign:
+            if options.get(name) is not None and options[name] is not False:
+                return None
+        if dropout:
             return None
-    # A mask has causality in it, and a single query is the last one.
-    causal = False
-    if attention_mask is None and query.shape[2] > 1:
-        causal = getattr(module, "is_causal", True) if is_causal is None else is_causal
-    return use(query, key, value, attention_mask, causal, scaling)
+        if self.updates_cache and options.get("cache") is not None:
+            pages = paging.pages_of(options["cache"], module.layer_idx, options, mask)
+            # If this declines, the stock code only writes the same slots again.
+            return pages.attend(query, *pages.write(key, value), mask, scaling) if pages else None
+        if type(key) is paging.Gathered and position_bias is None:
+            return key.pages.attend(query, key, value, mask, scaling)
+        # A mask has causality in it, and a single query is the last one.
+        causal = False
+        if mask is None and query.shape[2] > 1 and not self.updates_cache:
+            causal = getattr(module, "is_causal", True) if is_causal is None else is_causal
+        if position_bias is not None:
+            mask = with_bias(mask, position_bias)
+        return attend(query, key, value, mask, causal, scaling)
 
 
-def is_ordinary(options: dict[str, Any]) -> bool:
-    for name in STOCK_OPTIONS:
-        if options.get(name) is not None:
-            return False
-    return not options.get("output_attentions")
+def with_bias(mask: Tensor | None, bias: Tensor) -> Tensor:
+    if mask is None:
+        return bias
+    if mask.dtype == torch.bool:
+        return torch.where(mask, bias, torch.finfo(bias.dtype).min)
+    return bias + mask
+
+
+class Table:
+    """A view of transformers' table of attention functions, with ours for its own "sdpa"."""
+
+    def __init__(self, table: Any) -> None:
+        self.table, self.ours = table, dict[Any, Function]()
+        for stock in table.values():
+            if patches.is_from(stock, *HOMES) and not patches.is_wrapper(stock):
+                with contextlib.suppress(patches.Patched):
+                    self.ours[stock] = Function(stock)
+
+    def __getitem__(self, name: str) -> Any:
+        function = self.table[name]
+        return self.ours.get(function, function)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        function = self.table.get(name, default)
+        return self.ours.get(function, function)
+
+    def get_interface(self, name: str, default: Any) -> Any:
+        function = self.table.get_interface(name, default)
+        return self.ours.get(function, function)

@@ -1,66 +1,108 @@
 """The class that an accelerated module has: its stock class with another `forward`.
 
-Only the class changes. Parameters, buffers, children and hooks stay where they are, which is why
-saving, loading, tying, moving and copying need nothing from us.
+Parameters, buffers, children and hooks stay where they are, which is why saving, loading, tying
+and moving need nothing from us.
 """
 
+import contextlib
 import functools
+import inspect
+from types import FunctionType, MethodType
 from typing import Any
 
-from infini.ops.torch import attention_setting, patches
-from infini.ops.torch.patches import are_in_place
+import torch
+from infini.ops.torch import patches, replacement
 from infini.ops.torch.recognition import recognise
-from infini.ops.torch.replacement import (
-    ORIGINALS_OF,
-    REPLACEMENT_OF,
-    Replacement,
-    can_run,
-    can_trace,
-)
+from infini.ops.torch.replacement import ATTRIBUTE, FORWARD_OF, Left
 from torch import nn
-from torch.compiler import is_compiling
 
 
-def accelerated_class(stock: Any) -> Any:
-    """The stock class itself if it has no replacement, or has been patched."""
-    replacement = recognise(stock)
-    return subclass(stock, replacement) if replacement and not patches.patch_to(stock) else stock
+def stock_class(module: nn.Module) -> Any:
+    cls = type(module)
+    return cls.__bases__[0] if cls in FORWARD_OF else cls
 
 
-@functools.cache
-def subclass(stock: Any, replacement: Replacement) -> Any:
-    originals = patches.originals_of(stock)
-    run, supported, refusals = replacement.run, replacement.supported, replacement.refusals
+def replace(module: nn.Module) -> None:
+    """Its children come first."""
+    put_back(module)
+    with contextlib.suppress(Left):
+        vars(module)[ATTRIBUTE] = recognise(module, type(module))
+        set_class(module, subclass(stock_class(module)))
 
-    @functools.wraps(stock.forward)
-    def accelerated_forward(self: nn.Module, *args: Any, **kwargs: Any) -> Any:
-        x: Any = args[0] if args else kwargs.get("hidden_states")
-        if is_compiling():
-            may_trace = len(args) == 1 and can_trace(x, supported) and are_in_place(originals)
-            out = replacement.trace(self, x) if may_trace else None
+
+def put_back(module: nn.Module) -> None:
+    vars(module).pop(ATTRIBUTE, None)
+    if type(module) in FORWARD_OF:
+        set_class(module, stock_class(module))
+
+
+def set_class(module: nn.Module, cls: type) -> None:
+    cells = cells_with_forward(module)
+    if is_own_forward(module, vars(module).get("forward")):
+        del module.forward
+    module.__class__ = cls
+    for cell in cells:
+        cell.cell_contents = MethodType(type(module).forward, module)
+
+
+def is_own_forward(module: nn.Module, value: object) -> bool:
+    """Some releases of transformers leave it on the module after they have recorded its output."""
+    return type(value) is MethodType and value == MethodType(type(module).forward, module)
+
+
+def cells_with_forward(module: nn.Module) -> list[Any]:
+    """Tensor parallelism wraps a module's `forward` in a closure that holds the class's."""
+    wrapper: Any = vars(module).get("forward")
+    cells = wrapper.__closure__ or () if patches.is_from(wrapper, "transformers") else ()
+    return [cell for cell in cells if is_own_forward(module, cell.cell_contents)]
+
+
+def forward_for(stock: Any) -> Any:
+    is_compiling, is_plain_inference = torch.compiler.is_compiling, replacement.is_plain_inference
+    are_in_place = patches.are_in_place
+
+    def forward(self: Any, *args: Any, **kwargs: Any) -> Any:
+        ours = self._infini_replacement
+        if ours is None:
+            pass
+        elif is_compiling():
+            out = ours.trace(self, *args, **kwargs) if are_in_place(ours.originals) else None
             if out is not None:
                 return out
-        elif can_run(x, supported) and are_in_place(originals):
+        elif is_plain_inference() and ours.holds_for(self):
             try:
-                return run(self, *args, **kwargs)
-            except refusals:
+                return ours.run(self, *args, **kwargs)
+            except ours.refusals:
                 pass
         return stock.forward(self, *args, **kwargs)
 
+    # `torch.compile` limits the recompilations of a code object, so each class has its own.
+    code = forward.__code__.replace(co_name=f"forward_of_{stock.__name__}")
+    # TorchScript reads the stock source, and looks its names up here. So ours uses no globals.
+    names = getattr(inspect.unwrap(stock.forward), "__globals__", {})
+    return functools.wraps(stock.forward)(FunctionType(code, names, closure=forward.__closure__))
+
+
+@functools.cache
+def subclass(stock: Any) -> Any:
     class Accelerated(stock):  # type: ignore[misc]
-        forward = accelerated_forward
+        forward = forward_for(stock)
+        _infini_replacement = None
 
         def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-            return new_module, (stock,), self.__getstate__()
+            state: Any = self.__getstate__()
+            return new_module, (stock,), {key: state[key] for key in state if key != ATTRIBUTE}
+
+        def __setstate__(self, state: dict[str, Any]) -> None:
+            super().__setstate__(state)
+            replace(self)
 
     # Transformers finds layers by the names of their classes.
     Accelerated.__name__ = Accelerated.__qualname__ = stock.__name__
-    REPLACEMENT_OF[Accelerated] = replacement
-    ORIGINALS_OF[Accelerated] = (*originals, (Accelerated, "forward", accelerated_forward))
+    FORWARD_OF[Accelerated] = Accelerated.forward
     return Accelerated
 
 
 def new_module(stock: Any) -> Any:
-    """Pickles name this function, and may be loaded in a process that has accelerated nothing."""
-    attention_setting.register()
-    return stock.__new__(accelerated_class(stock))
+    """Pickles name this function."""
+    return stock.__new__(subclass(stock))

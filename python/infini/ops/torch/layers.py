@@ -1,142 +1,162 @@
 """Replacements for single layers."""
 
-import functools
-from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from infini import ops
+from infini.ops.torch import sharding
 from infini.ops.torch.memory import empty, empty_like
-from infini.ops.torch.replacement import PLAIN_TENSORS, Declined, Replacement, parameter
+from infini.ops.torch.quantised import Quantised
+from infini.ops.torch.replacement import (
+    PLAIN_TENSORS,
+    Declined,
+    Replacement,
+    can_run,
+    can_trace,
+    shortcut_for,
+)
 from torch import Tensor, nn
+
+
+def parameter(module: nn.Module, name: str, x: Tensor) -> Any:
+    """As an operator takes it, to go with `x`. Several times faster than `module.weight`."""
+    value: Any = module._parameters.get(name)
+    if type(value) in PLAIN_TENSORS and value.dtype == x.dtype:
+        return value
+    if type(value) is Quantised and value.dtype == x.dtype and value.is_whole:
+        return value.key.matrix.pack
+    # Pruning moves a weight out of that table.
+    if value is None and (name in module._parameters or not hasattr(module, name)):
+        return None
+    raise Declined
 
 
 def fits(weight: Tensor, x: Tensor) -> bool:
     return type(weight) in PLAIN_TENSORS and weight.dtype == x.dtype and weight.device == x.device
 
 
+def formats_in(module: Any) -> str:
+    weights = (one for one in module._parameters.values() if type(one) is Quantised)
+    return "".join({f", {one.key.matrix}": None for one in weights})
+
+
 class Projection(Replacement):
     """A product with a weight, to which a block may add an activation."""
 
-    is_transposed: ClassVar[bool]
+    operators = ("gemm", "linear")
 
-    def trace(self, module: Any, x: Tensor) -> Tensor | None:
-        weight, bias = module.weight, module.bias
+    def __init__(self, is_transposed: bool) -> None:
+        super().__init__()
+        self.is_transposed = is_transposed
+
+    def describe(self, module: Any) -> str:
+        return ("linear" if self.is_transposed else "gemm") + formats_in(module)
+
+    def run(self, module: nn.Module, x: Tensor, *, activation: str | None = None) -> Tensor:
+        if not can_run(x, self.supported):
+            if self.is_transposed and sharding.is_sharded(x):
+                return sharding.linear(x, module.weight, module.bias, activation)  # type: ignore[no-any-return]
+            raise Declined
+        weight, bias = parameter(module, "weight", x), parameter(module, "bias", x)
+        if self.is_transposed:
+            out = empty(x, *x.shape[:-1], weight.shape[0])
+            ops.linear(x, weight, bias, activation, out)
+        else:
+            out = empty(x, *x.shape[:-1], weight.shape[1])
+            ops.gemm(x, weight, bias, None, None, None, None, activation, out)
+        return out
+
+    def trace(self, module: Any, *args: Any, **kwargs: Any) -> Any:
+        if len(args) != 1 or not can_trace(args[0], self.supported):
+            return None
+        x, weight, bias = args[0], module.weight, module.bias
         if not fits(weight, x) or weight.layout != torch.strided or weight.ndim != 2:
             return None
         if bias is not None and not fits(bias, x):
             return None
-        out: Tensor = torch.ops.infini.linear(x, weight if self.is_transposed else weight.T, bias)
-        return out
-
-
-class Linear(Projection):
-    description = "linear"
-    operators = ("linear",)
-    is_transposed = True
-
-    def run(self, module: nn.Module, x: Tensor, activation: str | None = None) -> Tensor:
-        weight = parameter(module, "weight")
-        out = empty(x, *x.shape[:-1], weight.shape[0])
-        ops.linear(x, weight, parameter(module, "bias"), activation, out)
-        return out
-
-
-class Conv1D(Projection):
-    description = "gemm"
-    operators = ("gemm", "linear")
-    is_transposed = False
-
-    def run(self, module: nn.Module, x: Tensor, activation: str | None = None) -> Tensor:
-        weight = parameter(module, "weight")
-        out = empty(x, *x.shape[:-1], weight.shape[1])
-        ops.gemm(x, weight, parameter(module, "bias"), None, None, None, None, activation, out)
-        return out
+        return torch.ops.infini.linear(x, weight if self.is_transposed else weight.T, bias)
 
 
 class Activation(Replacement):
-    description = "activation"
+    operators = ("gelu", "mul", "relu", "sigmoid", "silu")
 
-    def __init__(self, operator: str, name_in: Callable[[Any], str]) -> None:
-        """`name_in(module)` is the name by which a product knows it."""
-        self.operators = (operator,)
-        self.name_in = name_in
+    def __init__(self, name: str, in_place: bool = False) -> None:
+        """But for "quick_gelu", `name` is that by which a product knows it."""
         super().__init__()
-
-    def objection(self, module: Any) -> str | None:
-        try:
-            self.name_in(module)
-        except Declined:
-            return "its function is not PyTorch's"
-        return None
+        self.description, self.in_place = name, in_place
 
     def run(self, module: nn.Module, x: Tensor) -> Tensor:
-        out = x if module.__dict__.get("inplace") else empty_like(x)
-        name = self.name_in(module)
-        if name in ("gelu", "gelu_tanh"):
+        if not can_run(x, self.supported):
+            raise Declined
+        name, out = self.description, x if self.in_place else empty_like(x)
+        if name == "quick_gelu":
+            ops.sigmoid(torch.mul(x, 1.702, out=out), out)
+            ops.mul(x, out, out)
+        elif name.startswith("gelu"):
             ops.gelu(x, "none" if name == "gelu" else "tanh", out)
         else:
             getattr(ops, name)(x, out)
         return out
 
 
-def activation(name: str) -> Activation:
-    return Activation(name.removesuffix("_tanh"), lambda _: name)
-
-
-def name_of_gelu(module: nn.GELU) -> str:
-    return "gelu" if module.approximate == "none" else f"gelu_{module.approximate}"
-
-
-def name_of_act(module: Any) -> str:
-    """Some of transformers' activations only call their `act`, which can be set to anything."""
-    act, gelu = module.act, torch._C._nn.gelu
-    if act is gelu:
-        return "gelu"
-    tanh = gelu, (), {"approximate": "tanh"}
-    if type(act) is functools.partial and (act.func, act.args, act.keywords) == tanh:
-        return "gelu_tanh"
-    raise Declined
+def fusable(replacement: Any) -> str | None:
+    """An activation's name, if products have it."""
+    is_known = type(replacement) is Activation and replacement.description != "quick_gelu"
+    return replacement.description if is_known else None
 
 
 class Norm(Replacement):
-    def objection(self, module: Any) -> str | None:
-        rank = len(getattr(module, "normalized_shape", [None]))
-        return "it normalises over several dimensions" if rank != 1 else None
+    operators = ("layer_norm", "rms_norm")
 
-
-class LayerNorm(Norm):
-    description = "layer_norm"
-    operators = ("layer_norm",)
-
-    def run(self, module: nn.LayerNorm, x: Tensor) -> Tensor:
-        weight = parameter(module, "weight")
-        if weight is None and x.shape[-1:] != module.normalized_shape:
-            raise Declined
-        out = empty(x, *x.shape)
-        ops.layer_norm(x, weight, parameter(module, "bias"), module.eps, out)
-        return out
-
-
-class RmsNorm(Norm):
-    description = "rms_norm"
-    operators = ("rms_norm",)
-
-    def __init__(self, epsilon_attribute: str, keeps_layout: bool = True) -> None:
+    def __init__(
+        self, name: str, width: int, epsilon: float | None, offset: int, keeps_layout: bool
+    ) -> None:
+        """`offset` is added to the weight, as in Gemma."""
         super().__init__()
-        self.epsilon_attribute = epsilon_attribute
-        self.keeps_layout = keeps_layout
-
-    def objection(self, module: Any) -> str | None:
-        return "it has no weight" if module.weight is None else super().objection(module)
+        self.description, self.width, self.epsilon = name, (width,), epsilon
+        self.offset, self.keeps_layout = offset, keeps_layout
 
     def run(self, module: nn.Module, x: Tensor) -> Tensor:
-        weight, epsilon = parameter(module, "weight"), getattr(module, self.epsilon_attribute)
-        # Versions of PyTorch disagree on the default for 16 bits; and mixed dtypes would promote.
-        if epsilon is None and x.itemsize > 2:
-            epsilon = torch.finfo(x.dtype).eps
-        if epsilon is None or weight is None or weight.dtype != x.dtype:
+        if not can_run(x, self.supported) or x.shape[-1:] != self.width:
             raise Declined
+        weight, epsilon = parameter(module, "weight", x), self.epsilon
+        if epsilon is None:
+            if x.itemsize == 2:  # Versions of PyTorch disagree on this default.
+                raise Declined
+            epsilon = torch.finfo(x.dtype).eps
+        if self.offset:
+            weight = (weight.float() if x.itemsize == 2 else weight) + self.offset
         out = empty_like(x) if self.keeps_layout else empty(x, *x.shape)
-        ops.rms_norm(x, weight, epsilon, out)
+        if self.description == "rms_norm":
+            ops.rms_norm(x, weight, epsilon, out)
+        else:
+            ops.layer_norm(x, weight, parameter(module, "bias", x), epsilon, out)
         return out
+
+
+class Experts(Replacement):
+    """Gated MLPs in two stacks, as transformers has them from version 5."""
+
+    operators = ("fused_moe",)
+
+    def __init__(self, activation: str) -> None:
+        super().__init__()
+        self.activation = activation
+
+    def describe(self, module: Any) -> str:
+        return f"fused_moe{formats_in(module)}"
+
+    def run(self, module: Any, x: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Tensor:
+        if not can_run(x, self.supported) or not uses_stock_experts(module):
+            raise Declined
+        if any(fusable(shortcut_for(one)) != self.activation for one in module.children()):
+            raise Declined
+        stacks = parameter(module, "gate_up_proj", x), parameter(module, "down_proj", x)
+        out = empty(x, *x.shape)
+        ops.fused_moe(x, *stacks, top_k_weights, top_k_index, self.activation, out)
+        return out
+
+
+def uses_stock_experts(module: nn.Module) -> bool:
+    name = getattr(vars(module).get("config"), "_experts_implementation", None)
+    return name in (None, "auto", "eager", "batched_mm", "grouped_mm")

@@ -32,8 +32,8 @@ def empty_like(x: Tensor) -> Tensor:
     return empty(x, *x.shape) if x.is_contiguous() else torch.empty_like(x)
 
 
-def align_parameters(model: nn.Module) -> None:
-    """Moves weights that operators would refuse for their address.
+def move_parameters(model: nn.Module, all_mapped: bool = False) -> None:
+    """Moves weights that operators would refuse for their address, or all that are mapped.
 
     Transformers maps a checkpoint into memory, and in some, GPT-2's among them, the data starts at
     an odd offset. The mapping is released once every such weight has moved.
@@ -43,7 +43,10 @@ def align_parameters(model: nn.Module) -> None:
         has_address = (
             type(weight) is nn.Parameter and weight.is_cpu and weight.layout == torch.strided
         )
-        if has_address and weight.data_ptr() % weight.itemsize:
+        if has_address and (
+            weight.data_ptr() % weight.itemsize
+            or (all_mapped and not weight.untyped_storage().resizable())
+        ):
             view = weight.data_ptr(), weight.dtype, weight.shape, weight.stride()
             if view not in moved:
                 with torch.inference_mode(weight.is_inference()):

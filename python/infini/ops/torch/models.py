@@ -3,30 +3,45 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from infini.ops.torch import attention_setting, memory, patches
-from infini.ops.torch.classes import accelerated_class
-from infini.ops.torch.recognition import recognise
-from infini.ops.torch.replacement import PLAIN_TENSORS, REPLACEMENT_OF
+from infini.ops.torch import children, classes, memory, padding, quantisation
 from torch import nn
 
 Model = TypeVar("Model", bound=nn.Module)
 
 
-def accelerate(model: Model, *, pack: bool = False) -> Model:
+def accelerate(
+    model: Model,
+    *,
+    quantization: str | None = None,
+    activations: str = "float",
+    skip_padding: bool = False,
+    pack: bool = False,
+) -> Model:
     """Moves the layers that it recognises onto our kernels, in place, and returns the model.
 
-    They run when gradients are off, and read the live weights, with or without `pack`. `report`
-    tells what was done.
+    They run when gradients are off. `report` tells what was done, and only `restore` undoes any.
+
+    With `quantization`, such as "q8_0", weights are rounded to that format and their floats are
+    released; `activations` is then as for a `PackedWeight`. With `skip_padding`, an encoder's
+    layers compute only real tokens, and give zeros for the others. `pack` has no effect.
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"accelerate: got {type(model).__name__}; expected a torch.nn.Module")
-    memory.align_parameters(model)
-    attention_setting.register()
+    if quantization is not None:
+        quantisation.check(model, quantization, activations)
+    elif activations != "float":
+        raise ValueError(f"accelerate: activations is {activations!r}, which needs a quantization")
+    memory.move_parameters(model)
     for module in children_first(model, set()):
-        attention_setting.mark(module)
-        if type(module) not in REPLACEMENT_OF and not objection(module):
-            stock: type = type(module)
-            module.__class__ = accelerated_class(stock)
+        classes.replace(module)
+    stacks = [one for one in model.modules() if skip_padding and isinstance(one, nn.ModuleList)]
+    for layer in (layer for stack in stacks for layer in stack.children()):
+        if padding.can_skip(layer, classes.stock_class(layer)):
+            vars(layer)[padding.MARK] = True
+            classes.replace(layer)
+    if quantization is not None:
+        quantisation.quantise_model(model, quantization, activations)
+        memory.move_parameters(model, all_mapped=True)
     return model
 
 
@@ -36,45 +51,17 @@ def refresh(model: Model) -> Model:
 
 
 def restore(model: Model) -> Model:
-    """Undoes `accelerate`, and returns the model."""
+    """Undoes `accelerate`, but for the rounding of quantised weights, and returns the model."""
+    quantisation.restore_model(model)
     for module in model.modules():
-        attention_setting.unmark(module)
-        if type(module) in REPLACEMENT_OF:
-            module.__class__ = type(module).__bases__[0]
+        vars(module).pop(padding.MARK, None)
+        classes.put_back(module)
     return model
 
 
 def children_first(module: nn.Module, seen: set[int]) -> Iterator[nn.Module]:
     if id(module) not in seen:
         seen.add(id(module))
-        for child in module.children():
+        for child in children.called_by(module):
             yield from children_first(child, seen)
         yield module
-
-
-def objection(module: nn.Module) -> str | None:
-    """Why a stock module is left alone, once its children have been dealt with."""
-    cls: type = type(module)
-    replacement = recognise(cls)
-    if replacement is None:
-        for base in cls.__mro__[1:]:
-            if recognise(base):
-                return f"it is a subclass of {base.__name__}"
-        return "it is not a kind that we replace"
-    if not replacement.supported:
-        return f"this build lacks {' or '.join(replacement.operators)}"
-    if module._forward_hooks or module._forward_pre_hooks:
-        return "it has a hook"
-    if "forward" in vars(module):
-        return "its forward has been replaced"
-    if patch := patches.patch_to(cls):
-        return patch
-    for name, value in module.named_parameters(recurse=False):
-        if type(value) not in PLAIN_TENSORS or not value.is_floating_point():
-            return f"its {name} is not a plain floating-point tensor"
-    if reason := replacement.objection(module):
-        return reason
-    for part in replacement.parts(module):
-        if type(part) not in REPLACEMENT_OF and type(part) is not nn.Dropout:
-            return "one of its parts is left alone"
-    return None

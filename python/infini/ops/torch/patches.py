@@ -4,11 +4,12 @@ A program may patch one at any time. Each is judged once, and then known by iden
 enough to ask at every call.
 """
 
+import dis
 import functools
 import inspect
+import itertools
 import sys
-from collections.abc import Iterable
-from types import BuiltinFunctionType, FunctionType, MethodDescriptorType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodDescriptorType
 from typing import Any
 
 import torch
@@ -17,9 +18,6 @@ from torch import nn
 # A class or a Python module, and the name of a function in it.
 Place = tuple[Any, str]
 Originals = tuple[tuple[Any, str, object], ...]
-
-# Functions beside a class that its `forward` leans on, and that differ from model to model.
-HELPERS = ("apply_rotary_pos_emb", "rotate_half")
 
 
 class Patched(Exception):
@@ -60,32 +58,41 @@ def is_original(owner: Any, name: str) -> bool:
             and function.__qualname__.startswith(f"{base.__qualname__}.")
             for base in owner.__mro__
         )
-    return is_from(function, owner.__name__, "torch", "transformers") and function.__name__ == name
+    if owner in (torch, nn.functional):
+        return is_from(function, "torch") and function.__name__ == name
+    return is_from(function, "torch", "transformers")
 
 
-def helpers_of(function: Any, names: Iterable[str] = HELPERS) -> list[Place]:
-    """Those of `names` that it takes from its own file, each followed by its own."""
+def globals_in(code: CodeType, operation: str) -> set[str]:
+    names = {one.argval for one in dis.get_instructions(code) if one.opname == operation}
+    return names.union(
+        *(globals_in(one, operation) for one in code.co_consts if type(one) is CodeType)
+    )
+
+
+def places_in(function: Any, cls: type | None, seen: set[Place]) -> list[Place]:
+    """The helpers and methods that it names, with theirs, and all of PyTorch's by those names."""
     function = unwrap(function)
-    home, places = sys.modules[function.__globals__["__name__"]], []
-    for name in names:
-        if name in function.__code__.co_names:
-            if not is_original(home, name):
-                raise Patched(home, name)
-            places += [(home, name), *helpers_of(getattr(home, name), names)]
+    code, home = function.__code__, sys.modules[function.__globals__["__name__"]]
+    own: list[Place] = [(cls, name) for name in code.co_names if cls]
+    own += [(home, name) for name in sorted(globals_in(code, "LOAD_GLOBAL"))]
+    theirs = itertools.product((nn.functional, torch, torch.Tensor), (*code.co_names, "__mul__"))
+    places: list[Place] = []
+    for place in (*own, *theirs):
+        value = inspect.getattr_static(place[0], place[1], None)
+        is_function = (
+            isinstance(value, FunctionType | nn.Module) if place in own else callable(value)
+        )
+        if is_function and not isinstance(value, type) and place not in seen:
+            seen.add(place)
+            places.append(place)
+            if place in own and is_from(unwrap(value), home.__name__):
+                places += places_in(value, cls, seen)
     return places
 
 
-def originals_in(function: Any, helpers: Iterable[str] = HELPERS) -> Originals:
-    """Its helpers, and all of PyTorch's functions and methods by a name that it or they use."""
-    places = helpers_of(function, helpers)
-    functions = [function, *(getattr(*place) for place in places)]
-    names = {name for one in functions for name in unwrap(one).__code__.co_names}
-    for owner in (nn.functional, torch, torch.Tensor):
-        for name in sorted(names | {"__add__", "__mul__"}):
-            value = inspect.getattr_static(owner, name, None)
-            if callable(value) and not isinstance(value, type):
-                places.append((owner, name))
-    return originals_at(places)
+def originals_in(function: Any, cls: type | None = None) -> Originals:
+    return originals_at(places_in(function, cls, set()))
 
 
 def originals_at(places: list[Place]) -> Originals:
@@ -95,11 +102,14 @@ def originals_at(places: list[Place]) -> Originals:
     return tuple((*place, getattr(*place)) for place in dict.fromkeys(places))
 
 
+def call_of(cls: type) -> Originals:
+    return originals_at([(cls, "forward"), (nn.Module, "__call__"), (nn.Module, "_call_impl")])
+
+
 @functools.cache
 def originals_of(cls: Any) -> Originals:
     """What a call of such a module runs. Raises `Patched` until it has once seen them all."""
-    call = originals_at([(cls, "forward"), (nn.Module, "__call__"), (nn.Module, "_call_impl")])
-    return call + originals_in(cls.forward)
+    return call_of(cls) + originals_in(cls.forward, cls)
 
 
 def are_in_place(originals: Originals) -> bool:
@@ -109,12 +119,6 @@ def are_in_place(originals: Originals) -> bool:
     return True
 
 
-def patch_to(cls: type) -> str | None:
-    """Names a patched function that a call of such a module runs."""
-    try:
-        for owner, name, function in originals_of(cls):
-            if getattr(owner, name) is not function:
-                raise Patched(owner, name)
-    except Patched as patch:
-        return str(patch)
-    return None
+def patch_to(originals: Originals) -> str | None:
+    patched = (place for *place, function in originals if getattr(*place) is not function)
+    return next((str(Patched(*place)) for place in patched), None)

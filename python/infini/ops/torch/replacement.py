@@ -1,12 +1,13 @@
-"""What stands in for a kind of module's `forward`, and when it may."""
+"""What stands in for a module's `forward`, and when it may."""
 
-from collections.abc import Collection
-from typing import Any, ClassVar, TypeVar
+import functools
+from typing import Any, ClassVar
 
 import torch
 from infini import ops
 from infini.ops.declarations import DECLARATIONS
-from infini.ops.torch.patches import Originals, are_in_place
+from infini.ops.torch import patches
+from infini.ops.torch.patches import are_in_place
 from torch import Tensor, nn
 from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
 from torch.utils._device import DeviceContext
@@ -14,12 +15,21 @@ from torch.utils._device import DeviceContext
 # A subclass may mean anything by its values: quantised, sharded, fake.
 PLAIN_TENSORS = (nn.Parameter, Tensor)
 FLOATS = (torch.float32, torch.bfloat16, torch.float16)
+# Where a module keeps its replacement.
+ATTRIBUTE = "_infini_replacement"
+COMMON_ATTRIBUTES = {*vars(nn.Module()), "forward", "_compiled_call_impl", "_is_hf_initialized"}
+# The classes that accelerated modules have, each with the `forward` that we gave it.
+FORWARD_OF: dict[type, object] = {}
 # TorchScript is on its way out of PyTorch.
 is_tracing = getattr(torch._C, "_is_tracing", lambda: False)
 
 
 class Declined(Exception):
-    """The stock path must run. Nothing has been changed."""
+    """The stock path must run. Nothing has been computed or changed."""
+
+
+class Left(Exception):
+    """Why a module gets no replacement."""
 
 
 # Operators check their arguments before they write. What they refuse, PyTorch either takes or
@@ -27,7 +37,8 @@ class Declined(Exception):
 REFUSALS: tuple[type[Exception], ...] = (Declined, TypeError, ValueError, NotImplementedError)
 
 
-def supported_by(operators: Collection[str]) -> frozenset[tuple[str, torch.dtype]]:
+@functools.cache
+def supported_by(*operators: str) -> frozenset[tuple[str, torch.dtype]]:
     """The types of device and the dtypes for which this build has all these operators."""
     if not DECLARATIONS.keys() >= set(operators):
         return frozenset()
@@ -55,22 +66,21 @@ def is_plain_inference() -> bool:
         or torch._C._is_any_autocast_enabled()
         or is_tracing()
         or torch._C._len_torch_dispatch_stack()
-        or is_under_function_mode()
+        or (torch._C._len_torch_function_stack() and is_under_function_mode())
     )
 
 
 def can_run(x: Any, supported: frozenset[tuple[str, torch.dtype]]) -> bool:
-    """Whether our kernels may take a module's input, in an eager call."""
+    """Whether our kernels take this input."""
     return (
         type(x) is Tensor
         and ("cpu" if x.is_cpu else x.device.type, x.dtype) in supported
         and not x.is_nested
-        and is_plain_inference()
     )
 
 
 def can_trace(x: Any, supported: frozenset[tuple[str, torch.dtype]]) -> bool:
-    """The same under `torch.compile`."""
+    """The same under `torch.compile`, where this is plain inference."""
     return (
         type(x) is Tensor
         and (x.device.type, x.dtype) in supported
@@ -82,36 +92,48 @@ def can_trace(x: Any, supported: frozenset[tuple[str, torch.dtype]]) -> bool:
     )
 
 
-class Replacement:
-    """It holds no state of a module: it reads the module's own attributes at each call."""
+def settings_of(module: nn.Module) -> dict[str, Any]:
+    """The attributes that its class gave it, which a probe or a trace may have depended on."""
+    return {
+        name: value
+        for name, value in vars(module).items()
+        if name not in COMMON_ATTRIBUTES and not name.startswith("_infini")
+    }
 
-    description: ClassVar[str]
+
+class Replacement:
+    """It reads the module's own weights and children at each call."""
+
+    description: str
     operators: tuple[str, ...]
     refusals: ClassVar = REFUSALS
     """The errors from `run` after which the stock path runs."""
+    originals: patches.Originals = ()
+    """The functions that it goes around."""
+    assumed: dict[str, Any]
+    """The settings with which it was proved."""
 
     def __init__(self) -> None:
-        self.supported = supported_by(self.operators)
+        self.supported = supported_by(*self.operators)
+        self.assumed = {}
 
-    def objection(self, module: Any) -> str | None:
-        """Why this module, though of the right class, should be left alone."""
-        return None
+    def holds_for(self, module: nn.Module) -> bool:
+        return are_in_place(self.originals) and self.assumed.items() <= module.__dict__.items()
 
-    def parts(self, module: Any) -> list[nn.Module]:
-        """The children that `run` computes without calling them."""
-        return []
+    def describe(self, module: Any) -> str:
+        """What runs in the module's place as things stand. Raises `Left` if nothing does."""
+        return self.description
 
     run: Any
     """Takes the module and the arguments of its `forward`."""
 
-    def trace(self, module: Any, x: Tensor) -> Tensor | None:
+    def trace(self, module: Any, *args: Any, **kwargs: Any) -> Any:
         """`run` under `torch.compile`. None leaves it to the compiler, which can fuse it."""
         return None
 
 
-# The classes that accelerated modules have.
-REPLACEMENT_OF: dict[type, Replacement] = {}
-ORIGINALS_OF: dict[type, Originals] = {}
+def replacement_of(module: nn.Module) -> Replacement | None:
+    return module.__dict__.get(ATTRIBUTE)
 
 
 def is_watched(module: nn.Module) -> bool:
@@ -127,27 +149,12 @@ def is_watched(module: nn.Module) -> bool:
     )
 
 
-def shortcut_for(module: nn.Module) -> Replacement | None:
+def shortcut_for(module: nn.Module) -> Any:
     """What a block may run in place of a child, which may be hooked or patched at any time."""
-    replacement = REPLACEMENT_OF.get(type(module))
-    if replacement and not is_watched(module) and are_in_place(ORIGINALS_OF[type(module)]):
-        return replacement
-    return None
-
-
-Kind = TypeVar("Kind", bound=Replacement)
-
-
-def replacement_of_part(module: nn.Module, kind: type[Kind]) -> Kind:
-    replacement = shortcut_for(module)
-    if not isinstance(replacement, kind):
-        raise Declined
-    return replacement
-
-
-def parameter(module: nn.Module, name: str) -> Any:
-    """Several times faster than `module.weight`. Pruning moves a weight out of this table."""
-    value = module._parameters.get(name, Declined)
-    if value is not None and type(value) not in PLAIN_TENSORS:
-        raise Declined
-    return value
+    replacement: Any = module.__dict__.get(ATTRIBUTE)
+    is_ours = replacement and FORWARD_OF.get(type(module)) is type(module).forward
+    return (
+        replacement
+        if is_ours and not is_watched(module) and replacement.holds_for(module)
+        else None
+    )

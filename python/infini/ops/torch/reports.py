@@ -3,30 +3,30 @@
 import collections
 import dataclasses
 
-from infini.ops.torch import attention_setting, models
-from infini.ops.torch.recognition import recognise
-from infini.ops.torch.replacement import REPLACEMENT_OF
+from infini.ops.torch import classes, models, patches, recognition
+from infini.ops.torch.layers import formats_in
+from infini.ops.torch.replacement import FORWARD_OF, Left, replacement_of
 from torch import nn
 
 
 @dataclasses.dataclass(frozen=True)
 class Entry:
     kind: str
-    """The name of the module's class, or "attention"."""
+    """The name of the module's class."""
     detail: str
     """What runs in its place, or why it was left."""
 
 
 @dataclasses.dataclass
 class Report:
-    """Keys are the names of `named_modules()`; "NAME:attention" is a model's attention function."""
+    """Each name of `named_modules()` is a key in one of the two."""
 
     replaced: dict[str, Entry] = dataclasses.field(default_factory=dict)
     left: dict[str, Entry] = dataclasses.field(default_factory=dict)
 
     def __str__(self) -> str:
         lines = []
-        for heading, entries in (("Replaced:", self.replaced), ("Left:", self.left)):
+        for heading, entries in (("Replaced:", self.replaced), ("Left, because:", self.left)):
             counts = collections.Counter(entries.values())
             lines += [heading] if counts else []
             lines += [f"{count:5} {one.kind}: {one.detail}" for one, count in counts.items()]
@@ -34,20 +34,34 @@ class Report:
 
 
 def report(model: nn.Module) -> Report:
-    """What runs on our kernels, and what does not and why. Mere containers are left out."""
+    """What runs on our kernels as the model now stands, and what does not and why."""
     result = Report()
-    for name, owners in attention_setting.owners(model):
-        if reason := attention_setting.objection(owners):
-            result.left[f"{name}:attention"] = Entry("attention", reason)
-        else:
-            result.replaced[f"{name}:attention"] = Entry(
-                "attention", "scaled_dot_product_attention"
-            )
+    called = set(map(id, models.children_first(model, set())))
     for name, module in model.named_modules():
-        cls = type(module)
-        if replacement := REPLACEMENT_OF.get(cls):
-            result.replaced[name] = Entry(cls.__name__, replacement.description)
-        elif not module._modules or module._parameters or any(map(recognise, cls.__mro__)):
-            reason = models.objection(module) or "it has not been accelerated"
-            result.left[name] = Entry(cls.__name__, reason)
+        try:
+            if id(module) not in called:
+                raise Left("it is not called: the layer around it uses its weights")
+            result.replaced[name] = Entry(type(module).__name__, describe(module))
+        except Left as reason:
+            result.left[name] = Entry(type(module).__name__, str(reason))
     return result
+
+
+def describe(module: nn.Module) -> str:
+    replacement = replacement_of(module)
+    if replacement is None:
+        if isinstance(module, nn.Embedding) and formats_in(module):
+            return f"embedding{formats_in(module)}"
+        recognition.recognise(module, classes.stock_class(module))
+        raise Left("it has not been accelerated")
+    forward = vars(module).get("forward")
+    is_reached = classes.is_own_forward(module, forward) or classes.cells_with_forward(module)
+    if (forward and not is_reached) or type(module).forward not in FORWARD_OF.values():
+        raise Left("its forward has been replaced")
+    if not replacement.holds_for(module):
+        raise Left(patches.patch_to(replacement.originals) or "its settings have changed")
+    recognition.check_weights(module)
+    weight = next(module.parameters(), None)
+    if weight is not None and (weight.device.type, weight.dtype) not in replacement.supported:
+        raise Left(f"we have no kernel for {weight.dtype} on {weight.device.type}")
+    return replacement.describe(module)

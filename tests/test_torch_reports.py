@@ -1,0 +1,134 @@
+"""`report`, `verify` and the profiler tell what really runs."""
+
+import copy
+
+import pytest
+import torch
+from harness import models
+from harness.layers import X, mlp
+from harness.models import StockCalls, batch, outputs, tiny
+from infini import ops
+from infini.ops.torch import accelerate, report, verify
+from torch import nn
+
+pytestmark = [
+    pytest.mark.needs("cpu"),
+    pytest.mark.needs("native"),
+    pytest.mark.usefixtures("gradients_off"),
+]
+
+
+def test_the_text():
+    model = nn.Sequential(mlp(), nn.ModuleList([nn.LayerNorm((5, 8)), nn.Tanh()])).eval()
+    assert str(report(accelerate(model))).splitlines() == [
+        "Replaced:",
+        "    1 Sequential: its parts, called directly",
+        "    1 Sequential: fused MLP",
+        "    2 Linear: linear",
+        "    1 GELU: gelu",
+        "Left, because:",
+        "    1 Dropout: we have no kernel for it",
+        "    1 ModuleList: it only holds its parts",
+        "    1 LayerNorm: we have no kernel for it",
+        "    1 Tanh: we have no kernel for it",
+    ]
+
+
+@pytest.mark.parametrize("kind", models.CONFIGS)
+def test_every_module_is_listed_and_the_claims_match_the_calls(kind):
+    model = accelerate(tiny(kind))
+    with StockCalls() as calls:
+        outputs(model)
+    told = report(model)
+    assert sorted([*told.replaced, *told.left]) == sorted(dict(model.named_modules()))
+    details = [entry.detail for entry in told.replaced.values()]
+    for operator in (
+        "fused_moe",
+        "gemm",
+        "layer_norm",
+        "linear",
+        "rms_norm",
+        "rotary_embedding",
+        "scaled_dot_product_attention",
+    ):
+        claims = sum(operator in detail for detail in details)
+        # Before version 5 an expert is a module, and one that no token chose is not called.
+        assert calls.ours[operator] == claims or (
+            operator == "linear"
+            and "num_experts_per_tok" in models.CONFIGS[kind]
+            and models.VERSION < (5, 0)
+        )
+
+
+def test_layers_that_pytorch_runs_whole_are_not_claimed():
+    layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)
+    model = accelerate(nn.TransformerEncoder(layer, 2, nn.LayerNorm(8)).eval())
+    assert list(report(model).replaced) == ["norm"]
+    assert "not called" in report(model).left["layers.0.linear1"].detail
+    assert verify(model, X).calls == {"layer_norm": 1}
+
+
+def test_the_same_layers_are_claimed_where_pytorch_calls_their_parts():
+    model = accelerate(nn.TransformerEncoderLayer(8, 2, 16).eval())
+    assert list(report(model).replaced) == ["linear1", "linear2", "norm1", "norm2"]
+    assert "not called" in report(model).left["self_attn.out_proj"].detail
+    assert verify(model, X).calls == {"layer_norm": 2, "linear": 2}
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda norm: norm.to("meta"), "we have no kernel for torch.float32 on meta"),
+        (lambda norm: setattr(norm, "eps", 0.5), "its settings have changed"),
+    ],
+)
+def test_it_tells_how_things_stand_now(change, reason):
+    norm = nn.LayerNorm(8)
+    assert report(norm).left[""].detail == "it has not been accelerated"
+    change(accelerate(norm))
+    assert report(norm).left[""].detail == reason
+
+
+@pytest.mark.parametrize("before", [None, {}, {"quantization": "q8_0"}], ids=str)
+def test_verify_leaves_the_model_as_it_was(before, capsys):
+    model = tiny("llama") if before is None else accelerate(tiny("llama"), **before)
+    expected, told, weights = outputs(model), report(model), list(model.parameters())
+    outcome = verify(model, batch())
+    assert 0 < outcome.difference < 1e-4 < outcome.magnitude
+    assert outcome.calls["linear"] == 15
+    assert (
+        f"Calls that reached our kernels: {sum(outcome.calls.values())} (15 linear, "
+        in capsys.readouterr().out
+    )
+    assert torch.equal(outputs(model), expected)
+    assert report(model) == told
+    assert all(a is b for a, b in zip(model.parameters(), weights, strict=True))
+
+
+def test_verify_measures_the_error_of_a_format_before_it_is_chosen():
+    model, x = nn.Linear(64, 32), torch.randn(3, 64)
+    rounded = accelerate(copy.deepcopy(model), quantization="q4_0")
+    expected = (rounded(x) - model(x)).abs().max()
+    assert verify(model, (x,), quantization="q4_0").difference == pytest.approx(expected)
+    assert type(model) is nn.Linear
+    assert type(model.weight) is nn.Parameter
+
+
+def test_verify_does_not_hide_a_nan(monkeypatch):
+    monkeypatch.setattr(ops, "relu", lambda x, out: out.fill_(torch.nan))
+    assert verify(nn.ReLU(), X).difference == torch.inf
+
+
+def test_the_profiler_shows_each_call_and_survives_a_refusal():
+    with torch.profiler.profile() as profile:
+        ops.relu(X, torch.empty_like(X))
+        with pytest.raises(ValueError, match="relu"):
+            ops.relu(X, torch.empty(3))
+        ops.silu(X, torch.empty_like(X))
+    events = [event for event in profile.events() if event.name.startswith("infini")]
+    assert [event.name for event in events] == [
+        "infini.ops.relu",
+        "infini.ops.relu",
+        "infini.ops.silu",
+    ]
+    assert all(event.cpu_parent is None for event in events)
