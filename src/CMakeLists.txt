@@ -37,7 +37,8 @@ add_library(InfiniOps::infiniops ALIAS infiniops)
 infini_ops_link_contents(infiniops)
 target_compile_features(infiniops INTERFACE cxx_std_17)
 target_include_directories(infiniops INTERFACE
-  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/InfiniOps>)
 if(SKBUILD)
   set_target_properties(infiniops PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

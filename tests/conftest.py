@@ -3,17 +3,15 @@ once for each of its providers and, on the CPU, each instruction set."""
 
 import importlib
 import os
-import pathlib
 
 import hypothesis
 import pytest
 from harness import devices, runners
 from infini import ops
 
-HEADERS = pathlib.Path(__file__).parents[1] / "include/infini/ops/operators"
-OPERATORS = tuple(header.stem for header in HEADERS.glob("*.h"))
-# Those that every back end has, which the fixture `operator` goes through.
-COMMON_OPERATORS = ("add", "gelu", "gemm")
+OPERATORS = runners.declared_in("operators/*.h") + runners.declared_in("deprecated/*.h")
+# Fixtures that go through several operators. Every back end has those of `operator`.
+FAMILIES = {"operator": ("add", "gelu", "gemm"), "maths": runners.declared_in("maths.h")}
 DEVICES = pytest.StashKey[list]()
 
 
@@ -61,8 +59,8 @@ def pytest_generate_tests(metafunc):
     chosen = config.stash[DEVICES]
     if metafunc.definition.get_closest_marker("big"):
         chosen = [device for device in chosen if not device.is_slow]
-    for fixture in sorted({*OPERATORS, "operator"} & set(metafunc.fixturenames)):
-        names = COMMON_OPERATORS if fixture == "operator" else [fixture]
+    for fixture in sorted({*OPERATORS, *FAMILIES} & set(metafunc.fixturenames)):
+        names = FAMILIES.get(fixture, [fixture])
         found = runners.find(names, chosen, config.getoption("providers"))
         metafunc.parametrize(fixture, found or [runners.ABSENT], ids=str)
 

@@ -28,7 +28,7 @@ def slots():
     return torch.tensor([5, 0, 2])
 
 
-# The arguments of each operator's default overload.
+# The arguments of each operator's default overload, unless one matrix will do.
 SAMPLES = {
     "add": lambda: (r(2, 1, 3), r(4, 1), 2.0),
     "add_rms_norm": lambda: (r(2, 4), r(2, 4), r(4)),
@@ -40,8 +40,17 @@ SAMPLES = {
     "cast": lambda: (r(2, 3).T, torch.int16),
     "cat": lambda: ([r(2, 3), r(2, 4)], -1),
     "causal_softmax": lambda: (r(2, 3, 4),),
+    "conv1d": lambda: (r(2, 4, 9), r(6, 2, 3), r(6), [2], [1], [1], 2),
+    "conv2d": lambda: (r(1, 2, 5, 6), r(3, 2, 2, 3), None, [1, 2], [0, 2], [2, 1], 1),
+    "conv3d": lambda: (r(1, 1, 3, 4, 5), r(3, 1, 2, 2, 2), r(3), [1] * 3, [0] * 3, [1] * 3, 1),
+    "conv_infinilm": lambda: (r(2, 4, 9), r(6, 2, 3), r(6), [1], [2], [1], 2),
+    "convolution": lambda: (r(2, 4, 9), r(6, 2, 3), None, [2], [1], [1], False, [0], 2),
     "copy": lambda: (r(2, 3).T, False),
     "copy_blocks": lambda: ([r(3, 4), r(3, 2)], [r(3, 4)], i32([0, 2])),
+    "cutlass_scaled_mm": lambda: (
+        *(i32([1, -2, 3]).char(), i32([4, 5], [6, 7], [-8, 9]).char()),
+        *(r(1), r(1, 2), r(2).half(), torch.float16),
+    ),
     "embedding": lambda: (slots(), r(6, 4), None, 0.5),
     "fill": lambda: (r(2, 3), r()),
     "flash_attn_varlen_func": lambda: (
@@ -56,12 +65,27 @@ SAMPLES = {
     "fused_moe": lambda: (r(2, 4), r(3, 6, 4), r(3, 4, 3), r(2, 1), i32([2], [0]), "silu"),
     "gelu": lambda: (r(2, 3), "tanh"),
     "gelu_and_mul": lambda: (r(2, 6), "none"),
+    "gelu_infinilm": lambda: (r(2, 3), ""),
     "gemm": lambda: (r(2, 3, 4), r(5, 4), r(5), 2.0, None, None, 1, "relu"),
+    "get_cutlass_moe_mm_data": lambda: (i32([2, 0], [-1, 2]), 3, 16, 8, False),
     "grouped_topk": lambda: (r(3, 8), r(8), 4, 2, 3, True, 2.5, 1),
+    "kv_caching_infinilm": lambda: (
+        r(1, 2, 3, 8),
+        r(1, 2, 3, 8),
+        i32(1),
+        r(1, 2, 5, 8),
+        r(1, 2, 5, 8),
+    ),
     "layer_norm": lambda: (r(2, 4), r(4), None),
     "linear": lambda: (r(2, 3, 4), r(5, 4), r(5), "silu"),
     "log_softmax": lambda: (r(2, 3).half(), 0, torch.float32),
     "matmul": lambda: (r(2, 3, 4), r(4)),
+    "moe_align_block_size": lambda: (i32([2, 0], [-1, 2]), None, 3, 4),
+    "moe_sum": lambda: (r(2, 3, 4), i32([0, 1, 2], [-1, 0, 1]), None),
+    "moe_wna16_gemm": lambda: (
+        *(r(2, 8).half(), (r(3, 4, 4).abs() * 60).byte(), r(3, 4, 2).half(), None, r(2, 1)),
+        *(i32(1, 2, 0, 2), i32(0, 2), i32(4), 1, 2, 8, 8, 4),
+    ),
     "mul": lambda: (r(3, 1), r(4)),
     "paged_attention_infinilm": lambda: (
         *(r(2, 4, 8), r(3, 2, 4, 8), r(3, 2, 4, 8), i32([2], [0]), i32(3, 4)),
@@ -79,7 +103,6 @@ SAMPLES = {
         r(2, 2, 4, 8),
     ),
     "random_sample_infinilm": lambda: (r(9), 0.5, 0.9, 4, 1.0),
-    "relu": lambda: (r(2, 3),),
     "reshape_and_cache": lambda: (
         *(r(3, 2, 8), r(3, 2, 8), r(2, 2, 2, 4, 4), r(2, 2, 8, 4)),
         *(slots(), *scales(), "auto"),
@@ -90,15 +113,18 @@ SAMPLES = {
     ),
     "rms_norm": lambda: (r(2, 4), r(4)),
     "rotary_embedding": lambda: (slots(), r(3, 16), r(3, 8), r(6, 8), 8, True),
+    "rotary_embedding_infinilm": lambda: (r(3, 2, 8), slots(), r(6, 4), r(6, 4), True),
     "scaled_dot_product_attention": lambda: (
         *(r(2, 4, 3, 8), r(2, 2, 5, 8), r(2, 2, 5, 6)),
         *(None, 0.0, True, None, True),
     ),
-    "sigmoid": lambda: (r(2, 3),),
-    "silu": lambda: (r(2, 3),),
+    "scaled_softmax": lambda: (r(2, 3), 0.5),
+    "scaled_softmax_infinilm": lambda: (r(2, 3), 0.5),
     "silu_and_mul": lambda: (r(2, 6),),
+    "silu_and_mul_infinilm": lambda: (r(2, 6),),
     "softcap": lambda: (r(2, 3), 30.0),
     "softmax": lambda: (r(2, 3).half(), 0, torch.float32),
+    "softmax_infinilm": lambda: (r(2, 3), 0, None),
     "swiglu": lambda: (r(2, 3), r(2, 3)),
     "top_k_top_p_sample_infinilm": lambda: (r(2, 9), i32(3), None, 7, 0),
     "top_k_top_p_sampler": lambda: (r(2, 9), i32(1), None),
@@ -109,6 +135,7 @@ SAMPLES = {
     "topk": lambda: (r(5, 3), 2, 0, False),
     "topk_sigmoid": lambda: (r(3, 8), r(8), None, True, 2.5, 2),
     "topk_softmax": lambda: (r(3, 8), None, None, True, 2),
+    "topksoftmax_infinilm": lambda: (r(3, 8), 2, True),
 }
 
 
@@ -123,7 +150,9 @@ def test_every_operator_with_an_output_has_a_rule_for_it():
 
 @pytest.mark.parametrize("name", DECLARATIONS)
 def test_opcheck(name):
-    packet, arguments = getattr(infini, name), SAMPLES[name]()
+    packet, arguments = getattr(infini, name), SAMPLES.get(name, lambda: (torch.rand(2, 3),))()
+    if name in ("acosh", "arccosh"):
+        arguments[0].add_(1)
     torch.library.opcheck(packet.default, arguments)
     if names := output_names(name):
         results = packet(*arguments)
@@ -135,6 +164,12 @@ def test_opcheck(name):
         assert packet(*arguments, **outs) is None
         torch.testing.assert_close(list(outs.values()), list(results), rtol=0, atol=0)
         torch.library.opcheck(packet.out, arguments, outs)
+
+
+@pytest.mark.parametrize("padding", ["same", "valid", [2, 0]])
+def test_a_convolution_takes_each_form_of_padding(padding):
+    arguments = (r(2, 3, 7, 8), r(4, 3, 3, 3), r(4), [1, 1], padding, [1, 2], 1)
+    torch.testing.assert_close(infini.conv2d(*arguments), torch.conv2d(*arguments))
 
 
 @pytest.mark.parametrize(

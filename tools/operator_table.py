@@ -31,11 +31,11 @@ Columns = dict[str, dict[str, str]]
 def columns_of(providers: Iterable[Provider]) -> Columns:
     """PyTorch's provider is the same on every platform, so it has a column of its own.
 
-    oneDNN's is left out, so that the CPU's column is the same with and without it.
+    oneDNN's and cuDNN's are left out, so that a column is the same with and without them.
     """
     indices: dict[str, dict[str, dict[int, None]]] = {}
     for operator, platform, index, name in providers:
-        if name == "onednn":
+        if name in ("onednn", "cudnn"):
             continue
         column = indices.setdefault("aten" if name.startswith("aten") else platform, {})
         column.setdefault(operator, {})[index] = None

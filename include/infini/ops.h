@@ -1,11 +1,12 @@
 #ifndef INFINI_OPS_H_
 #define INFINI_OPS_H_
 
+#include "infini/ops/deprecated.h"
 #include "infini/ops/device_errors.h"
 #include "infini/ops/error.h"
 #include "infini/ops/half.h"
+#include "infini/ops/maths.h"
 #include "infini/ops/operators/add.h"
-#include "infini/ops/operators/add_rms_norm.h"
 #include "infini/ops/operators/apply_logit_bias.h"
 #include "infini/ops/operators/apply_min_p.h"
 #include "infini/ops/operators/apply_penalties.h"
@@ -13,7 +14,8 @@
 #include "infini/ops/operators/argmax.h"
 #include "infini/ops/operators/cast.h"
 #include "infini/ops/operators/cat.h"
-#include "infini/ops/operators/causal_softmax.h"
+#include "infini/ops/operators/conv.h"
+#include "infini/ops/operators/convolution.h"
 #include "infini/ops/operators/copy.h"
 #include "infini/ops/operators/copy_blocks.h"
 #include "infini/ops/operators/cutlass_scaled_mm.h"
@@ -36,10 +38,6 @@
 #include "infini/ops/operators/moe_sum.h"
 #include "infini/ops/operators/moe_wna16_gemm.h"
 #include "infini/ops/operators/mul.h"
-#include "infini/ops/operators/paged_attention_infinilm.h"
-#include "infini/ops/operators/paged_attention_prefill_infinilm.h"
-#include "infini/ops/operators/paged_caching_infinilm.h"
-#include "infini/ops/operators/random_sample_infinilm.h"
 #include "infini/ops/operators/relu.h"
 #include "infini/ops/operators/reshape_and_cache.h"
 #include "infini/ops/operators/reshape_and_cache_flash.h"
@@ -51,9 +49,6 @@
 #include "infini/ops/operators/silu_and_mul.h"
 #include "infini/ops/operators/softcap.h"
 #include "infini/ops/operators/softmax.h"
-#include "infini/ops/operators/swiglu.h"
-#include "infini/ops/operators/top_k_top_p_sample_infinilm.h"
-#include "infini/ops/operators/top_k_top_p_sampler.h"
 #include "infini/ops/operators/top_k_top_p_sampling_from_logits.h"
 #include "infini/ops/operators/topk.h"
 #include "infini/ops/operators/topk_sigmoid.h"
@@ -63,17 +58,17 @@
 
 namespace infini::ops {
 
-using Operators =
-    TypeList<Add, AddRmsNorm, ApplyLogitBias, ApplyMinP, ApplyPenalties, ApplyTokenBitmaskInplace,
-             Argmax, Cast, Cat, CausalSoftmax, Copy, CopyBlocks, CutlassScaledMm, Embedding, Fill,
-             FlashAttnVarlenFunc, FlashAttnWithKvcache, FusedAddRmsNorm, FusedMoe, Gelu, GeluAndMul,
-             Gemm, GetCutlassMoeMmData, GroupedTopk, LayerNorm, Linear, LogSoftmax, Matmul,
-             MoeAlignBlockSize, MoeSum, MoeWna16Gemm, Mul, PagedAttentionInfinilm,
-             PagedAttentionPrefillInfinilm, PagedCachingInfinilm, RandomSampleInfinilm, Relu,
-             ReshapeAndCache, ReshapeAndCacheFlash, RmsNorm, RotaryEmbedding,
-             ScaledDotProductAttention, Sigmoid, Silu, SiluAndMul, Softcap, Softmax, Swiglu,
-             TopKTopPSampleInfinilm, TopKTopPSampler, TopKTopPSamplingFromLogits, Topk, TopkSigmoid,
+using CoreOperators =
+    TypeList<Add, ApplyLogitBias, ApplyMinP, ApplyPenalties, ApplyTokenBitmaskInplace, Argmax, Cast,
+             Cat, Conv1d, Conv2d, Conv3d, Convolution, Copy, CopyBlocks, CutlassScaledMm, Embedding,
+             Fill, FlashAttnVarlenFunc, FlashAttnWithKvcache, FusedAddRmsNorm, FusedMoe, Gelu,
+             GeluAndMul, Gemm, GetCutlassMoeMmData, GroupedTopk, LayerNorm, Linear, LogSoftmax,
+             Matmul, MoeAlignBlockSize, MoeSum, MoeWna16Gemm, Mul, Relu, ReshapeAndCache,
+             ReshapeAndCacheFlash, RmsNorm, RotaryEmbedding, ScaledDotProductAttention, Sigmoid,
+             Silu, SiluAndMul, Softcap, Softmax, TopKTopPSamplingFromLogits, Topk, TopkSigmoid,
              TopkSoftmax>;
+
+using Operators = decltype(CoreOperators{} + MathsOperators{} + DeprecatedOperators{});
 
 }  // namespace infini::ops
 

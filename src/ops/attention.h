@@ -8,8 +8,6 @@
 #include "core/dtypes.h"
 #include "infini/ops/operators/flash_attn_varlen_func.h"
 #include "infini/ops/operators/flash_attn_with_kvcache.h"
-#include "infini/ops/operators/paged_attention_infinilm.h"
-#include "infini/ops/operators/paged_attention_prefill_infinilm.h"
 #include "infini/ops/operators/scaled_dot_product_attention.h"
 #include "ops/attention_math.h"
 #include "ops/float8_math.h"
@@ -113,8 +111,6 @@ struct AttentionProblem {
 
 AttentionProblem Check(const Arguments<FlashAttnVarlenFunc>& args);
 AttentionProblem Check(const Arguments<FlashAttnWithKvcache>& args);
-AttentionProblem Check(const Arguments<PagedAttentionInfinilm>& args);
-AttentionProblem Check(const Arguments<PagedAttentionPrefillInfinilm>& args);
 AttentionProblem Check(const Arguments<ScaledDotProductAttention>& args);
 void CheckValues(const AttentionProblem& problem);
 

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "core/checks.h"
-#include "infini/ops/operators/paged_caching_infinilm.h"
 #include "infini/ops/operators/reshape_and_cache.h"
 #include "infini/ops/operators/reshape_and_cache_flash.h"
 #include "ops/cache_format.h"
@@ -37,7 +36,6 @@ struct CacheWriteProblem {
   bool empty() const { return key.source.numel() == 0 && value.source.numel() == 0; }
 };
 
-CacheWriteProblem Check(const Arguments<PagedCachingInfinilm>& args);
 CacheWriteProblem Check(const Arguments<ReshapeAndCache>& args);
 CacheWriteProblem Check(const Arguments<ReshapeAndCacheFlash>& args);
 HostIndices IndicesOf(const CacheWriteProblem& problem);

@@ -3,7 +3,6 @@
 
 #include "infini/ops/operators/gelu_and_mul.h"
 #include "infini/ops/operators/silu_and_mul.h"
-#include "infini/ops/operators/swiglu.h"
 #include "ops/activation.h"
 
 namespace infini::ops {
@@ -27,7 +26,6 @@ struct GatedProblem {
 
 GatedProblem Check(const Arguments<GeluAndMul>& args);
 GatedProblem Check(const Arguments<SiluAndMul>& args);
-GatedProblem Check(const Arguments<Swiglu>& args);
 
 /// For an input whose rows hold the gate and then what it multiplies.
 GatedProblem CheckGatedHalves(const Tensor& input, const Tensor& out, Activation activation);

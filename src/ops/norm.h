@@ -3,7 +3,6 @@
 
 #include <optional>
 
-#include "infini/ops/operators/add_rms_norm.h"
 #include "infini/ops/operators/fused_add_rms_norm.h"
 #include "infini/ops/operators/layer_norm.h"
 #include "infini/ops/operators/rms_norm.h"
@@ -36,10 +35,9 @@ struct NormProblem {
 
 NormProblem Check(const Arguments<RmsNorm>& args);
 NormProblem Check(const Arguments<FusedAddRmsNorm>& args);
-NormProblem Check(const Arguments<AddRmsNorm>& args);
 NormProblem Check(const Arguments<LayerNorm>& args);
 
-/// The checks that all four share, and the merging of dimensions.
+/// The checks that all share, and the merging of dimensions.
 void CheckAndMerge(NormProblem& problem, const char* eps_name = "eps");
 
 }  // namespace infini::ops

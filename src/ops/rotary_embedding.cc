@@ -57,18 +57,24 @@ RotaryProblem Check(const Arguments<RotaryEmbedding>& args) {
   CheckTable(args);
 
   const Tensor query = TurningPart({"query", args.query}, args);
-  const Tensor no_heads =
-      query.View({query.size(0), query.size(1), Tensor::Size{0}, query.size(3)}, query.strides());
+  const Tensor& table = args.cos_sin_cache;
+  const Tensor::Shape half{table.size(0), table.size(1) / 2};
   return {BroadcastTo(args.positions, {query.size(0), query.size(1)}),
           query,
-          args.key ? TurningPart({"key", *args.key}, args) : no_heads,
-          args.cos_sin_cache,
+          args.key ? TurningPart({"key", *args.key}, args) : WithoutHeads(query),
+          table.View(half, table.strides()),
+          table.View(half, table.strides(), Extent(table, 1) / 2 * table.stride(1)),
           args.is_neox ? RotaryPairing::kHalves : RotaryPairing::kInterleaved,
           args.inverse.value_or(false)};
 }
 
+Tensor WithoutHeads(const Tensor& query) {
+  return query.View({query.size(0), query.size(1), Tensor::Size{0}, query.size(3)},
+                    query.strides());
+}
+
 HostIndices IndicesOf(const RotaryProblem& problem) {
-  return {"positions", problem.positions, Extent(problem.table, 0), "rows of cos_sin_cache"};
+  return {problem.names.first, problem.positions, Extent(problem.cos, 0), problem.names.second};
 }
 
 void CheckValues(const RotaryProblem& problem) { IndicesOf(problem).CheckAll(); }

@@ -25,9 +25,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "infini/ops/operators/random_sample_infinilm.h"
-#include "infini/ops/operators/top_k_top_p_sample_infinilm.h"
-#include "infini/ops/operators/top_k_top_p_sampler.h"
 #include "infini/ops/operators/top_k_top_p_sampling_from_logits.h"
 #include "ops/host_values.h"
 
@@ -80,9 +77,6 @@ struct SamplingProblem {
 };
 
 SamplingProblem Check(const Arguments<TopKTopPSamplingFromLogits>& args);
-SamplingProblem Check(const Arguments<TopKTopPSampleInfinilm>& args);
-SamplingProblem Check(const Arguments<TopKTopPSampler>& args);
-SamplingProblem Check(const Arguments<RandomSampleInfinilm>& args);
 /// The row of `logits` for this row of `out`, from indices on the host. Refuses one out of range.
 std::int64_t RowOfLogits(const SamplingProblem& problem, std::int64_t row);
 void CheckValues(const SamplingProblem& problem);

@@ -1,7 +1,6 @@
 #ifndef INFINI_OPS_OPS_SOFTMAX_H_
 #define INFINI_OPS_OPS_SOFTMAX_H_
 
-#include "infini/ops/operators/causal_softmax.h"
 #include "infini/ops/operators/softmax.h"
 
 namespace infini::ops {
@@ -16,12 +15,14 @@ struct SoftmaxProblem {
   /// If set, the last two dimensions are `[S, T]` with S ≤ T. Row i takes the softmax of its first
   /// T - S + i + 1 elements; the others are not read, and become 0.
   bool causal;
+  /// A finite factor of the input. It is 1 unless the two dtypes are equal. If it is 0, the input
+  /// is not read.
+  double scale = 1;
 
   bool empty() const { return out.numel() == 0; }
 };
 
 SoftmaxProblem Check(const Arguments<Softmax>& args);
-SoftmaxProblem Check(const Arguments<CausalSoftmax>& args);
 
 }  // namespace infini::ops
 

@@ -30,6 +30,8 @@ std::string Annotation() {
     return "Tensor";
   } else if constexpr (std::is_same_v<T, Weight>) {
     return "Tensor | PackedWeight";
+  } else if constexpr (std::is_same_v<T, Padding>) {
+    return "Sequence[int] | str";
   } else if constexpr (std::is_same_v<T, DataType>) {
     return "DType";
   } else if constexpr (std::is_same_v<T, std::string>) {
@@ -58,11 +60,20 @@ nb::object ToPython([[maybe_unused]] const void* member) {
 }
 
 template <class T>
+void ReadMember(Call& call, nb::handle object, void* member) {
+  T& value = *static_cast<T*>(member);
+  if constexpr (!std::is_same_v<T, Padding>) {
+    call.Read(object, value);
+  } else if (PyUnicode_Check(object.ptr())) {
+    value = std::string(ReadString(object));
+  } else {
+    call.Read(object, value.value.template emplace<std::vector<std::int64_t>>());
+  }
+}
+
+template <class T>
 constexpr ParameterType kParameterType{
-    Annotation<T>, kIsOptional<T>,
-    [](Call& call, nb::handle object, void* member) {
-      call.Read(object, *static_cast<T*>(member));
-    },
+    Annotation<T>, kIsOptional<T>, ReadMember<T>,
     [](Role role, const void* given, void* kept) {
       detail::KeepUnlessTensor(role, *static_cast<const T*>(given), *static_cast<T*>(kept));
     },
@@ -127,7 +138,7 @@ void Declare(std::vector<Declaration>& declarations, TypeList<Signatures...> /*s
                   },
                   Run<Op>});
   const Args args{};
-  detail::ForEachField<Args>([&]<class T>(const Field<Args, T>& field) {
+  detail::ForEachField<Args>([&]<class Owner, class T>(const Field<Owner, T>& field) {
     AddParameter(declaration, field.name, field.role, kParameterType<T>,
                  OffsetIn(&args, &(args.*field.member)));
   });

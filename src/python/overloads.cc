@@ -109,15 +109,29 @@ std::string DefaultOf(const Declaration& declaration, const Parameter& parameter
   RefuseType("the arguments fit no signature", verdicts);
 }
 
+bool GetsBoolForTensor(const Declaration& declaration, const Overload& overload,
+                       Objects positional) {
+  for (std::size_t i = 0; i < positional.size(); ++i) {
+    const bool is_attribute = (declaration.attributes & Only(overload.parameters[i])) != 0;
+    if (!is_attribute && PyBool_Check(positional[i])) return true;
+  }
+  return false;
+}
+
 /// The first that the call spells out; else the first that defaults complete; else the first that
-/// takes it with names from the others.
-const Overload& BestOverload(const Declaration& declaration, std::size_t positional_count,
+/// takes it with names from the others. Where a flag stands tells two of one length apart.
+const Overload& BestOverload(const Declaration& declaration, Objects positional,
                              ParameterSet by_keyword, Callee callee) {
+  const std::size_t positional_count = positional.size();
   const ParameterSet omissible = Omissible(declaration, callee);
   for (const Leniency leniency : {Leniency{0, 0}, {omissible, 0}, {omissible, omissible}}) {
+    const Overload* first_fit = nullptr;
     for (const Overload& overload : declaration.overloads) {
-      if (Misfit(overload, positional_count, by_keyword, leniency).empty()) return overload;
+      if (!Misfit(overload, positional_count, by_keyword, leniency).empty()) continue;
+      if (!GetsBoolForTensor(declaration, overload, positional)) return overload;
+      if (!first_fit) first_fit = &overload;
     }
+    if (first_fit) return *first_fit;
   }
   RefuseCall(declaration, positional_count, by_keyword, {omissible, omissible});
 }
@@ -128,7 +142,7 @@ Matched Match(const Declaration& declaration, const Passed& passed, Callee calle
   Matched matched;
   MatchKeywords(declaration, passed, callee, matched);
   const std::size_t count = passed.positional.size();
-  const Overload& overload = BestOverload(declaration, count, matched.given, callee);
+  const Overload& overload = BestOverload(declaration, passed.positional, matched.given, callee);
   for (std::size_t i = 0; i < count; ++i) {
     matched.objects[overload.parameters[i]] = passed.positional[i];
   }

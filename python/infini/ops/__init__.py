@@ -7,6 +7,7 @@ Each operator is a function that writes into an output that the caller allocates
 `python -m infini.ops` lists the operators and devices of this build.
 """
 
+import builtins as _builtins
 import typing as _typing
 
 from infini.ops import _native
@@ -16,5 +17,6 @@ from infini.ops._native import version
 __version__: str = version()
 
 if not _typing.TYPE_CHECKING:
-    # Or a star import would bring the submodules `torch` and `typing` over the caller's own.
-    __all__ = [name for name in vars(_native) if not name.startswith("_")]
+    # Or a star import would bring the submodules `torch` and `typing` over the caller's own, and
+    # our `abs` and `round` over Python's.
+    __all__ = [name for name in vars(_native) if name[0] != "_" and not hasattr(_builtins, name)]

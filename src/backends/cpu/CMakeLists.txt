@@ -19,6 +19,10 @@ if("gemm" IN_LIST INFINI_OPS_KERNELS)
   target_sources(infiniops_cpu PRIVATE quantised/pack.cc)
 endif()
 
+# Or no loop over a function of the standard library becomes vector instructions.
+set_source_files_properties(ops/maths.simd.cc PROPERTIES
+  COMPILE_OPTIONS "-fopenmp-simd;-fno-math-errno;-fno-trapping-math")
+
 # In every build type, or the vector layer is a call for each instruction.
 set(INFINI_OPS_KERNEL_OPTIMISATION -O2 CACHE STRING "How the CPU's kernels are optimised")
 mark_as_advanced(INFINI_OPS_KERNEL_OPTIMISATION)

@@ -54,23 +54,6 @@ Tensor Repeated(const Tensor& tensor, std::size_t count);
 /// The view with the two dimensions before the last swapped: tokens and heads.
 Tensor SwapTokensAndHeads(const Tensor& tensor);
 
-/// What the two InfiniLM operators share. `q` and `out` are as the problem has them.
-template <class Args>
-AttentionProblem InfinilmProblem(const Args& args, const Tensor& q, const Tensor& out) {
-  AttentionProblem problem;
-  problem.q = q;
-  problem.k = SwapTokensAndHeads(args.k_cache);
-  problem.v = SwapTokensAndHeads(args.v_cache);
-  problem.out = out;
-  SetBlockTable(problem, {"block_tables", args.block_tables}, {"k_cache", args.k_cache});
-  problem.layout.key_ends = IndexVector({"seq_lens", args.seq_lens}, q.size(0));
-  problem.layout.most_queries = static_cast<std::int64_t>(q.size(1));
-  SetAlibiSlopes(problem, args.alibi_slopes);
-  problem.window.right = 0;
-  problem.scale = Scale("scale", args.scale, q.size(-1));
-  return problem;
-}
-
 }  // namespace infini::ops::attention
 
 #endif  // INFINI_OPS_OPS_ATTENTION_ARGUMENTS_H_

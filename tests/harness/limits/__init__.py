@@ -16,6 +16,8 @@ class Limits:
     runs_vendor_gelu: Callable = lambda dtype, approximate: False
     # Whether an element's bits may depend on its position and the layout.
     bits_follow_layout: bool = False
+    # Whether a value within a factor of 8 of the largest may overflow on the way.
+    overflows_early: bool = False
     declined_activations: tuple = ()
     # The error of a fused "gelu_tanh" in 16 bits, as a share of its argument's size.
     fused_gelu_error: float = 0

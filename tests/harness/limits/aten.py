@@ -15,5 +15,7 @@ def of(operator, platform, provider):
     cuda.enable_mem_efficient_sdp(False)
     cuda.enable_cudnn_sdp(False)
     return Limits(
-        runs_vendor_gelu=lambda dtype, approximate: provider == "aten_gelu", bits_follow_layout=True
+        runs_vendor_gelu=lambda dtype, approximate: provider == "aten_gelu",
+        bits_follow_layout=True,
+        overflows_early=True,
     )

@@ -7,6 +7,7 @@ becomes an argument of the functional form. Sizes may be symbolic, and the opera
 from collections.abc import Callable, Sequence
 
 import torch
+from infini.ops.declarations import DECLARATIONS
 from torch import Tensor
 
 Rule = Callable[..., Tensor | tuple[Tensor, ...]]
@@ -69,6 +70,34 @@ def routes(gating_output: Tensor, topk: int) -> tuple[Tensor, Tensor]:
     return weights, torch.empty_like(weights, dtype=torch.int32)
 
 
+def aligned_routes(topk_ids: Tensor, num_experts: int, block_size: int) -> tuple[Tensor, ...]:
+    routes = topk_ids.numel()
+    length = routes + torch.sym_min(routes, num_experts) * (block_size - 1)  # type: ignore[no-untyped-call]
+    sizes = (length, -(-length // block_size), 1)
+    return tuple(topk_ids.new_empty(size, dtype=torch.int32) for size in sizes)
+
+
+def expert_rows(topk_ids: Tensor, num_experts: int) -> tuple[Tensor, ...]:
+    routes = (topk_ids.numel(),)
+    shapes = ((num_experts + 1,), (num_experts, 3), (num_experts, 3), routes, routes)
+    return tuple(topk_ids.new_empty(shape, dtype=torch.int32) for shape in shapes)
+
+
+def convolved(
+    input: Tensor,
+    weight: Tensor,
+    stride: Sequence[int],
+    padding: Sequence[int] | str,
+    dilation: Sequence[int],
+) -> Tensor:
+    def size(axis: int) -> int:
+        reach = dilation[axis] * (weight.size(2 + axis) - 1)
+        zeros = reach * (padding == "same") if isinstance(padding, str) else 2 * padding[axis]
+        return (input.size(2 + axis) + zeros - reach - 1) // stride[axis] + 1
+
+    return input.new_empty((input.size(0), weight.size(0), *map(size, range(input.ndim - 2))))
+
+
 def cat(tensors: Sequence[Tensor], dim: int) -> Tensor:
     shape = list(tensors[0].shape)
     shape[dim] = sum(tensor.size(dim) for tensor in tensors)
@@ -108,13 +137,26 @@ def sampling_from_logits(logits: Tensor, indices: Tensor | None) -> Tensor:
 
 
 RULES: dict[str, Rule] = {
+    # Unless it has a rule below, `NAME(input, out)` keeps the shape and the dtype.
+    **{
+        name: like_input
+        for name, declaration in DECLARATIONS.items()
+        if [one.name for one in declaration.overloads[0].parameters] == ["input", "out"]
+    },
     "add": broadcast,
     "add_rms_norm": lambda input: (like_input(input), like_input(input)),
     "argmax": argmax,
     "cast": like_input_as,
     "cat": cat,
-    "causal_softmax": like_input,
+    "conv1d": convolved,
+    "conv2d": convolved,
+    "conv3d": convolved,
+    "conv_infinilm": convolved,
+    "convolution": convolved,
     "copy": lambda src: like_input(src),
+    "cutlass_scaled_mm": lambda a, b, out_dtype: a.new_empty(
+        (a.size(0), b.size(1)), dtype=out_dtype
+    ),
     "embedding": lambda input, weight: weight.new_empty((*input.shape, weight.size(-1))),
     "fill": like_input,
     "flash_attn_varlen_func": attended,
@@ -122,24 +164,33 @@ RULES: dict[str, Rule] = {
     "fused_moe": lambda x: like_input(x),
     "gelu": like_input,
     "gelu_and_mul": half_width,
+    "gelu_infinilm": like_input,
     "gemm": gemm,
+    "get_cutlass_moe_mm_data": expert_rows,
     "grouped_topk": lambda scores, topk: routes(scores, topk),
     "layer_norm": like_input,
     "linear": linear,
     "log_softmax": like_input_as,
     "matmul": matmul,
+    "moe_align_block_size": aligned_routes,
+    "moe_sum": lambda input: input.new_empty((input.size(0), input.size(2))),
+    "moe_wna16_gemm": lambda input, b_qweight, top_k: input.new_empty(
+        (input.size(0), top_k, b_qweight.size(1))
+    ),
     "mul": broadcast,
     "paged_attention_infinilm": lambda q, v_cache: attended(q, v_cache),
     "paged_attention_prefill_infinilm": lambda q, v_cache: attended(q, v_cache),
     "random_sample_infinilm": lambda logits: tokens(logits, torch.int64),
-    "relu": like_input,
     "rms_norm": like_input,
+    "rotary_embedding_infinilm": like_input,
     "scaled_dot_product_attention": attention,
-    "sigmoid": like_input,
-    "silu": like_input,
+    "scaled_softmax": like_input,
+    "scaled_softmax_infinilm": like_input,
     "silu_and_mul": half_width,
+    "silu_and_mul_infinilm": half_width,
     "softcap": like_input,
     "softmax": like_input_as,
+    "softmax_infinilm": like_input_as,
     "swiglu": like_input,
     "top_k_top_p_sample_infinilm": lambda logits: tokens(logits),
     "top_k_top_p_sampler": lambda logits: tokens(logits),
@@ -147,9 +198,17 @@ RULES: dict[str, Rule] = {
     "topk": topk,
     "topk_sigmoid": routes,
     "topk_softmax": routes,
+    "topksoftmax_infinilm": lambda input, topk: routes(input, topk),
 }
 
 # The same arguments may give another result, so a compiler must not merge two calls.
 RANDOM = {"top_k_top_p_sampler", "top_k_top_p_sampling_from_logits"}
 # Their results are indices, which have no derivative to lose.
-INDICES = {"argmax", "random_sample_infinilm", "top_k_top_p_sample_infinilm", *RANDOM}
+INDICES = {
+    "argmax",
+    "get_cutlass_moe_mm_data",
+    "moe_align_block_size",
+    "random_sample_infinilm",
+    "top_k_top_p_sample_infinilm",
+    *RANDOM,
+}

@@ -21,7 +21,8 @@ def variants(declaration: Declaration) -> dict[tuple[str, ...], list[Parameter]]
     """The longest overload's parameters, under the words that make a schema's overload name.
 
     A schema has no unions. Where arguments may be tensors or numbers, one variant takes them all as
-    tensors and one as numbers; in that order, since PyTorch would read a tensor as a number.
+    tensors and one as numbers; in that order, since PyTorch would read a tensor as a number. A
+    padding by name is the variant `padding`, as in PyTorch.
     """
     longest = max((overload.parameters for overload in declaration.overloads), key=len)
 
@@ -35,7 +36,12 @@ def variants(declaration: Declaration) -> dict[tuple[str, ...], list[Parameter]]
         ]
 
     tensors, numbers = choosing(0), choosing(-1)
-    return {(): tensors} if numbers == tensors else {(): tensors, ("scalar",): numbers}
+    words = [
+        other.name if other.annotation == "str" else "scalar"
+        for one, other in zip(tensors, numbers, strict=True)
+        if one != other
+    ]
+    return {(): tensors, (words[0],): numbers} if words else {(): tensors}
 
 
 def defaults(declaration: Declaration) -> dict[str, object]:

@@ -1,7 +1,5 @@
 #include "ops/rotary_embedding.h"
 
-#include <cstdint>
-
 #include "backends/aten/error_flags.h"
 #include "backends/aten/indexing.h"
 #include "backends/aten/launch.h"
@@ -14,12 +12,11 @@ namespace infini::ops::aten {
 template <>
 void Run(const RotaryProblem& problem, const Launch& launch) {
   RunOn(problem.query.device(), launch, [&] {
-    const at::Tensor table = Read(problem.table);
-    const std::int64_t pairs = table.size(1) / 2;
+    if (problem.source) Write(problem.query, Read(*problem.source));
+    const at::Tensor cos = Read(problem.cos);
     const at::Tensor positions = ReadIntegers(problem.positions);
-    FlagAny(Fault::kPosition, AreOutside(table, {positions}));
-    const Angles angles =
-        LookUpAngles(table.narrow(1, 0, pairs), table.narrow(1, pairs, pairs), positions);
+    FlagAny(Fault::kPosition, AreOutside(cos, {positions}));
+    const Angles angles = LookUpAngles(cos, Read(problem.sin), positions);
     if (problem.inverse) angles.sin.neg_();
     for (const Tensor* view : {&problem.query, &problem.key}) {
       if (view->numel() == 0) continue;

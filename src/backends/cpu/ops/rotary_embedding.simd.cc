@@ -24,15 +24,17 @@ struct Angles {
 template <class Scalar>
 void ReadAngles(const RotaryProblem& problem, std::int64_t position, Angles<Scalar> angles) {
   const std::int64_t pairs = angles.width / 2;
-  const std::int64_t stride = problem.table.stride(1);
+  const std::int64_t cos_step = problem.cos.stride(1);
+  const std::int64_t sin_step = problem.sin.stride(1);
   const RotaryPairing pairing = problem.pairing;
   const Scalar direction = problem.inverse ? -1 : 1;
-  VisitType(AllFloatTypes{}, problem.table.dtype(), [&]<class T>(T) {
-    const T* row = problem.table.data_as<T>() + position * problem.table.stride(0);
+  VisitType(AllFloatTypes{}, problem.cos.dtype(), [&]<class T>(T) {
+    const T* cosines = problem.cos.data_as<T>() + position * problem.cos.stride(0);
+    const T* sines = problem.sin.data_as<T>() + position * problem.sin.stride(0);
     for (std::int64_t pair = 0; pair < pairs; ++pair) {
       const auto [x, y] = PlacesOfPair(pairing, pair, pairs);
-      const Scalar sin = direction * ConvertTo<Scalar>(ReadExactly(row + (pairs + pair) * stride));
-      angles.cos[x] = angles.cos[y] = ConvertTo<Scalar>(ReadExactly(row + pair * stride));
+      const Scalar sin = direction * ConvertTo<Scalar>(ReadExactly(sines + pair * sin_step));
+      angles.cos[x] = angles.cos[y] = ConvertTo<Scalar>(ReadExactly(cosines + pair * cos_step));
       angles.signed_sin[x] = -sin;
       angles.signed_sin[y] = sin;
     }
@@ -104,6 +106,7 @@ void Run<kIsa>(const RotaryProblem& problem) {
                                  grain::kRotations, tokens);
   VisitType(AllFloatTypes{}, problem.query.dtype(), [&]<class T>(T) {
     const Scratch scratch(3 * Extent(problem.query, 3) * kBytes<ComputeType<T>>, threads);
+    if (problem.source) CopyTensor(*problem.source, problem.query);
     ParallelFor(tokens, scratch, [&](std::int64_t begin, std::int64_t end, void* memory) {
       TurnTokens<T>(problem, begin, end, memory);
     });

@@ -32,10 +32,10 @@ struct Row {
 };
 
 template <class T, class C>
-[[gnu::flatten]] void SoftmaxGroup(std::span<Row<T, C>> rows) {
+[[gnu::flatten]] void SoftmaxGroup(std::span<Row<T, C>> rows, double temperature) {
   for (auto& row : rows) row.peak = PeakOf(row.input, row.width);
   for (auto& row : rows) {
-    const double sum = Exponentiate(row.input, row.width, row.peak.max, 1, row.weights,
+    const double sum = Exponentiate(row.input, row.width, row.peak.max, temperature, row.weights,
                                     row.next_input, row.next_out);
     const bool is_defined = !row.peak.has_nan && std::isfinite(row.peak.max);
     row.scale = is_defined ? 1 / static_cast<C>(sum) : std::numeric_limits<C>::quiet_NaN();
@@ -47,6 +47,15 @@ template <class T, class C>
   }
 }
 
+/// For a scale that is not positive. Returns `to`.
+template <class T>
+[[gnu::noinline]] const T* TimesSign(double scale, const T* from, T* to, std::int64_t width) {
+  for (std::int64_t at = 0; at < width; at += kLanes<T>) {
+    Store(to + at, scale < 0 ? -Load(from + at, width - at) : Wide<T>{}, width - at);
+  }
+  return to;
+}
+
 /// `T` is the type of the output, to which a narrower input is widened first.
 template <class T>
 void SoftmaxRows(const SoftmaxProblem& problem, std::int64_t begin, std::int64_t end,
@@ -55,6 +64,7 @@ void SoftmaxRows(const SoftmaxProblem& problem, std::int64_t begin, std::int64_t
   const std::int64_t width = Extent(problem.out, -1);
   const std::int64_t height = problem.causal ? Extent(problem.out, -2) : 0;
   const bool widens = problem.input.dtype() != problem.out.dtype();
+  const double temperature = problem.scale == 0 ? 1 : 1 / std::abs(problem.scale);
   const auto [inputs, outs, floats] = buffers;
   const Rows<T> input(problem.input, inputs);
   const Rows<T> out(problem.out, outs);
@@ -75,11 +85,12 @@ void SoftmaxRows(const SoftmaxProblem& problem, std::int64_t begin, std::int64_t
         row.weights = row.out;
         row.next_out = out.Start(next);
       }
+      if (problem.scale <= 0) row.input = TimesSign(problem.scale, row.input, row.out, width);
       row.next_input = widens ? row.input : input.Start(next);
       row.width = problem.causal ? width - height + index % height + 1 : width;
       std::fill(row.out + row.width, row.out + width, T{});
     }
-    SoftmaxGroup(std::span(rows, count));
+    SoftmaxGroup(std::span(rows, count), temperature);
     out.Commit(first);
   }
 }

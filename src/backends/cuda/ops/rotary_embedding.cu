@@ -2,6 +2,7 @@
 // head, or two that are adjacent.
 
 #include "backends/common/runtime.h"
+#include "backends/cuda/copy.h"
 #include "backends/cuda/lookup.cuh"
 #include "backends/cuda/operators.h"
 #include "ops/rotary_embedding.h"
@@ -9,15 +10,30 @@
 namespace infini::ops::cuda {
 namespace {
 
-/// The queries or the keys. An item of the lookup is a thread's first pack and its first cosine.
+/// The queries or the keys. An item of the lookup is a thread's first pack, and the number of
+/// its first pair.
 struct Side {
   Lookup lookup;
   std::int64_t to_second_pack;
 };
 
+struct Table {
+  explicit Table(const Tensor& tensor)
+      : elements(tensor), pitch(tensor.stride(0)), step(tensor.stride(1)) {}
+
+  template <class T, int kWidth>
+  INFINI_OPS_KERNEL_INLINE Pack<T, kWidth> At(const Lookup::Item& item) const {
+    return LoadPack<T, kWidth>(elements.As<T>() + item.row * pitch + item.in_row * step, false);
+  }
+
+  AnyElements elements;
+  std::int64_t pitch;
+  std::int64_t step;
+};
+
 struct Turn {
-  std::int64_t table_pitch;
-  std::int64_t to_sines;
+  Table cos;
+  Table sin;
   RotaryPairing pairing;
   bool inverse;
 };
@@ -29,13 +45,13 @@ struct Angles {
 };
 
 template <class Scalar, int kWidth>
-INFINI_OPS_KERNEL_INLINE Angles<Scalar, kWidth> ReadAngles(AnyElements table, std::int64_t offset,
+INFINI_OPS_KERNEL_INLINE Angles<Scalar, kWidth> ReadAngles(const Lookup::Item& item,
                                                            const Turn& turn) {
   Angles<Scalar, kWidth> angles;
-  VisitTypeOnDevice(FloatTypesOfDevice{}, table.dtype, [&](auto element) {
+  VisitTypeOnDevice(FloatTypesOfDevice{}, turn.cos.elements.dtype, [&](auto element) {
     using T = decltype(element);
-    const auto cos = LoadPack<T, kWidth>(table.As<T>() + offset, false);
-    const auto sin = LoadPack<T, kWidth>(table.As<T>() + offset + turn.to_sines, false);
+    const auto cos = turn.cos.At<T, kWidth>(item);
+    const auto sin = turn.sin.At<T, kWidth>(item);
     for (int i = 0; i < kWidth; ++i) {
       angles.cos[i] = static_cast<Scalar>(cos[i]);
       angles.sin[i] = static_cast<Scalar>(sin[i]);
@@ -70,8 +86,7 @@ __global__ void __launch_bounds__(kBlockThreads) RotaryKernel(BothSides<Side> bo
     auto* first = reinterpret_cast<Pack<T, kWidth>*>(start);
     auto* second = reinterpret_cast<Pack<T, kWidth>*>(start + side.to_second_pack);
     Pack<T, kWidth> packs[2] = {*first, *second};
-    const auto angles = ReadAngles<ComputeType<T>, kWidth>(
-        side.lookup.table, item.row * turn.table_pitch + item.in_row, turn);
+    const auto angles = ReadAngles<ComputeType<T>, kWidth>(item, turn);
     if (turn.pairing == RotaryPairing::kHalves) {
       TurnPacks<RotaryPairing::kHalves>(packs, angles);
     } else {
@@ -83,16 +98,16 @@ __global__ void __launch_bounds__(kBlockThreads) RotaryKernel(BothSides<Side> bo
 }
 
 Side SideOf(const Tensor& heads, const RotaryProblem& problem, int width) {
-  const Tensor& table = problem.table;
+  const Tensor& table = problem.cos;
   const Tensor& positions = problem.positions;
   const bool halves = problem.pairing == RotaryPairing::kHalves;
-  const std::int64_t pairs = Extent(table, 1) / 2;
+  const std::int64_t pairs = Extent(table, 1);
   Tensor::Shape shape = heads.shape();
   shape.back() = pairs / width;
   Tensor::Strides strides = heads.strides();
   strides.back() *= halves ? width : 2 * width;
   const Lookup lookup =
-      Lookup::Of(heads.View(shape, strides), table.View(shape, {0, 0, 0, width * table.stride(1)}),
+      Lookup::Of(heads.View(shape, strides), table.View(shape, {0, 0, 0, width}),
                  positions.View(shape, {positions.stride(0), positions.stride(1), 0, 0}),
                  {Extent(table, 0), ErrorFlagFor(Fault::kPosition, table.device())});
   return {lookup, (halves ? pairs : width) * heads.stride(3)};
@@ -100,11 +115,9 @@ Side SideOf(const Tensor& heads, const RotaryProblem& problem, int width) {
 
 template <class T, int kWidth>
 void LaunchRotary(const RotaryProblem& problem, void* stream) {
-  const Tensor& table = problem.table;
   const BothSides<Side> both{
       {SideOf(problem.query, problem, kWidth), SideOf(problem.key, problem, kWidth)}};
-  const Turn turn{table.stride(0), Extent(table, 1) / 2 * table.stride(1), problem.pairing,
-                  problem.inverse};
+  const Turn turn{Table(problem.cos), Table(problem.sin), problem.pairing, problem.inverse};
   Launch(RotaryKernel<T, kWidth>, both.Blocks(), stream, both, turn);
 }
 
@@ -112,18 +125,19 @@ void LaunchRotary(const RotaryProblem& problem, void* stream) {
 
 template <>
 bool NeedsFloat64(const RotaryProblem& problem) {
-  return problem.query.dtype() == DataType::kFloat64 || problem.table.dtype() == DataType::kFloat64;
+  return problem.query.dtype() == DataType::kFloat64 || problem.cos.dtype() == DataType::kFloat64;
 }
 
 template <>
 void Run(const RotaryProblem& problem, const Handle& handle) {
   const accelerator::DeviceScope scope(problem.query.device().index());
+  if (problem.source) Convert(*problem.source, problem.query, handle.stream());
   VisitType(FloatTypesOfDevice{}, problem.query.dtype(), [&](auto element) {
     using T = decltype(element);
     constexpr int kWidth = kPackWidth<T>;
     const bool in_packs =
-        problem.table.size(1) / 2 % kWidth == 0 && ConsistsOfPacks(problem.query, kWidth) &&
-        ConsistsOfPacks(problem.key, kWidth) && ConsistsOfPacks(problem.table, kWidth);
+        ConsistsOfPacks(problem.query, kWidth) && ConsistsOfPacks(problem.key, kWidth) &&
+        ConsistsOfPacks(problem.cos, kWidth) && ConsistsOfPacks(problem.sin, kWidth);
     if (in_packs) return LaunchRotary<T, kWidth>(problem, handle.stream());
     LaunchRotary<T, 1>(problem, handle.stream());
   });

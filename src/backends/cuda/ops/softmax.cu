@@ -1,4 +1,8 @@
+#include <algorithm>
+#include <limits>
+
 #include "backends/common/runtime.h"
+#include "backends/cuda/copy.h"
 #include "backends/cuda/operators.h"
 #include "backends/cuda/row_share.cuh"
 #include "ops/softmax.h"
@@ -11,7 +15,7 @@ struct SoftmaxOfRow {
   using C = ComputeType<In>;
   static constexpr int kLanes = Pack<In>::kLanes;
 
-  INFINI_OPS_KERNEL_INLINE static C Exp(C x) { return DeviceMath<C>::Exp2(x * kLog2OfE<C>); }
+  INFINI_OPS_KERNEL_INLINE C Exp(C x) const { return DeviceMath<C>::Exp2(x * to_power_of_two); }
 
   INFINI_OPS_KERNEL_INLINE void operator()(const Team& team) const {
     const auto rows = operands.At(team.task, team);
@@ -57,13 +61,18 @@ struct SoftmaxOfRow {
   // Of a causal mask, which hides one column fewer in each further row of a matrix.
   std::int64_t hidden_in_first_row;
   Divisor height;
+  C to_power_of_two;
 };
 
 template <class In, class Out>
 void LaunchSoftmax(const SoftmaxProblem& problem, void* stream) {
   const std::int64_t height = problem.causal ? Extent(problem.out, -2) : 1;
+  using Limits = std::numeric_limits<ComputeType<In>>;
+  // Neither 0 nor infinity, whose products with the gaps would be NaN.
+  const auto factor = static_cast<ComputeType<In>>(
+      std::clamp<double>(problem.scale * kLog2OfE<double>, Limits::min(), Limits::max()));
   const SoftmaxOfRow<In, Out> work{RowOperands<2>({&problem.out, &problem.input}), height - 1,
-                                   Divisor(height)};
+                                   Divisor(height), factor};
   LaunchTeams(work, RowCount(problem.out), TeamSizeFor<In>(problem.out), stream);
 }
 
@@ -77,6 +86,13 @@ bool NeedsFloat64(const SoftmaxProblem& problem) {
 template <>
 void Run(const SoftmaxProblem& problem, const Handle& handle) {
   const accelerator::DeviceScope scope(problem.out.device().index());
+  if (problem.scale <= 0) {
+    const bool negates = problem.scale < 0;
+    ScaledCopy(negates ? -1 : 0, problem.input, problem.out, handle.stream());
+    return Run(
+        SoftmaxProblem{problem.out, problem.out, problem.causal, negates ? -problem.scale : 1},
+        handle);
+  }
   VisitType(FloatTypesOfDevice{}, problem.input.dtype(), [&](auto element) {
     using T = decltype(element);
     if (problem.out.dtype() == problem.input.dtype()) {

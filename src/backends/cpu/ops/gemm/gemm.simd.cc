@@ -8,6 +8,7 @@
 #include "backends/cpu/ops/gemm/dot.h"
 #include "backends/cpu/ops/gemm/pack.h"
 #include "backends/cpu/ops/gemm/panels.h"
+#include "backends/cpu/ops/gemm/serial.h"
 #include "backends/cpu/ops/gemm/slabs.h"
 #include "backends/cpu/ops/gemm/small.h"
 #include "backends/cpu/threads.h"
@@ -141,7 +142,30 @@ bool IsBetterTransposed(const GemmProblem& problem) {
   return problem.y.stride(-2) == 1 && problem.y.stride(-1) != 1;
 }
 
+/// Calls `visit(path, whole, plan)`, where `path` is the type of the blocked path.
+template <class Visit>
+auto VisitSerial(const GemmProblem& problem, const FloatPanels& b, const Visit& visit) {
+  return VisitType(Dtypes{}, problem.a.dtype(), [&]<class T>(T) {
+    using F = FactorOf<T>;
+    const Subproblem<T> whole(problem, 0, 0, {problem.m(), problem.n()});
+    return visit(std::type_identity<BlockedProduct<F, T>>{}, whole, Plan::For<F, T>(problem, &b));
+  });
+}
+
 }  // namespace
+
+std::int64_t INFINI_OPS_ISA::SerialScratchBytes(const GemmProblem& problem, const FloatPanels& b) {
+  return VisitSerial(problem, b, [](auto path, const auto& whole, const Plan& plan) {
+    return decltype(path)::type::ScratchBytes(whole, plan);
+  });
+}
+
+void INFINI_OPS_ISA::MultiplySerially(const GemmProblem& problem, const FloatPanels& b,
+                                      void* scratch) {
+  VisitSerial(problem, b, [&](auto path, const auto& whole, const Plan& plan) {
+    typename decltype(path)::type(whole, plan, scratch).Run();
+  });
+}
 
 template <>
 void Run<kIsa>(const FloatProduct& product) {

@@ -3,6 +3,7 @@
 
 #include "core/dispatch.h"
 #include "core/layout.h"
+#include "ops/deprecated.h"
 #include "ops/sampling/shared.h"
 
 namespace infini::ops {
@@ -30,6 +31,26 @@ SamplingProblem Check(const Arguments<RandomSampleInfinilm>& args) {
   return problem;
 }
 
+SamplingProblem Check(const Arguments<TopKTopPSampleInfinilm>& args) {
+  SamplingProblem problem = CheckBatch(args.logits, std::nullopt, args.out);
+  SetPerRow(problem.top_k, "k", TensorOr<std::int64_t>(args.k), args.out);
+  SetPerRow(problem.top_p, "p", TensorOr<double>(args.p), args.out);
+  problem.seed.scalar = args.seed;
+  problem.offset.scalar = args.offset;
+  return problem;
+}
+
+SamplingProblem Check(const Arguments<TopKTopPSampler>& args) {
+  SamplingProblem problem = CheckBatch(args.logits, std::nullopt, args.out);
+  SetPerRow(problem.top_k, "k", TensorOr<std::int64_t>(args.k), args.out);
+  SetPerRow(problem.top_p, "p", TensorOr<double>(args.p), args.out);
+  problem.has_random_seed = true;
+  problem.seed.scalar = RandomSeed();
+  return problem;
+}
+
 template struct detail::Dispatcher<RandomSampleInfinilm>;
+template struct detail::Dispatcher<TopKTopPSampleInfinilm>;
+template struct detail::Dispatcher<TopKTopPSampler>;
 
 }  // namespace infini::ops

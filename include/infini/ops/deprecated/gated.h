@@ -1,11 +1,15 @@
-#ifndef INFINI_OPS_OPERATORS_SWIGLU_H_
-#define INFINI_OPS_OPERATORS_SWIGLU_H_
+#ifndef INFINI_OPS_DEPRECATED_GATED_H_
+#define INFINI_OPS_DEPRECATED_GATED_H_
 
 #include <tuple>
 
-#include "infini/ops/operator.h"
+#include "infini/ops/deprecated/alias.h"
+#include "infini/ops/operators/silu_and_mul.h"
 
 namespace infini::ops {
+
+INFINI_OPS_ALIAS(SiluAndMulInfinilm, "silu_and_mul_infinilm", Arguments<SiluAndMul>,
+                 "Deprecated: another name for silu_and_mul.");
 
 class INFINI_OPS_API Swiglu;
 
@@ -40,4 +44,4 @@ class Swiglu : public Operator<Swiglu> {
 
 }  // namespace infini::ops
 
-#endif  // INFINI_OPS_OPERATORS_SWIGLU_H_
+#endif  // INFINI_OPS_DEPRECATED_GATED_H_

@@ -1,5 +1,5 @@
-#ifndef INFINI_OPS_OPERATORS_ADD_RMS_NORM_H_
-#define INFINI_OPS_OPERATORS_ADD_RMS_NORM_H_
+#ifndef INFINI_OPS_DEPRECATED_NORM_H_
+#define INFINI_OPS_DEPRECATED_NORM_H_
 
 #include <optional>
 #include <tuple>
@@ -45,4 +45,4 @@ class AddRmsNorm : public Operator<AddRmsNorm> {};
 
 }  // namespace infini::ops
 
-#endif  // INFINI_OPS_OPERATORS_ADD_RMS_NORM_H_
+#endif  // INFINI_OPS_DEPRECATED_NORM_H_

@@ -1,5 +1,5 @@
-#ifndef INFINI_OPS_OPERATORS_PAGED_CACHING_INFINILM_H_
-#define INFINI_OPS_OPERATORS_PAGED_CACHING_INFINILM_H_
+#ifndef INFINI_OPS_DEPRECATED_CACHE_WRITE_H_
+#define INFINI_OPS_DEPRECATED_CACHE_WRITE_H_
 
 #include <tuple>
 
@@ -40,4 +40,4 @@ class PagedCachingInfinilm : public Operator<PagedCachingInfinilm> {};
 
 }  // namespace infini::ops
 
-#endif  // INFINI_OPS_OPERATORS_PAGED_CACHING_INFINILM_H_
+#endif  // INFINI_OPS_DEPRECATED_CACHE_WRITE_H_
