@@ -1,5 +1,6 @@
 """The ways to configure, build and install the library, each tried as a user would."""
 
+import os
 import re
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import zipfile
 
 import pytest
 from harness.programs import ROOT, WARNINGS_AS_IN_PRESETS, run
+from infini.ops.declarations import DECLARATIONS
 
 pytestmark = [pytest.mark.builds, pytest.mark.needs("cpu"), pytest.mark.needs("native")]
 
@@ -59,6 +61,29 @@ def test_the_installed_cmake_package(tmp_path, shared):
     build(ROOT, tmp_path / "build", f"-DBUILD_SHARED_LIBS={shared}")
     run("cmake", "--install", tmp_path / "build", "--prefix", tmp_path / "prefix")
     run_example(tmp_path, f'set(CMAKE_PREFIX_PATH "{tmp_path}/prefix")')
+    # Our target keeps the upstream's common names off a user's path.
+    commands = (tmp_path / "user/build.ninja").read_text()
+    (folder,) = set(re.findall(r"INCLUDES = -I(\S+)$", commands, re.MULTILINE))
+    assert os.listdir(folder) == ["infini"]
+    if shared == "ON":
+        run_the_upstreams_client(tmp_path / "prefix")
+
+
+def run_the_upstreams_client(prefix):
+    assert {path.stem for path in prefix.glob("include/base/*.h")} == set(DECLARATIONS)
+    (library,) = prefix.glob("lib*/libinfiniops.so")
+    strictly = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{prefix}/include"]
+    source = ROOT / "tests/cpp/client/upstream_client.cc"
+    run("c++", *strictly, source, f"-L{library.parent}", "-linfiniops", "-o", prefix / "client")
+    assert run(prefix / "client", LD_LIBRARY_PATH=library.parent).stdout.splitlines() == [
+        "abs 1 2 3 4",
+        "gemm -10 12 -18 20",
+        "convolution -2 13 -24 30",
+        "conv1d 8 -17 26 -40",
+        "rotary 2 1 4 3",
+        "keys 0 0 10 1",
+        "experts 2 0",
+    ]
 
 
 def test_add_subdirectory(tmp_path):

@@ -55,25 +55,7 @@ class Registry {
            void (*run)(const ProblemOf<Op>&, const Handle&),
            Objection (*objection)(const ProblemOf<Op>&) = nullptr,
            bool (*claims)(const ProblemOf<Op>&) = nullptr) {
-    using Problem = const ProblemOf<Op>*;
-    Provider provider{Arguments<Op>::kName, device, index, name, nullptr, nullptr};
-    provider.run = [run](const void* problem, const Handle& handle) {
-      run(*static_cast<Problem>(problem), handle);
-    };
-    if (objection) {
-      provider.objection = [objection](const void* problem) {
-        return objection(*static_cast<Problem>(problem));
-      };
-    }
-    if (claims) {
-      provider.claims = [claims](const void* problem) {
-        return claims(*static_cast<Problem>(problem));
-      };
-    }
-    if (device != Device::Type::kCpu || name != "native") {
-      DeclineWhatIsOnlyForTheCpu<ProblemOf<Op>>(provider);
-    }
-    providers_.push_back(std::move(provider));
+    AddForProblem(Arguments<Op>::kName, device, index, name, run, objection, claims);
   }
 
   void AddPacker(Device::Type device, Packer packer) { packers_.emplace(device, packer); }
@@ -88,6 +70,33 @@ class Registry {
   std::vector<const Provider*> ProvidersOf(std::string_view op) const;
 
  private:
+  /// Compiled once for all the operators that share a problem.
+  template <class Problem>
+  [[gnu::noinline]] void AddForProblem(std::string_view op, Device::Type device, std::size_t index,
+                                       std::string_view name,
+                                       void (*run)(const Problem&, const Handle&),
+                                       Objection (*objection)(const Problem&),
+                                       bool (*claims)(const Problem&)) {
+    Provider provider{op, device, index, name, nullptr, nullptr};
+    provider.run = [run](const void* problem, const Handle& handle) {
+      run(*static_cast<const Problem*>(problem), handle);
+    };
+    if (objection) {
+      provider.objection = [objection](const void* problem) {
+        return objection(*static_cast<const Problem*>(problem));
+      };
+    }
+    if (claims) {
+      provider.claims = [claims](const void* problem) {
+        return claims(*static_cast<const Problem*>(problem));
+      };
+    }
+    if (device != Device::Type::kCpu || name != "native") {
+      DeclineWhatIsOnlyForTheCpu<Problem>(provider);
+    }
+    providers_.push_back(std::move(provider));
+  }
+
   /// A problem's `only_for_the_cpu()` is the objection of every provider but our CPU kernel. So a
   /// feature can land there first, and no other back end misreads it.
   template <class Problem>

@@ -12,6 +12,12 @@ if(NOT TARGET GTest::gtest_main)
   return()
 endif()
 
+# Listed here for clang-tidy. test_builds.py builds and runs it against an installation.
+add_library(infiniops_upstream_client OBJECT client/upstream_client.cc)
+set_target_properties(infiniops_upstream_client PROPERTIES CXX_STANDARD 17 EXCLUDE_FROM_ALL ON)
+target_include_directories(infiniops_upstream_client PRIVATE "${PROJECT_BINARY_DIR}/forwarders")
+target_link_libraries(infiniops_upstream_client PRIVATE infiniops_flags)
+
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(infiniops_tests ${sources})
 target_link_libraries(infiniops_tests PRIVATE infiniops_flags GTest::gtest_main)

@@ -19,7 +19,9 @@ class DirectConvolution {
   using C = ComputeType<T>;
   /// The outputs whose sums wait in L1 together.
   static constexpr std::int64_t kPiece = 1024;
-  static constexpr std::int64_t kStep = kBundleElements<C>;
+  static constexpr std::int64_t kStep = kLanes<T>;
+  /// Their weights stay in registers.
+  static constexpr std::int64_t kTapsAtOnce = 4;
 
  public:
   explicit DirectConvolution(const ConvolutionProblem& problem)
@@ -79,9 +81,8 @@ class DirectConvolution {
     const Tensor& weight = problem_.weight;
     const std::int64_t count = std::min(kPiece, Extent(problem_.out, 4) - left);
     const auto& bias = problem_.bias;
-    const auto start =
-        Bundle<C>::Of(bias ? ValueOf(bias->data_as<T>()[row[1] * bias->stride(0)]) : 0);
-    for (std::int64_t x = 0; x < count; x += kStep) StoreBundle(sums + x, start, kStep);
+    const auto start = Splat<C>(bias ? ValueOf(bias->data_as<T>()[row[1] * bias->stride(0)]) : 0);
+    for (std::int64_t x = 0; x < count; x += kStep) Store(sums + x, start);
 
     for (std::int64_t c = 0; c < inputs_; ++c) {
       for (std::int64_t d = 0; d < Extent(weight, 2); ++d) {
@@ -107,15 +108,14 @@ class DirectConvolution {
     const std::int64_t end = std::clamp(Extent(problem_.input, 4) - first, begin, span);
     const auto zero = [&](std::int64_t from, std::int64_t until) INFINI_OPS_INLINE_LAMBDA {
       // Or the loop would become a call of memset.
-      for (; from < until; from += kLanes<T>) Store(to + from, InRegister(Wide<T>{}));
+      for (; from < until; from += kStep) Store(to + from, InRegister(Wide<T>{}));
     };
     zero(0, begin);
     std::int64_t x = begin;
     if (step == 1) {
-      for (; x + kLanes<T> <= end; x += kLanes<T>)
-        Store(to + x, InRegister(Load(row + (first + x))));
+      for (; x + kStep <= end; x += kStep) Store(to + x, InRegister(Load(row + (first + x))));
     }
-    for (; x < end; x += kLanes<T>) {
+    for (; x < end; x += kStep) {
       const T* const from = row + (first + x) * step;
       Store(to + x, step == 1 ? Load(from, end - x) : Gather(from, end - x, step));
     }
@@ -125,39 +125,46 @@ class DirectConvolution {
   /// Of one row of the kernel.
   INFINI_OPS_SIMD_INLINE void AddTaps(const C* padded, const T* weights, std::int64_t count,
                                       C* sums) const {
-    const auto [stride, dilation, padding] = across_;
+    const std::int64_t stride = across_.stride;
+    const std::int64_t dilation = across_.dilation;
     const std::int64_t taps = Extent(problem_.weight, 4);
     const std::int64_t weight_step = problem_.weight.stride(4);
-    for (std::int64_t x = 0; x < count; x += kStep) {
-      Bundle<C> sum = LoadBundle(sums + x, kStep);
-      for (std::int64_t tap = 0; tap < taps; ++tap) {
-        const C* const from = padded + x * stride + tap * dilation;
-        const auto weight = Bundle<C>::Of(ValueOf(weights[tap * weight_step]));
-        sum = stride == 1 ? BundleMath<C>::Fma(weight, LoadBundle(from, kStep), sum)
-                          : BundleMath<C>::Fma(weight, EveryNth(from, count - x, stride), sum);
+    for (std::int64_t tap = 0; tap < taps; tap += kTapsAtOnce) {
+      const std::int64_t left = std::min(taps - tap, kTapsAtOnce);
+      Wide<T> factors[kTapsAtOnce];
+      INFINI_OPS_UNROLL for (int i = 0; i < kTapsAtOnce; ++i) {
+        factors[i] = Splat<C>(i < left ? ValueOf(weights[(tap + i) * weight_step]) : 0);
       }
-      StoreBundle(sums + x, sum, kStep);
+      const auto add = [&](const auto& read) INFINI_OPS_INLINE_LAMBDA {
+        for (std::int64_t x = 0; x < count; x += kStep) {
+          Wide<T> sum = Load(sums + x);
+          INFINI_OPS_UNROLL for (int i = 0; i < kTapsAtOnce; ++i) {
+            if (i < left) sum = Fma(factors[i], read(padded + (tap + i) * dilation, x), sum);
+          }
+          Store(sums + x, sum);
+        }
+      };
+      if (stride == 1) {
+        add([](const C* from, std::int64_t x) INFINI_OPS_INLINE_LAMBDA { return Load(from + x); });
+      } else {
+        add([=](const C* from, std::int64_t x) {
+          return Gather(from + x * stride, count - x, stride);
+        });
+      }
     }
-  }
-
-  INFINI_OPS_SIMD_INLINE static Bundle<C> EveryNth(const C* from, std::int64_t count,
-                                                   std::int64_t step) {
-    C values[kStep] = {};
-    for (std::int64_t i = 0; i < std::min(count, kStep); ++i) values[i] = from[i * step];
-    return LoadBundle(values, kStep);
   }
 
   INFINI_OPS_SIMD_INLINE void Write(const C* sums, std::int64_t count, T* to) const {
     const std::int64_t step = problem_.out.stride(4);
-    if (step != 1 || count < kLanes<T>) {
-      for (std::int64_t x = 0; x < count; x += kLanes<T>) {
+    if (step != 1 || count < kStep) {
+      for (std::int64_t x = 0; x < count; x += kStep) {
         Scatter(to + x * step, Load(sums + x), count - x, step);
       }
       return;
     }
     // The last vector overlaps the one before, which is faster than storing part of one.
-    const std::int64_t last = count - kLanes<T>;
-    for (std::int64_t x = 0; x < last; x += kLanes<T>) Store(to + x, InRegister(Load(sums + x)));
+    const std::int64_t last = count - kStep;
+    for (std::int64_t x = 0; x < last; x += kStep) Store(to + x, InRegister(Load(sums + x)));
     Store(to + last, Load(sums + last));
   }
 
