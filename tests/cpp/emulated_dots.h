@@ -17,8 +17,9 @@ V EmulatedByteDot(V sums, V a, V b, const MultiplyShorts& multiply) {
   using Unsigned [[gnu::vector_size(sizeof(V))]] = unsigned short;
   using Signed [[gnu::vector_size(sizeof(V))]] = short;
   const auto left = Unsigned(a);
-  const V even = multiply(V(left & 0xff), V(Signed(Unsigned(b) << 8) >> 8));
-  const V odd = multiply(V(left >> 8), V(Signed(b) >> 8));
+  V even = multiply(V(left & 0xff), V(Signed(Unsigned(b) << 8) >> 8));
+  V odd = multiply(V(left >> 8), V(Signed(b) >> 8));
+  asm("" : "+v"(even), "+v"(odd));  // Or Clang joins each with its sum, in a dot instruction.
   return V(Words(sums) + Words(even) + Words(odd));
 }
 
