@@ -45,7 +45,7 @@ RouteBlocks ReadRouteBlocks(const RoutedProductProblem& problem) {
       at::constant_pad_nd(listed, {0, blocks * size - capacity}, problem.routes())
           .view({blocks, size})
           .masked_fill(experts.lt(0).unsqueeze(1), problem.routes());
-  const auto is_after_end = routes.ge(problem.routes()).cumsum(1).gt(0);
+  const at::Tensor is_after_end = routes.ge(problem.routes()).cumsum(1).gt(0);
   const at::Tensor is_negative = routes.lt(0).logical_and_(is_after_end.logical_not());
   FlagAny(Fault::kRoute, is_negative);
   return {experts, routes.masked_fill_(is_negative.cumsum(1).gt(0).logical_or_(is_after_end), -1)};
@@ -53,7 +53,7 @@ RouteBlocks ReadRouteBlocks(const RoutedProductProblem& problem) {
 
 /// The codes in `bytes` as float32. With 4 bits, `axis` gets twice as long.
 at::Tensor UnpackCodes(const at::Tensor& bytes, int bits, std::int64_t axis) {
-  const at::Tensor whole = bytes.to(at::kFloat).remainder_(256);
+  at::Tensor whole = bytes.to(at::kFloat).remainder_(256);
   if (bits == 8) return whole;
   return at::stack({whole.remainder(16), whole.div(16, "floor")}, axis + 1).flatten(axis, axis + 1);
 }

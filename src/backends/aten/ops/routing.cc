@@ -9,6 +9,7 @@
 #include "backends/aten/indexing.h"
 #include "backends/aten/launch.h"
 #include "backends/aten/views.h"
+#include "core/layout.h"
 
 namespace infini::ops::aten {
 namespace {

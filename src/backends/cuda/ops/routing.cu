@@ -190,8 +190,8 @@ struct Groups {
 };
 
 struct BestTwo {
-  float best = kLast;
-  float second = kLast;
+  float best;
+  float second;
 };
 
 struct BestTwoOfBoth {
@@ -205,7 +205,7 @@ struct SumGroup {
   INFINI_OPS_KERNEL_INLINE void operator()(const Team& team) const {
     const std::int64_t token = team.task / groups.count;
     const std::int64_t first = team.task % groups.count * groups.size;
-    BestTwo own;
+    BestTwo own{kLast, kLast};
     for (std::int64_t i = first + team.member; i < first + groups.size; i += team.size) {
       const float key = scores.Grouped(scores.Input(token, i), static_cast<int>(i)).key;
       own = BestTwoOfBoth{}(own, {key, kLast});
