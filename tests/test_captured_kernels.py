@@ -1,4 +1,4 @@
-"""The element-wise, data-moving, routing and logits kernels go wholly on the given stream, and into a graph."""
+"""Our kernels go wholly on the given stream, and into a graph."""
 
 import functools
 

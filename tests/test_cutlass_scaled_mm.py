@@ -1,4 +1,4 @@
-"""cutlass_scaled_mm, to the bit: its integer sums are exact, and each later step is one rounding."""
+"""cutlass_scaled_mm, to the bit: its integer sums are exact, and each later step rounds once."""
 
 import collections
 
@@ -75,6 +75,7 @@ def test_nothing_saturates(product, k):
     check(product, a, a[:4].T)
 
 
+@pytest.mark.smoke
 def test_large_sums_cancel_exactly(product):
     # Sums in float32 would lose the odd terms on the way up.
     a, weight = np.full((1, 8192), 127, "int8"), np.full((4, 8192), 127, "int8")

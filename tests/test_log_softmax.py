@@ -48,6 +48,7 @@ def test_infinities_and_nan(log_softmax, dtype):
     assert_log_softmax(out, x)
 
 
+@pytest.mark.smoke
 def test_rows_are_independent(log_softmax):
     x = random((20, 3001), "float32")
 

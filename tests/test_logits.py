@@ -85,6 +85,7 @@ def test_penalties_in_any_form(apply_penalties, data, dtype, index_dtype, width)
     assert_rounded(take_result(logits), expected, computing)
 
 
+@pytest.mark.smoke
 def test_penalties_over_a_whole_vocabulary(apply_penalties):
     values = arrays.small_integers((3, 9000), "float32")
     prompts, outputs = histories([3000, 0, 700], 9000, 1), histories([600, 5000, 1], 9000, 2)
@@ -172,6 +173,7 @@ def test_the_bias_adds_up(apply_logit_bias, data, dtype, index_dtype, count):
     arrays.assert_equal(take_result(logits), expected)
 
 
+@pytest.mark.smoke
 def test_a_long_list_of_biases(apply_logit_bias):
     places = [histories([1000], size, size)[0] for size in (3, 40)]
     logits, bias = np.zeros((3, 40), "float32"), arrays.small_integers(1000, "float32")
@@ -225,6 +227,7 @@ def test_min_p_in_any_layout(apply_min_p, data, dtype, width):
     assert_same_bits(take_result(logits), expected)
 
 
+@pytest.mark.smoke
 def test_min_p_at_the_extremes(apply_min_p):
     inf, nan = np.inf, np.nan
     logits = np.float32([[1, 3, 3], [1, 3, 9], [1, inf, 3], [-inf] * 3, [1, nan, 9], [1, 2, 3]])
@@ -272,6 +275,7 @@ def test_the_bitmask_in_any_layout(apply_token_bitmask_inplace, data, dtype, wid
     assert_same_bits(take_result(logits), values)
 
 
+@pytest.mark.smoke
 def test_the_bitmask_of_one_row(apply_token_bitmask_inplace):
     logits = place(np.full(40, np.nan, "float32"))
     apply_token_bitmask_inplace(logits, np.int32([-(2**31) + 2, 4]))

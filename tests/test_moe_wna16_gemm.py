@@ -140,6 +140,7 @@ def test_what_no_route_reaches_is_not_read(moe_wna16_gemm):
     layer.check(moe_wna16_gemm)
 
 
+@pytest.mark.smoke
 @pytest.mark.parametrize("size", [3, 20])
 def test_blocks_that_end_early_or_are_ignored(moe_wna16_gemm, size):
     layer = Layer(block_size=size)

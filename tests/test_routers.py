@@ -90,6 +90,7 @@ def check_ties_and_non_finite(router):
         assert_routes(route(router, x, *settings), routed(router.name, x, *settings))
 
 
+@pytest.mark.smoke
 def test_softmax_with_ties_and_non_finite_values(topk_softmax):
     check_ties_and_non_finite(topk_softmax)
 
@@ -166,6 +167,7 @@ def test_groups_of_any_size(grouped_topk, dtype, scoring_func):
         check_groups(grouped_topk, x, bias, *counts, turn % 2 == 0, 2.5, scoring_func)
 
 
+@pytest.mark.smoke
 @pytest.mark.parametrize("scoring_func", [0, 1])
 def test_groups_with_ties_and_non_finite_scores(grouped_topk, scoring_func):
     x = random((5, 32), "float32")

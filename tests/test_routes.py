@@ -53,6 +53,7 @@ def test_alignment_of_any_size(moe_align_block_size, tokens, slots, experts, blo
     check_alignment(moe_align_block_size, ids, experts, block_size)
 
 
+@pytest.mark.smoke
 def test_all_routes_on_one_expert(moe_align_block_size):
     check_alignment(moe_align_block_size, np.full((150, 2), 2, "int32"), 4, 16)
 
@@ -124,6 +125,7 @@ def check_rows(list_rows, ids, experts, is_gated, has_blockscale, put=place):
     assert_results(outs.values(), expected.values())
 
 
+@pytest.mark.smoke
 @pytest.mark.parametrize("has_blockscale", [False, True])
 @pytest.mark.parametrize("shape", [(0, 2), (1, 1), (32, 2), (13, 5), (171, 3), (700, 4)])
 def test_rows_of_any_number(get_cutlass_moe_mm_data, shape, has_blockscale):

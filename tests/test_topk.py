@@ -46,6 +46,7 @@ def test_ties_infinities_and_nan(topk, width, k, largest):
     check(topk, x, k, largest)
 
 
+@pytest.mark.smoke
 @pytest.mark.parametrize("largest", [True, False])
 def test_many_ties_in_a_vocabulary(topk, largest):
     check(topk, random((1, 70_000), "float32").round(1).astype("bfloat16"), 300, largest)
