@@ -42,8 +42,9 @@ class Decoder(nn.Module):
         keys = torch.arange(past[0].shape[2] + tokens.shape[1])
         positions = torch.arange(tokens.shape[1]) + past[0].shape[2]
         mask = torch.where(keys <= positions[:, None], 0, torch.finfo(torch.float32).min)
+        positions = positions.expand(tokens.shape)
         logits = self.model(
-            tokens, cache=cache, attention_mask=mask[None, None], position_ids=positions[None]
+            tokens, cache=cache, attention_mask=mask[None, None], position_ids=positions
         ).logits
         return [logits, *(x for layer in cache.layers for x in (layer.keys, layer.values))]
 

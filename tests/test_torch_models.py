@@ -152,15 +152,14 @@ def test_asking_for_hidden_states_costs_nothing_later(kind, when):
     assert not calls(restore(model))[1]
 
 
+@pytest.mark.skipif("hrm_text" not in transformers.CONFIG_MAPPING, reason="a later family")
 def test_a_model_with_its_own_setter_of_attention(monkeypatch):
-    model = tiny("llama")
-    setting = property(lambda _: "sdpa")
-    monkeypatch.setattr(type(model.config), "_attn_implementation", setting, raising=False)
-    del model.config._attn_implementation_internal
-    expected = outputs(model)
+    monkeypatch.setitem(models.CONFIGS, "hrm_text", models.LLAMA)
+    stock, model = pair("hrm_text")
     with StockCalls() as calls:
-        assert_close(outputs(accelerate(model)), expected, **CLOSE)
-    assert calls.ours["scaled_dot_product_attention"] == 2
+        result = outputs(model)
+    assert calls.ours["scaled_dot_product_attention"]
+    assert_close(result, outputs(stock), **CLOSE)
 
 
 @pytest.mark.parametrize("kind", ["bert", "gpt2", "llama"])

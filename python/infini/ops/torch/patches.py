@@ -28,7 +28,7 @@ class Patched(Exception):
 def unwrap(function: Any) -> Any:
     """Looks through transformers' own decorators, which don't change a result."""
     if isinstance(function, nn.Module):  # The package `kernels` makes a module of a function.
-        return inspect.getclosurevars(type(function).forward).nonlocals.get("func", function)
+        function = inspect.getclosurevars(type(function).forward).nonlocals.get("func", function)
     while is_wrapper(function) and is_from(function, "kernels", "transformers"):
         function = function.__wrapped__
     return function
@@ -46,10 +46,17 @@ def is_wrapper(function: object) -> bool:
     return hasattr(function, "__wrapped__")
 
 
+def is_named(function: Any, name: str) -> bool:
+    """PyTorch exports `log_sigmoid` as `logsigmoid`."""
+    return bool(function.__name__.replace("_", "") == name.replace("_", ""))
+
+
 def is_original(owner: Any, name: str) -> bool:
     function = unwrap(getattr(owner, name))
     if isinstance(function, BuiltinFunctionType | MethodDescriptorType):
-        return function.__name__ == name
+        return is_named(function, name)
+    if isinstance(function, nn.Module):  # An activation, which a file keeps as a function.
+        return is_from(unwrap(type(function).forward), "torch", "transformers")
     if is_wrapper(function):
         return False
     if isinstance(owner, type):
@@ -59,7 +66,7 @@ def is_original(owner: Any, name: str) -> bool:
             for base in owner.__mro__
         )
     if owner in (torch, nn.functional):
-        return is_from(function, "torch") and function.__name__ == name
+        return is_from(function, "torch") and is_named(function, name)
     return is_from(function, "torch", "transformers")
 
 
