@@ -159,7 +159,7 @@ def test_what_is_not_recognised_exactly_is_left(reason):
     expected = model(X)
     assert_close(accelerate(model)(X), expected)
     assert report(model).left["0"].detail == reason
-    assert set(report(model).replaced) == {"", "1", "3"}
+    assert set(report(model).replaced) == {"1", "3"}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """`accelerate` on transformers' models: small random ones for behaviour, real ones for proof."""
 
 import copy
+import math
 import pickle
+import sys
 
 import pytest
 import torch
@@ -18,24 +20,21 @@ pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
 CLOSE = {"rtol": 1e-4, "atol": 1e-4}
 GREEDY = {"max_new_tokens": 6, "min_new_tokens": 6, "do_sample": False}
 ROTATING = "scaled_dot_product_attention and rotary_embedding"
-LAYER, MLP, GATED = "its parts, called directly", "fused MLP", "fused gated MLP"
-PLAIN = {LAYER, "scaled_dot_product_attention", "layer_norm"}
-LLAMA = {LAYER, ROTATING, GATED, "rms_norm"}
+PLAIN = {"scaled_dot_product_attention", "layer_norm"}
+LLAMA = {ROTATING, "rms_norm"}
 # Version 5 stacks the experts.
-MIXTURE = LLAMA - {LAYER} if VERSION < (5, 0) else LLAMA - {GATED} | {"fused_moe"}
-BLOCKS = {
-    "bert": PLAIN | {MLP},
+MIXTURE = LLAMA if VERSION < (5, 0) else LLAMA | {"fused_moe"}
+KERNELS = {
+    "bert": PLAIN,
     "clip_text_model": PLAIN | {"quick_gelu"},
-    "falcon": {ROTATING, MLP, "layer_norm", "linear"},
-    "gpt2": PLAIN | {MLP, "gemm"},
-    "gpt_neox": {LAYER, ROTATING, MLP},
-    "mixtral": MIXTURE,
-    "olmo": LLAMA - {"rms_norm"} | {"layer_norm"},
-    "phi": {LAYER, ROTATING, MLP},
-    "qwen3_moe": MIXTURE,
-    "t5": {LAYER, GATED, "rms_norm"},
-    "whisper": PLAIN - {LAYER} | {MLP},
+    **dict.fromkeys(("falcon", "gpt_neox", "olmo", "phi"), {ROTATING, "layer_norm", "linear"}),
+    "gpt2": PLAIN | {"gemm"},
+    **dict.fromkeys(("mixtral", "qwen3_moe"), MIXTURE),
+    "t5": {"rms_norm"},
+    "whisper": PLAIN,
 }
+# Their attention clamps or joins heads, or their layers route. Elsewhere, whole layers are fused.
+FUSED = {"mixtral": None, "olmo": "MLP", "phi": "MLP", "qwen3_moe": None, "t5": "LayerFF"}
 # What a model does in a line of its own code: routing, and the activation of a convolution.
 STILL_STOCK = {"mixtral": {"linear", "mm"}, "qwen3_moe": {"linear", "mm"}, "whisper": {"gelu"}}
 if VERSION < (5, 3):
@@ -58,7 +57,7 @@ def pair(kind, **changes):
 def test_families(kind):
     stock, model = pair(kind)
     replaced = {entry.detail for entry in report(model).replaced.values()}
-    assert replaced >= BLOCKS.get(kind, LLAMA)
+    assert replaced >= KERNELS.get(kind, LLAMA)
     for inputs in (batch(), batch(padded=False)):
         with StockCalls() as calls:
             result = outputs(model, inputs)
@@ -67,6 +66,75 @@ def test_families(kind):
         assert calls.ours["scaled_dot_product_attention"] >= 2 or "bmm" in STILL_STOCK[kind]
         assert calls.ours["rotary_embedding"] == 2 * (ROTATING in replaced)
         assert_close(result, outputs(stock, inputs), **CLOSE)
+    fused = [one.kind for one in report(model).replaced.values() if one.detail == "fused"]
+    ending = FUSED.get(kind, ("Layer", "Block"))
+    assert not ending or any(name.endswith(ending) for name in fused)
+
+
+@pytest.mark.parametrize("kind", ["bert", "gpt2", "llama", "phi3", "qwen3"])
+def test_one_trace_serves_every_shape_and_no_part_is_called(kind):
+    stock, model = pair(kind, num_hidden_layers=1)
+    called = set()
+
+    def note(frame, event, _):
+        if event == "call" and frame.f_code.co_name.startswith("forward_of_"):
+            called.add(frame.f_code.co_name.removeprefix("forward_of_"))
+
+    for shape in ((1, 1), (5, 1), (1, 9), (4, 8), (2, 32)):
+        tokens = torch.arange(3, 3 + math.prod(shape)).view(shape)
+        inputs = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)}
+        sys.setprofile(note)
+        try:
+            result = outputs(model, inputs)
+        finally:
+            sys.setprofile(None)
+        assert_close(result, outputs(stock, inputs), **CLOSE)
+    assert any(name.endswith(("Layer", "Block")) for name in called)
+    assert not any(name.endswith(("Attention", "MLP", "Output")) for name in called)
+
+
+def narrow_the_mlp(model):
+    mlp = model.model.layers[0].mlp
+    for weight in (mlp.gate_proj.weight, mlp.up_proj.weight):
+        weight.data = weight.data[:40]
+    mlp.down_proj.weight.data = mlp.down_proj.weight.data[:, :40]
+
+
+def misalign(model):
+    weight = model.model.layers[0].mlp.down_proj.weight
+    odd = torch.frombuffer(bytearray(weight.nbytes + 1), dtype=torch.float32, offset=1)
+    weight.data = odd.view_as(weight).copy_(weight.data * 2)
+
+
+def unregister(model):
+    norm = model.model.layers[0].input_layernorm
+    values = norm.weight.data * 2
+    del norm.weight
+    norm.weight = values
+
+
+CHANGES = {
+    "pruned": narrow_the_mlp,
+    "misaligned": misalign,
+    "no longer a parameter": unregister,
+    "scaling": lambda model: setattr(model.model.layers[0].self_attn, "scaling", 0.01),
+    "epsilon": lambda model: setattr(
+        model.model.layers[0].input_layernorm, "variance_epsilon", 9.0
+    ),
+    "activation": lambda model: setattr(model.model.layers[0].mlp, "act_fn", torch.nn.ReLU()),
+    "bias": lambda model: setattr(
+        model.model.layers[0].self_attn.v_proj, "bias", torch.nn.Parameter(torch.ones(16))
+    ),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_after_the_trace_is_followed(change):
+    stock, model = pair("llama")
+    before = outputs(model)
+    CHANGES[change](stock), CHANGES[change](model)
+    assert (outputs(stock) - before).abs().max() > 1e-2
+    assert_close(outputs(model), outputs(stock), **CLOSE)
 
 
 @pytest.mark.parametrize(

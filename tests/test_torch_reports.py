@@ -22,11 +22,11 @@ def test_the_text():
     model = nn.Sequential(mlp(), nn.ModuleList([nn.LayerNorm((5, 8)), nn.Tanh()])).eval()
     assert str(report(accelerate(model))).splitlines() == [
         "Replaced:",
-        "    1 Sequential: its parts, called directly",
-        "    1 Sequential: fused MLP",
+        "    1 Sequential: fused",
         "    2 Linear: linear",
         "    1 GELU: gelu",
         "Left, because:",
+        "    1 Sequential: it does more than we can fuse",
         "    1 Dropout: we have no kernel for it",
         "    1 ModuleList: it only holds its parts",
         "    1 LayerNorm: we have no kernel for it",

@@ -128,7 +128,7 @@ def test_patches_from_before_we_were_imported():
         "SiLU.forward has been patched",
         "torch.nn.functional.gelu has been patched",
         "LayerNorm.forward has been patched",
-        "['', '0']",
+        "['0']",
     ]
 
 

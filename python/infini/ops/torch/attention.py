@@ -30,24 +30,26 @@ def attend(
         return None
     batch, heads, length, _ = q.shape
     out = empty(q, batch, length, heads, v.shape[3])
+    return out if attend_into(q, k, v, mask, causal, scale, out.transpose(1, 2)) else None
+
+
+def attend_into(
+    q: Tensor, k: Tensor, v: Tensor, mask: Any, causal: bool, scale: float | None, out: Tensor
+) -> bool:
+    """Whether we could. All are [batch, heads, length, size]."""
     try:
+        if type(k) is not Tensor or type(v) is not Tensor:
+            return False
         if mask is None or type(mask) is Tensor:
-            ops.scaled_dot_product_attention(
-                q, k, v, mask, 0.0, causal, scale, True, out.transpose(1, 2)
-            )
-        elif (
-            type(mask) is Sequences
-            and not causal
-            and batch == 1
-            and length == k.shape[2] == mask.shape[3]
-        ):
+            ops.scaled_dot_product_attention(q, k, v, mask, 0.0, causal, scale, True, out)
+            return True
+        if type(mask) is Sequences and (len(q), 1, q.shape[2], k.shape[2]) == mask.shape:
             keys = Packed(k[0].transpose(0, 1), v[0].transpose(0, 1), mask.starts, mask.longest)
-            attend_to_sequences(q, mask.starts, keys, scale, False, out)
-        else:
-            return None
+            attend_to_sequences(q, mask.starts, keys, scale, causal, out.transpose(1, 2))
+            return True
     except REFUSALS:
-        return None
-    return out
+        pass
+    return False
 
 
 def trace(

@@ -3,14 +3,18 @@
 So whatever else a model does to its heads or its cache is kept, and no other model is touched.
 """
 
+import functools
 import inspect
 import sys
 from types import CellType, FunctionType
 from typing import Any
 
 import torch
-from infini.ops.torch import attention, paging, patches, rotary
-from infini.ops.torch.replacement import Left, Replacement, can_trace
+from infini.ops.torch import attention, paging, patches, rotary, tracing
+from infini.ops.torch.blocks import Block
+from infini.ops.torch.replacement import Declined, Left, can_trace
+from infini.ops.torch.symbols import Untraceable
+from infini.ops.torch.tracing import Trace
 from torch import nn
 
 TABLE, SDPA, ROTARY = (
@@ -51,12 +55,14 @@ def rebound(function: Any, names: dict[str, Any]) -> FunctionType:
     return copy
 
 
-class AttentionBlock(Replacement):
+class AttentionBlock(Block):
+    """A program where it can be traced, and otherwise its own code."""
+
     operators = (SDPA,)
-    refusals = ()
+    refusals = ()  # type: ignore[assignment]
 
     def __init__(self, stock: Any) -> None:
-        super().__init__()
+        super().__init__(stock)
         inner = inspect.unwrap(stock.forward)
         home = sys.modules[inner.__globals__["__name__"]]
         names = {
@@ -64,6 +70,9 @@ class AttentionBlock(Replacement):
             for name in patches.globals_in(inner.__code__, "LOAD_GLOBAL") & vars(home).keys()
         }
         self.originals = patches.call_of(stock) + tuple((home, *item) for item in names.items())
+        self.names = names | {"__builtins__": inner.__builtins__, "__package__": home.__package__}
+        # Your own code may do more than return a result.
+        self.is_traceable = patches.is_from(inner, "transformers")
         if SDPA in inner.__code__.co_names:
             self.originals += patches.originals_at([(nn.functional, SDPA)])
             names = {name: OVERLAYS.get(id(value), value) for name, value in names.items()}
@@ -72,8 +81,18 @@ class AttentionBlock(Replacement):
         names.update(
             {name: ours for name, ours in ((TABLE, self.table), (ROTARY, self.rotation)) if ours}
         )
-        names.update(__builtins__=inner.__builtins__, __package__=home.__package__)
-        self.forward = rebound(stock.forward, names)
+        self.forward = rebound(stock.forward, self.names | names)
+
+    def record(self, trace: Trace, module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
+        if not self.is_traceable or "read_index" in kwargs:
+            raise Untraceable
+        trace.rely_on(patches.originals_of(self.stock))
+        names = dict(self.names)
+        if self.table:
+            names[TABLE] = tracing.Table(trace, module, self.table)
+        if self.rotation:
+            names[ROTARY] = functools.partial(trace.rotate, self.rotation)
+        return trace.run(module, self.stock, rebound(self.stock.forward, names), *args, **kwargs)
 
     def describe(self, module: Any) -> str:
         name = getattr(vars(module).get("config"), "_attn_implementation", None) or "sdpa"
@@ -93,6 +112,10 @@ class AttentionBlock(Replacement):
         )
 
     def run(self, module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().run(module, *args, **kwargs)
+        except Declined:
+            pass
         if "read_index" in kwargs:
             paging.intercept(kwargs)
         return self.forward(module, *args, **kwargs)

@@ -1,212 +1,105 @@
-"""Replacements for MLPs and whole layers: their traces, with neighbouring steps fused.
-
-Each step looks at its own children before it computes, and calls any that is hooked or not ours.
-"""
+"""Replacements for MLPs, attention blocks and whole layers: a program for each kind of call."""
 
 import contextlib
-import functools
 import inspect
-import operator
-import re
 from typing import Any
 
 import torch
-from infini import ops
-from infini.ops.torch import patches, tracing
-from infini.ops.torch.layers import Activation, Projection, fusable
-from infini.ops.torch.memory import empty
-from infini.ops.torch.replacement import (
-    REFUSALS,
-    Declined,
-    Left,
-    Replacement,
-    can_run,
-    is_watched,
-    replacement_of,
-    shortcut_for,
-)
-from infini.ops.torch.tracing import CALL, CHUNK, INDEX, MULTIPLY, Symbol
+from infini.ops.torch import programs, tracing
+from infini.ops.torch.layers import Projection
+from infini.ops.torch.programs import Outdated
+from infini.ops.torch.replacement import Declined, Left, Replacement, is_watched, replacement_of
+from infini.ops.torch.symbols import Value, refuse, spell
+from infini.ops.torch.tracing import Step, Trace
 from torch import Tensor, nn
+from torch.utils._pytree import tree_leaves
 
-MAX_PROGRAMS = 32
-
-
-def call(part: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
-    """`part(...)`, without repeating the checks that its parent has just made."""
-    if replacement := shortcut_for(part):
-        try:
-            return replacement.run(part, *args, **kwargs)
-        except replacement.refusals:
-            pass
-    return part(*args, **kwargs)
-
-
-def fused_product(layer: nn.Module, activation: nn.Module, x: Tensor) -> Tensor | None:
-    projection, name = shortcut_for(layer), fusable(shortcut_for(activation))
-    if name and type(projection) is Projection:
-        try:
-            return projection.run(layer, x, activation=name)
-        except REFUSALS:
-            pass
-    return None
-
-
-def activate(layer: nn.Module, activation: nn.Module, x: Tensor) -> Any:
-    out = fused_product(layer, activation, x)
-    return call(activation, call(layer, x)) if out is None else out
-
-
-def gate(layer: nn.Module, activation: nn.Module, up: nn.Module, x: Tensor) -> Any:
-    out = fused_product(layer, activation, x)
-    if out is None:
-        return call(activation, call(layer, x)) * call(up, x)
-    other = call(up, x)
-    if type(other) is not Tensor or other.shape != out.shape or other.dtype != out.dtype:
-        return out * other
-    ops.mul(out, other, out)
-    return out
-
-
-def gate_halves(activation: nn.Module, x: Tensor) -> Any:
-    replacement = shortcut_for(activation)
-    name = fusable(replacement)
-    if name in ("silu", "gelu", "gelu_tanh") and can_run(x, replacement.supported):
-        out = empty(x, *x.shape[:-1], x.shape[-1] // 2)
-        with contextlib.suppress(*REFUSALS):
-            if name == "silu":
-                ops.silu_and_mul(x, out)
-            else:
-                ops.gelu_and_mul(x, "none" if name == "gelu" else "tanh", out)
-            return out
-    first, second = x.chunk(2, -1)
-    return call(activation, first) * second
-
-
-def is_idle(dropout: nn.Module) -> bool:
-    is_stock = type(dropout) is nn.Dropout and not is_watched(dropout)
-    return is_stock and not (dropout.training and dropout.p)
-
-
-def fuse(step: Symbol, parts: dict[str, Any]) -> tuple[str, list[Symbol]] | None:
-    """An expression for a step together with earlier ones that nothing else uses, and those."""
-
-    def is_private(value: Any, operation: str, uses: int = 1) -> bool:
-        is_step = type(value) is Symbol and value.operation == operation
-        return is_step and (value is step or value.uses == uses)
-
-    def is_call(value: Any, kind: type) -> bool:
-        is_simple = is_private(value, CALL) and len(value.args) == 2 and not value.kwargs
-        return is_simple and type(replacement_of(parts[value.args[0]])) is kind
-
-    def joined(function: str, x: Symbol, *calls: Symbol) -> str:
-        return f"{function}({''.join(f'parts[{one.args[0]!r}], ' for one in calls)}{x!r})"
-
-    if is_call(step, Activation) and is_call(inner := step.args[1], Projection):
-        return joined("activate", inner.args[1], inner, step), [inner]
-    for activated, other in (step.args, step.args[::-1]) if step.operation == MULTIPLY else ():
-        if not is_call(activated, Activation):
-            continue
-        inner = activated.args[1]
-        steps = [inner, activated, other]
-        if is_call(inner, Projection) and is_call(other, Projection):
-            if inner.args[1] is other.args[1]:
-                return joined("gate", inner.args[1], *steps), steps
-        elif is_private(inner, INDEX) and is_private(other, INDEX):
-            halves = inner.args[0]
-            is_split = is_private(halves, CHUNK, uses=2) and halves.args[1:] == (2, -1)
-            if is_split and other.args[0] is halves and (inner.args[1], other.args[1]) == (0, 1):
-                return joined("gate_halves", halves.args[0], activated), [*steps, halves]
-    return None
-
-
-def spell(step: Symbol) -> str:
-    if step.operation != CALL:
-        return step.operation.format(*step.args)
-    name, *args = step.args
-    keywords = (f"{keyword}={value!r}" for keyword, value in step.kwargs.items())
-    return f"call({', '.join([f'parts[{name!r}]', *map(repr, args), *keywords])})"
-
-
-def write(module: nn.Module, stock: Any, dtype: torch.dtype, args: Any, kwargs: Any) -> str | None:
-    """The source of a function that does what `forward` does with such arguments."""
-    trace = tracing.Trace(dtype)
-    try:
-        tracing.run(module, stock, trace, args, kwargs)
-    except Exception:  # Whatever the stock code makes of a symbol.
-        return None
-    lines, absorbed, needed = [f"return {trace.steps[-1]!r}"], set[Symbol](), set[str]()
-    for step in reversed(trace.steps):
-        if step not in absorbed:
-            text, earlier = fuse(step, module._modules) or (spell(step), [])
-            # A tensor is freed after its last use, so that the next one can take its memory.
-            dead = set(re.findall(r"\bstep_\d+\b", text)) - needed
-            lines[:0] = [f"{step!r} = {text}", *(f"del {variable}" for variable in sorted(dead))]
-            absorbed.update(earlier)
-            needed |= dead
-    checks = [f"if not {condition}: raise Declined" for condition in trace.conditions]
-    return "\n    ".join(["def program(parts, args, kwargs):", *checks, *lines])
-
-
-@functools.cache
-def program_from(source: str) -> Any:
-    names = {**globals(), "iadd": operator.iadd, "imul": operator.imul}
-    exec(compile(source, "<infini.ops.torch block>", "exec"), names)
-    return names["program"]
+# A block that keeps changing would spend its time being traced.
+MAX_TRACES = 64
+NOTHING_TO_FUSE = "it does more than we can fuse"
 
 
 class Block(Replacement):
-    operators = ("linear", "mul")
-    # Once a step has run, perhaps on a cache, the stock path can't start again.
+    description = "fused"
+    operators: tuple[str, ...] = ("add", "copy", "mul")
     refusals = (Declined,)
 
-    def __init__(self, stock: Any, source: str) -> None:
+    def __init__(self, stock: Any) -> None:
         super().__init__()
-        self.stock, self.programs = stock, dict[object, Any]()
-        self.dropout = patches.originals_of(nn.Dropout) if "is_idle(" in source else ()
-        self.description = "its parts, called directly"
-        if "activate(" in source:
-            self.description = "fused MLP"
-        if "gate(" in source or "gate_halves(" in source:
-            self.description = "fused gated MLP"
+        self.stock, self.traces = stock, 0
+        self.programs: dict[object, tuple[Any, Any]] = {}
 
-    def describe(self, module: Any) -> str:
-        drops = any(type(one) is nn.Dropout and one.training and one.p for one in module.children())
-        if drops or self.may_draw_lots(module):
-            raise Left("it is in training mode")
-        if self.programs and not any(self.programs.values()):
-            raise Left("we have nothing to fuse in it, as it is called")
-        return self.description
+    def record(self, trace: Trace, module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
+        return trace.run(module, self.stock, self.stock.forward, *args, **kwargs)
 
-    def may_draw_lots(self, module: nn.Module) -> bool:
-        return module.training and self.stock.forward is not nn.Sequential.forward
+    def complete(self, trace: Trace, rank: int, width: int, args: Any, kwargs: Any) -> bool:
+        """Whether the trace ends. If not, it still has the facts that stopped it."""
+        with contextlib.suppress(Exception):  # Whatever the stock code makes of a symbol.
+            args, kwargs = tracing.start(trace, rank, width, args, kwargs)
+            result = self.record(trace, trace.root, *args, **kwargs)
+            for leaf in tree_leaves(result):
+                if type(leaf) is Value and not leaf.layout.is_contiguous():
+                    refuse()
+            trace.steps.append(Step(f"return {spell(result)}"))
+            return len(trace.steps) > 1 and (trace.device, trace.dtype) in self.supported
+        return False
+
+    def build(self, module: nn.Module, x: Tensor, args: Any, kwargs: Any) -> tuple[Any, Any]:
+        with contextlib.closing(Trace(module, x.device.type, x.dtype)) as trace:
+            ends = self.complete(trace, x.ndim, x.shape[-1], args, kwargs)
+            is_current, program = programs.build(trace, x.ndim, x.device)
+        return is_current, program if ends else None
 
     def run(self, module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
         x: Any = args[0] if args else next(iter(kwargs.values()), None)
-        if (
-            type(x) is not Tensor
-            or self.may_draw_lots(module)
-            or not patches.are_in_place(self.dropout)
-        ):
+        if type(x) is not Tensor or x.is_nested or x.layout != torch.strided:
+            raise Declined
+        if not x.ndim or not x.is_contiguous():
             raise Declined
         kinds = [one if type(one) is bool else type(one) for one in (*args, *kwargs.values())]
-        key = (x.dtype, len(kwargs), *kinds, *kwargs, *module._modules)
-        program = self.programs.get(key)
-        if program is None and key not in self.programs and len(self.programs) < MAX_PROGRAMS:
-            source = write(module, self.stock, x.dtype, args, kwargs)
-            program = self.programs[key] = source and program_from(source)
-        if program is None:
-            raise Declined
-        return program(module._modules, args, kwargs)
+        key = (x.dtype, x.device, x.ndim, x.shape[-1], *kinds, *kwargs)
+        is_current, program = self.programs.get(key, (None, None))
+        try:
+            if is_current is None or not is_current(module):
+                raise Outdated
+            if program is not None:
+                return program(module, x, args, kwargs)
+        except Outdated:
+            if self.traces < MAX_TRACES:
+                self.traces += 1
+                self.programs[key] = self.build(module, x, args, kwargs)
+                return Block.run(self, module, *args, **kwargs)
+        raise Declined
+
+    def describe(self, module: Any) -> str:
+        """By a trace with tensors for the arguments that it can't do without."""
+        parameters = list(inspect.signature(self.stock.forward).parameters.values())[1:]
+        tensor = torch.empty(0)
+        args = [
+            tensor
+            for one in parameters
+            if one.default is one.empty and one.kind is one.POSITIONAL_OR_KEYWORD
+        ]
+        kwargs = {
+            one.name: () for one in parameters[len(args) :] if one.name == "position_embeddings"
+        }
+        weights = [
+            one.weight for one in module.modules() if type(replacement_of(one)) is Projection
+        ]
+        for width in dict.fromkeys(size for weight in weights[:2] for size in weight.shape):
+            with contextlib.closing(
+                Trace(module, weights[0].device.type, weights[0].dtype)
+            ) as trace:
+                if not self.complete(trace, 3, width, args, kwargs):
+                    continue
+                if any(map(is_watched, trace.parts)):
+                    raise Left("one of its parts is hooked or wrapped, and so is called")
+            if not self.programs or any(program for _, program in self.programs.values()):
+                return self.description
+        raise Left("it is in training mode" if module.training else NOTHING_TO_FUSE)
 
 
 def recognise(module: nn.Module, stock: Any) -> Block | None:
-    """By a trace with tensors for the arguments that have no default."""
-    if not any(map(replacement_of, module.children())):
-        return None
-    parameters = list(inspect.signature(stock.forward).parameters.values())[1:]
-    count = sum(
-        one.default is one.empty and one.kind is one.POSITIONAL_OR_KEYWORD for one in parameters
-    )
-    x = torch.empty(0)
-    source = write(module, stock, next(module.parameters(), x).dtype, [x] * count, {})
-    return Block(stock, source) if source else None
+    """Whether it can be fused is settled when it is called, since its parts may yet change."""
+    is_candidate = any(type(replacement_of(one)) is Projection for one in module.modules())
+    return Block(stock) if is_candidate else None

@@ -22,7 +22,7 @@ def called_by(module: nn.Module) -> list[nn.Module]:
 
 def runs_as_one_operator(module: Any) -> bool:
     """PyTorch's own conditions, as far as they don't depend on the call."""
-    if type(module) is not nn.TransformerEncoderLayer:
+    if not isinstance(module, nn.TransformerEncoderLayer):
         return False
     heads = module.self_attn
     return bool(module.activation_relu_or_gelu and heads.batch_first and heads.num_heads % 2 == 0)

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from infini.ops.torch import patches, replacement
 from infini.ops.torch.recognition import recognise
-from infini.ops.torch.replacement import ATTRIBUTE, FORWARD_OF, Left
+from infini.ops.torch.replacement import ATTRIBUTE, FORWARD_OF, Left, is_own_forward
 from torch import nn
 
 
@@ -43,11 +43,6 @@ def set_class(module: nn.Module, cls: type) -> None:
     module.__class__ = cls
     for cell in cells:
         cell.cell_contents = MethodType(type(module).forward, module)
-
-
-def is_own_forward(module: nn.Module, value: object) -> bool:
-    """Some releases of transformers leave it on the module after they have recorded its output."""
-    return type(value) is MethodType and value == MethodType(type(module).forward, module)
 
 
 def cells_with_forward(module: nn.Module) -> list[Any]:

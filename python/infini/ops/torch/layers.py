@@ -52,18 +52,20 @@ class Projection(Replacement):
     def describe(self, module: Any) -> str:
         return ("linear" if self.is_transposed else "gemm") + formats_in(module)
 
-    def run(self, module: nn.Module, x: Tensor, *, activation: str | None = None) -> Tensor:
-        if not can_run(x, self.supported):
-            if self.is_transposed and sharding.is_sharded(x):
-                return sharding.linear(x, module.weight, module.bias, activation)  # type: ignore[no-any-return]
-            raise Declined
-        weight, bias = parameter(module, "weight", x), parameter(module, "bias", x)
+    def apply(self, x: Tensor, weight: Any, bias: Any, activation: str | None, out: Tensor) -> None:
         if self.is_transposed:
-            out = empty(x, *x.shape[:-1], weight.shape[0])
             ops.linear(x, weight, bias, activation, out)
         else:
-            out = empty(x, *x.shape[:-1], weight.shape[1])
             ops.gemm(x, weight, bias, None, None, None, None, activation, out)
+
+    def run(self, module: nn.Module, x: Tensor) -> Any:
+        if not can_run(x, self.supported):
+            if self.is_transposed and sharding.is_sharded(x):
+                return sharding.linear(x, module.weight, module.bias)
+            raise Declined
+        weight, bias = parameter(module, "weight", x), parameter(module, "bias", x)
+        out = empty(x, *x.shape[:-1], weight.shape[0 if self.is_transposed else 1])
+        self.apply(x, weight, bias, None, out)
         return out
 
     def trace(self, module: Any, *args: Any, **kwargs: Any) -> Any:
@@ -85,17 +87,20 @@ class Activation(Replacement):
         super().__init__()
         self.description, self.in_place = name, in_place
 
-    def run(self, module: nn.Module, x: Tensor) -> Tensor:
-        if not can_run(x, self.supported):
-            raise Declined
-        name, out = self.description, x if self.in_place else empty_like(x)
+    def apply(self, x: Tensor, out: Tensor) -> None:
+        name = self.description
         if name == "quick_gelu":
-            ops.sigmoid(torch.mul(x, 1.702, out=out), out)
-            ops.mul(x, out, out)
+            ops.sigmoid(gate := x * 1.702, gate)
+            ops.mul(x, gate, out)
         elif name.startswith("gelu"):
             ops.gelu(x, "none" if name == "gelu" else "tanh", out)
         else:
             getattr(ops, name)(x, out)
+
+    def run(self, module: nn.Module, x: Tensor) -> Tensor:
+        if not can_run(x, self.supported):
+            raise Declined
+        self.apply(x, out := x if self.in_place else empty_like(x))
         return out
 
 
@@ -115,22 +120,24 @@ class Norm(Replacement):
         super().__init__()
         self.description, self.width, self.epsilon = name, (width,), epsilon
         self.offset, self.keeps_layout = offset, keeps_layout
+        if epsilon is None:  # Versions of PyTorch disagree on the default for 16 bits.
+            self.supported = frozenset(one for one in self.supported if one[1].itemsize > 2)
+
+    def apply(self, x: Tensor, weight: Any, bias: Any, out: Tensor) -> None:
+        epsilon = torch.finfo(x.dtype).eps if self.epsilon is None else self.epsilon
+        if self.offset:
+            weight = (weight.float() if x.itemsize == 2 else weight) + self.offset
+        if self.description == "rms_norm":
+            ops.rms_norm(x, weight, epsilon, out)
+        else:
+            ops.layer_norm(x, weight, bias, epsilon, out)
 
     def run(self, module: nn.Module, x: Tensor) -> Tensor:
         if not can_run(x, self.supported) or x.shape[-1:] != self.width:
             raise Declined
-        weight, epsilon = parameter(module, "weight", x), self.epsilon
-        if epsilon is None:
-            if x.itemsize == 2:  # Versions of PyTorch disagree on this default.
-                raise Declined
-            epsilon = torch.finfo(x.dtype).eps
-        if self.offset:
-            weight = (weight.float() if x.itemsize == 2 else weight) + self.offset
+        bias = parameter(module, "bias", x) if self.description == "layer_norm" else None
         out = empty_like(x) if self.keeps_layout else empty(x, *x.shape)
-        if self.description == "rms_norm":
-            ops.rms_norm(x, weight, epsilon, out)
-        else:
-            ops.layer_norm(x, weight, parameter(module, "bias", x), epsilon, out)
+        self.apply(x, parameter(module, "weight", x), bias, out)
         return out
 
 

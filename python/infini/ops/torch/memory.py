@@ -27,6 +27,13 @@ def empty(like: Tensor, *shape: int) -> Tensor:
     return like.new_empty(shape)
 
 
+def allocator_for(device: torch.device) -> Callable[..., Tensor]:
+    """It takes a shape, strides and a dtype."""
+    if empty_on_cpu is not None and device.type == "cpu":
+        return empty_on_cpu
+    return lambda *layout: torch.empty_strided(*layout[:2], dtype=layout[2], device=device)
+
+
 def empty_like(x: Tensor) -> Tensor:
     """With `x`'s order of strides, as an element-wise operator's result has."""
     return empty(x, *x.shape) if x.is_contiguous() else torch.empty_like(x)

@@ -66,7 +66,7 @@ class Unpadded(Replacement):
         self.originals = patches.call_of(stock)
 
     def describe(self, module: Any) -> str:
-        return "real tokens only" + (f", {self.inner.description}" if self.inner else "")
+        return "real tokens only"
 
     def compute(self, module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
         if self.inner and self.inner.holds_for(module):

@@ -48,9 +48,7 @@ def prove(module: nn.Module, stock: Any) -> Replacement:
     if not module._buffers and not any(isinstance(one, Tensor) for one in settings.values()):
         found = probes.recognise_layer(module, stock) or blocks.recognise(module, stock)
     if found is None:
-        raise Left(
-            "we have nothing to fuse in it" if module._modules else "we have no kernel for it"
-        )
+        raise Left(blocks.NOTHING_TO_FUSE if module._modules else "we have no kernel for it")
     found.originals = originals
     if stock.forward is not nn.Linear.forward:
         # Transformers notes things of its own in private attributes.

@@ -1,6 +1,9 @@
 """What stands in for a module's `forward`, and when it may."""
 
 import functools
+import sys
+from collections.abc import Iterable
+from types import MethodType
 from typing import Any, ClassVar
 
 import torch
@@ -139,14 +142,27 @@ def replacement_of(module: nn.Module) -> Replacement | None:
 def is_watched(module: nn.Module) -> bool:
     """Whether a call of this module does more than its class's `forward`."""
     return bool(
-        module._forward_hooks
+        (module._forward_hooks and not are_idle(module._forward_hooks.values()))
         or module._forward_pre_hooks
         or _global_forward_hooks
         or _global_forward_pre_hooks
-        or "forward" in module.__dict__
+        or ("forward" in module.__dict__ and not is_own_forward(module, module.forward))
         or module._compiled_call_impl
         or type(module).__call__ is not nn.Module.__call__
     )
+
+
+def are_idle(hooks: Iterable[object]) -> bool:
+    """Transformers leaves behind the hooks that record outputs. They act only when it asks."""
+    home = "transformers.utils.output_capturing"
+    collector = getattr(sys.modules.get(home), "_active_collector", None)
+    is_off = collector is not None and not collector.get()
+    return is_off and all(patches.is_from(hook, home) for hook in hooks)
+
+
+def is_own_forward(module: nn.Module, value: object) -> bool:
+    """Older releases leave this behind instead."""
+    return type(value) is MethodType and value == MethodType(type(module).forward, module)
 
 
 def shortcut_for(module: nn.Module) -> Any:

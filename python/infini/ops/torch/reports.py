@@ -5,7 +5,7 @@ import dataclasses
 
 from infini.ops.torch import classes, models, patches, recognition
 from infini.ops.torch.layers import formats_in
-from infini.ops.torch.replacement import FORWARD_OF, Left, replacement_of
+from infini.ops.torch.replacement import FORWARD_OF, Left, is_own_forward, replacement_of
 from torch import nn
 
 
@@ -55,7 +55,7 @@ def describe(module: nn.Module) -> str:
         recognition.recognise(module, classes.stock_class(module))
         raise Left("it has not been accelerated")
     forward = vars(module).get("forward")
-    is_reached = classes.is_own_forward(module, forward) or classes.cells_with_forward(module)
+    is_reached = is_own_forward(module, forward) or classes.cells_with_forward(module)
     if (forward and not is_reached) or type(module).forward not in FORWARD_OF.values():
         raise Left("its forward has been replaced")
     if not replacement.holds_for(module):

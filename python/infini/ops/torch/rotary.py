@@ -29,18 +29,30 @@ def table_and_positions(cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor]:
     return known[2:]
 
 
-def rotate(is_neox: bool, q: Tensor, k: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor]:
-    """`q` and `k` are [batch, heads, length, size], and the angles [batch or 1, length, part]."""
-    for one in (q, k, cos, sin):
+def angles_for(
+    cos: Any, sin: Any, x: Tensor, batch: int, length: int, size: int
+) -> tuple[Tensor, Tensor]:
+    """From [batch or 1, length, up to size], to a table and its rows."""
+    for one in (cos, sin):
         # On a device, a comparison of angles would wait for all the work before it.
-        if type(one) is not Tensor or not one.is_cpu or one.dtype != q.dtype:
+        if type(one) is not Tensor or not one.is_cpu or one.dtype != x.dtype:
             raise Declined
-    batch, _, length, size = q.shape
     table, positions = table_and_positions(cos, sin)
     if positions.shape != (batch, length):
         if positions.shape != (1, length):
             raise Declined
         positions = positions.expand(batch, length)
+    if table.shape[1] > size:
+        raise Declined
+    return table, positions
+
+
+def rotate(is_neox: bool, q: Tensor, k: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor]:
+    """`q` and `k` are [batch, heads, length, size]."""
+    if type(q) is not Tensor or type(k) is not Tensor:
+        raise Declined
+    batch, _, length, size = q.shape
+    table, positions = angles_for(cos, sin, q, batch, length, size)
     q, k = q.clone(), k.clone()
     ops.rotary_embedding(positions, q.transpose(1, 2), k.transpose(1, 2), table, size, is_neox)
     return q, k

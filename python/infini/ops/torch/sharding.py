@@ -13,7 +13,7 @@ def is_sharded(value: object) -> bool:
     return type(value) is getattr(sys.modules.get("torch.distributed.tensor"), "DTensor", None)
 
 
-def linear(x: Any, weight: Any, bias: Any, activation: str | None) -> Any:
+def linear(x: Any, weight: Any, bias: Any) -> Any:
     """With the weight split by outputs or, without a bias, by inputs."""
     from torch.distributed.tensor import DTensor, Partial, Replicate, Shard
 
@@ -22,13 +22,13 @@ def linear(x: Any, weight: Any, bias: Any, activation: str | None) -> Any:
         raise Declined
     placements, last = [one.placements for one in given], Shard(x.ndim - 1)
     result: Any = last
-    if placements == [(last,), (Shard(1),)] and not activation:
+    if placements == [(last,), (Shard(1),)]:
         result = Partial()
     elif placements != [(Replicate(),), (Shard(0),), (Shard(0),)][: len(given)]:
         raise Declined
     rows, matrix = x.to_local(), weight.to_local()
     out = empty(rows, *rows.shape[:-1], len(matrix))
-    ops.linear(rows, matrix, None if bias is None else bias.to_local(), activation, out)
+    ops.linear(rows, matrix, None if bias is None else bias.to_local(), out)
     shape = (*x.shape[:-1], weight.shape[0])
     return DTensor.from_local(
         out, x.device_mesh, [result], shape=torch.Size(shape), stride=contiguous_strides(shape)

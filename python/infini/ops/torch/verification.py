@@ -15,6 +15,7 @@ from infini.ops.torch.models import accelerate, restore
 from torch import Tensor, nn
 
 PREFIX = "infini.ops."
+TABLES = ("_parameters", "_state_dict_hooks")
 RUNS, SECONDS = 3, 0.5
 
 
@@ -74,10 +75,10 @@ def verify(model: nn.Module, inputs: Any, **options: Any) -> Verification:
 @contextlib.contextmanager
 def preserved(model: nn.Module) -> Iterator[None]:
     def state_of(module: nn.Module) -> dict[str, Any]:
-        tables = {
-            name: copy.copy(vars(module)[name]) for name in ("_parameters", "_state_dict_hooks")
-        }
-        return vars(module) | tables
+        tables = {name: copy.copy(vars(module)[name]) for name in TABLES}
+        return {
+            name: value for name, value in vars(module).items() if name.startswith("_infini")
+        } | tables
 
     states = [(module, type(module), state_of(module)) for module in model.modules()]
     try:
@@ -87,8 +88,7 @@ def preserved(model: nn.Module) -> Iterator[None]:
             classes.set_class(module, cls)
             for name in [name for name in vars(module) if name.startswith("_infini")]:
                 del vars(module)[name]
-            kept = ("_infini", "_parameters", "_state_dict_hooks")
-            vars(module).update({name: state[name] for name in state if name.startswith(kept)})
+            vars(module).update(state)
 
 
 def run(model: nn.Module, inputs: Any) -> tuple[Any, float]:
