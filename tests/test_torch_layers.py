@@ -4,6 +4,7 @@ import pytest
 import torch
 import torch._inductor.config
 from harness.layers import X, assert_ours, mlp, pair
+from harness.models import StockCalls
 from infini.ops.torch import accelerate, report, restore
 from torch import nn
 from torch.nn.utils import parametrizations, prune
@@ -41,6 +42,40 @@ def test_layers(make, dtype):
     for x in (X, X.transpose(0, 1), X[0, 0], X[:0]):
         assert_ours(model, stock, x.to(dtype))
         assert model(x.to(dtype)).is_contiguous() == stock(x.to(dtype)).is_contiguous()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"stride": 2, "padding": 1, "bias": False},
+        {"padding": "same", "dilation": 2},
+        {"padding": "valid", "groups": 4},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("cls", [nn.Conv1d, nn.Conv2d, nn.Conv3d])
+def test_convolutions(cls, options):
+    stock, model = pair(cls(4, 8, 3, **options).double())
+    x = torch.randn(2, 4, *(7, 6, 5)[: len(stock.stride)]).double()
+    with StockCalls() as calls:
+        result = model(x)
+    assert calls.ours == {cls.__name__.lower(): 1}
+    assert_close(result, stock(x))
+
+
+def test_convolutions_that_stay_pytorch_s():
+    stock, model = pair(nn.Conv2d(4, 8, 2, stride=2))
+    x = torch.randn(2, 4, 5, 5)
+    assert report(model).replaced[""].detail == "conv2d"
+    assert "PyTorch is faster" in report(accelerate(nn.Conv2d(4, 8, 3))).left[""].detail
+    for other in (x[0], x.contiguous(memory_format=torch.channels_last)):
+        assert_close(model(other), stock(other), check_stride=True)
+    with pytest.raises(RuntimeError, match="to have 4 channels"):
+        model(x[:, :3].clone())
+    stock, model = pair(nn.Conv2d(4, 8, 3, padding=1, padding_mode="reflect"))
+    assert torch.equal(model(x), stock(x))
+    assert report(model).left[""].detail == "it pads with other than zeros"
 
 
 def test_an_activation_in_place():

@@ -27,11 +27,11 @@ MIXTURE = LLAMA if VERSION < (5, 0) else LLAMA | {"fused_moe"}
 KERNELS = {
     "bert": PLAIN,
     "clip_text_model": PLAIN | {"quick_gelu"},
-    **dict.fromkeys(("falcon", "gpt_neox", "olmo", "phi"), {ROTATING, "layer_norm", "linear"}),
+    **{kind: {ROTATING, "layer_norm", "linear"} for kind in ("falcon", "gpt_neox", "olmo", "phi")},
     "gpt2": PLAIN | {"gemm"},
     **dict.fromkeys(("mixtral", "qwen3_moe"), MIXTURE),
     "t5": {"rms_norm"},
-    "whisper": PLAIN,
+    "whisper": PLAIN | {"conv1d"},
 }
 # Their attention clamps or joins heads, or their layers route. Elsewhere, whole layers are fused.
 FUSED = {"mixtral": None, "olmo": "MLP", "phi": "MLP", "qwen3_moe": None, "t5": "LayerFF"}

@@ -10,6 +10,7 @@ from infini.ops.torch.quantised import Quantised
 from infini.ops.torch.replacement import (
     PLAIN_TENSORS,
     Declined,
+    Left,
     Replacement,
     can_run,
     can_trace,
@@ -138,6 +139,46 @@ class Norm(Replacement):
         bias = parameter(module, "bias", x) if self.description == "layer_norm" else None
         out = empty_like(x) if self.keeps_layout else empty(x, *x.shape)
         self.apply(x, parameter(module, "weight", x), bias, out)
+        return out
+
+
+class Convolution(Replacement):
+    def __init__(self, rank: int) -> None:
+        self.description = f"conv{rank}d"
+        self.operators = (self.description,)
+        super().__init__()
+
+    def objection(self, module: Any, weight: Tensor) -> str | None:
+        if module.padding_mode != "zeros":
+            return "it pads with other than zeros"
+        if not weight.is_contiguous():
+            return "its weight is channels-last"
+        # With few channels to a group, unfolding an image costs more than oneDNN's direct sums.
+        is_thin = weight.ndim > 3 and weight.shape[1] < 128 and module.kernel_size != module.stride
+        is_slower = is_thin and weight.is_cpu and weight.dtype == torch.float32
+        return "PyTorch is faster with so few channels" if is_slower else None
+
+    def describe(self, module: Any) -> str:
+        if reason := self.objection(module, module.weight):
+            raise Left(reason)
+        return self.description
+
+    def run(self, module: Any, x: Tensor) -> Tensor:
+        if not can_run(x, self.supported):
+            raise Declined
+        weight, padding = parameter(module, "weight", x), module.padding
+        # PyTorch's result follows a channels-last image.
+        is_plain = x.ndim == weight.ndim and (x.ndim == 3 or x.is_contiguous())
+        if not is_plain or self.objection(module, weight):
+            raise Declined
+        sizes = x.shape[2:]
+        if padding != "same":
+            pads = [0] * len(sizes) if padding == "valid" else padding
+            axes = zip(sizes, pads, weight.shape[2:], module.dilation, module.stride, strict=True)
+            sizes = [max((n + 2 * p - d * (k - 1) - 1) // s + 1, 0) for n, p, k, d, s in axes]  # type: ignore[assignment]
+        out = empty(x, len(x), len(weight), *sizes)
+        options = module.stride, padding, module.dilation, module.groups
+        getattr(ops, self.description)(x, weight, parameter(module, "bias", x), *options, out)
         return out
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
-from infini.ops.torch.layers import Activation, Experts, Norm, Projection, fusable
+from infini.ops.torch.layers import Activation, Convolution, Experts, Norm, Projection, fusable
 from infini.ops.torch.replacement import Replacement, replacement_of, settings_of
 from torch import Tensor, nn
 from torch.nn import functional
@@ -70,6 +70,12 @@ def twin_of(
 def recognise_layer(module: nn.Module, stock: Any) -> Replacement | None:
     if stock.forward is nn.Linear.forward:
         return Projection(is_transposed=True)
+    for rank, cls in enumerate((nn.Conv1d, nn.Conv2d, nn.Conv3d), 1):
+        if (stock.forward, getattr(stock, "_conv_forward", None)) == (
+            cls.forward,
+            cls._conv_forward,
+        ):
+            return Convolution(rank)
     ranks = {name: one.ndim for name, one in module.named_parameters(recurse=False)}
     ranks.pop("bias", None)
     probes = {

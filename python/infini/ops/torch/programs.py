@@ -13,7 +13,7 @@ import torch
 from infini import ops
 from infini.ops.torch import attention, memory, patches, rotary
 from infini.ops.torch.layers import parameter
-from infini.ops.torch.replacement import REFUSALS, Declined, is_watched
+from infini.ops.torch.replacement import PLAIN_TENSORS, REFUSALS, Declined, is_watched
 from infini.ops.torch.symbols import formulas
 from infini.ops.torch.tracing import ACTIVATION, Step, Trace
 from torch import Tensor, nn
@@ -25,7 +25,7 @@ def is_current(module):
 def program(module, x, args, kwargs):
     if not are_in_place(originals) or any(map(is_watched, parts)):
         raise Declined
-    weights = [operand(x, *details) for details in operands]
+    weights = operands(x, places)
     {sizes}_, = x.shape
     has_effects = False
     try:
@@ -38,15 +38,16 @@ def program(module, x, args, kwargs):
 """
 
 
-def operand(x: Tensor, module: nn.Module, name: str, shape: Any) -> Any:
-    weight = parameter(module, name, x)
-    if getattr(weight, "shape", None) != shape:
-        raise Outdated
-    if isinstance(weight, Tensor) and (
-        weight.layout != torch.strided or weight.data_ptr() % x.itemsize
-    ):
-        raise Declined
-    return weight
+def operands(x: Tensor, places: list[tuple[nn.Module, str, Any]]) -> list[Any]:
+    """The live weights, each of which must have the shape that it was traced with."""
+    weights = [parameter(module, name, x) for module, name, _ in places]
+    for weight, (_, _, shape) in zip(weights, places, strict=True):
+        if (None if weight is None else weight.shape) != shape:
+            raise Outdated
+        is_tensor = type(weight) in PLAIN_TENSORS
+        if is_tensor and (weight.layout != torch.strided or weight.data_ptr() % weight.itemsize):
+            raise Declined
+    return weights
 
 
 def require_like(tensor: Tensor, x: Tensor, shape: tuple[int, ...]) -> None:
@@ -101,7 +102,7 @@ def build(trace: Trace, rank: int, device: torch.device) -> tuple[Callable[..., 
     )
     names = {
         **trace.constants,
-        **{one.__name__: one for one in (Declined, operand, require_like, is_watched)},
+        **{one.__name__: one for one in (Declined, operands, require_like, is_watched)},
         "REFUSALS": REFUSALS,
         "angles_for": rotary.angles_for,
         "are_in_place": patches.are_in_place,
@@ -109,7 +110,7 @@ def build(trace: Trace, rank: int, device: torch.device) -> tuple[Callable[..., 
         "dtype": trace.dtype,
         "empty": memory.allocator_for(device),
         "functional": nn.functional,
-        "operands": trace.weights,
+        "places": trace.weights,
         "ops": ops,
         "originals": [(*place, value) for place, value in trace.originals.items()],
         "parts": list(dict.fromkeys(trace.parts)),

@@ -57,7 +57,10 @@ def prove(module: nn.Module, stock: Any) -> Replacement:
 
 
 def check_weights(module: nn.Module) -> None:
-    if isinstance(module, nn.Linear) and "weight" not in module._parameters:
+    if (
+        isinstance(module, nn.Linear | nn.modules.conv._ConvNd)
+        and "weight" not in module._parameters
+    ):
         raise Left("its weight is computed at each call")
     for name, value in module.named_parameters(recurse=False):
         is_known = type(value) in (*PLAIN_TENSORS, Quantised) or sharding.is_sharded(value)

@@ -110,7 +110,7 @@ def view_method(name: str) -> Any:
     def method(self: "Value", *args: Any, **kwargs: Any) -> Any:
         args, kwargs = tree_map_only(
             lambda one: type(one) is Size, lambda one: one.number, (args, kwargs)
-        )  # type: ignore[call-overload]
+        )
         views = getattr(self.layout, name)(*args, **kwargs)
         return tuple(map(self.viewed, views)) if type(views) is tuple else self.viewed(views)
 

@@ -136,7 +136,8 @@ class Trace:
             )
 
     def call(self, module: Any, /, *args: Any, **kwargs: Any) -> Any:
-        cls, replacement = type(module), replacement_of(module)
+        cls: Any = type(module)
+        replacement = replacement_of(module)
         self.facts.append(f"type({self.name(module)}) is {self.name(cls)}")
         self.parts.append(module)
         if cls in (nn.Dropout, nn.Identity):
@@ -222,7 +223,8 @@ class Trace:
         heads = (k if type(k) is Value else k.like).layout.shape[1]
         if dropout_p or not (options.get("enable_gqa") or heads == q.layout.shape[1]):
             raise Untraceable
-        call = f"functional.scaled_dot_product_attention({spell(q, k, v, attn_mask, 0.0, is_causal, **options)})"
+        arguments = spell(q, k, v, attn_mask, 0.0, is_causal, **options)
+        call = f"functional.scaled_dot_product_attention({arguments})"
         return self.attend((q, k, v, attn_mask), spell(is_causal), options.get("scale"), call)
 
     def attend_as_transformers(
