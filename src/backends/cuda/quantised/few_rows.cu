@@ -20,7 +20,8 @@ INFINI_OPS_KERNEL_INLINE int DotOfBytes(std::uint32_t levels, std::uint32_t valu
   return sum;
 }
 
-/// A block of a quad, in registers.
+/// A block of a quad, in registers. Its halves take turns at the front, so that a loop over them
+/// need not be unrolled, which would take too many registers.
 template <int kBits, Alphabet kAlphabet>
 struct LoadedBlock {
   INFINI_OPS_KERNEL_INLINE LoadedBlock(const MatrixView& matrix, std::int64_t column, int block) {
@@ -34,6 +35,22 @@ struct LoadedBlock {
     return LevelsOf(kBits, kAlphabet, step, [&](int word) { return words[word].BitsAt(column); });
   }
 
+  INFINI_OPS_KERNEL_INLINE void NextHalf() {
+#pragma unroll
+    for (int log = 1; log <= 3; ++log) {
+      const int width = 1 << log;
+      const int before = kBits & -(2 * width);
+#pragma unroll
+      for (int i = 0; i < (kBits & width) / 2; ++i)
+        words[before + i] = words[before + i + width / 2];
+    }
+#pragma unroll
+    for (int c = 0; c < kQuad; ++c) {
+      if (kBits % 2 == 1) words[kBits - 1].words[c] >>= kHalfSteps;
+      lines[0][c] = lines[1][c];
+    }
+  }
+
   BlockReader<kQuad>::Words words[kBits];
   BlockReader<kQuad>::Lines lines;
 };
@@ -41,22 +58,26 @@ struct LoadedBlock {
 /// Float activations against the very weights that `unpack` gives.
 template <int kBits, Alphabet kAlphabet>
 struct TimesFloats : Matrices {
+  static constexpr int kPlanes = kBlockSteps;
+
   template <class Sums>
   INFINI_OPS_KERNEL_INLINE static void AddBlock(const MatrixView& matrix, std::int64_t column,
-                                                int block, const Staged& staged, Sums& sums) {
-    const LoadedBlock<kBits, kAlphabet> loaded(matrix, column, block);
+                                                int block, Sums& sums) {
+    LoadedBlock<kBits, kAlphabet> loaded(matrix, column, block);
+#pragma unroll 1
+    for (int half = 0; half < 2; ++half, loaded.NextHalf()) {
+      float weights[kHalfSteps][kQuad][kStepSize];
 #pragma unroll
-    for (int step = 0; step < kBlockSteps; ++step) {
-      float weights[kQuad][kStepSize];
-#pragma unroll
-      for (int c = 0; c < kQuad; ++c) {
+      for (int at = 0; at < kHalfSteps * kQuad; ++at) {
+        const int step = at / kQuad;
+        const int c = at % kQuad;
         const std::uint32_t levels = loaded.Levels(step, c);
 #pragma unroll
         for (int i = 0; i < kStepSize; ++i) {
-          weights[c][i] = WeightOf(kAlphabet, levels, i, loaded.lines[step / kHalfSteps][c]);
+          weights[step][c][i] = WeightOf(kAlphabet, levels, i, loaded.lines[0][c]);
         }
       }
-      sums.Add(staged, step, block, weights);
+      sums.Add(half * kHalfSteps, weights);
     }
   }
 };
@@ -64,27 +85,29 @@ struct TimesFloats : Matrices {
 /// Integer dot products over half a block. Zeros and offsets come in through the activations' sum.
 template <int kBits, Alphabet kAlphabet>
 struct TimesInt8 : Matrices {
+  static constexpr int kPlanes = Staged::kInt8Planes;
+
   template <class Sums>
   INFINI_OPS_KERNEL_INLINE static void AddBlock(const MatrixView& matrix, std::int64_t column,
-                                                int block, const Staged& staged, Sums& sums) {
-    const LoadedBlock<kBits, kAlphabet> loaded(matrix, column, block);
-#pragma unroll
-    for (int half = 0; half < 2; ++half) {
+                                                int block, Sums& sums) {
+    LoadedBlock<kBits, kAlphabet> loaded(matrix, column, block);
+#pragma unroll 1
+    for (int half = 0; half < 2; ++half, loaded.NextHalf()) {
       std::uint32_t levels[kQuad][kHalfSteps];
 #pragma unroll
       for (int i = 0; i < kQuad * kHalfSteps; ++i) {
-        levels[i % kQuad][i / kQuad] = loaded.Levels(half * kHalfSteps + i / kQuad, i % kQuad);
+        levels[i % kQuad][i / kQuad] = loaded.Levels(i / kQuad, i % kQuad);
       }
-      sums.ForEachRow([&](std::int64_t row, float (&own)[kQuad]) {
-        const Pack<float> values = staged.At<float>(row, half, block);
-        const Pack<float> summary = staged.At<float>(row, Staged::kInt8Planes - 1, block);
-        const float total = summary[kSumOfFirstHalf + half];
+      sums.ForEachRow([&](StagedRow row, float (&own)[kQuad]) {
+        const Pack<float> values = row[half];
+        const Pack<float> summary = row[kPlanes - 1];
+        const float total = half == 0 ? summary[kSumOfFirstHalf] : summary[kSumOfSecondHalf];
 #pragma unroll
         for (int c = 0; c < kQuad; ++c) {
           int dot = kCarrierBits;
 #pragma unroll
           for (int i = 0; i < kHalfSteps; ++i) dot = DotOfBytes(levels[c][i], values.words[i], dot);
-          const Line& line = loaded.lines[half][c];
+          const Line& line = loaded.lines[0][c];
           const float centred = fmaf(-line.zero, total, BitsAs<float>(dot) - kCarrier);
           own[c] = fmaf(summary[kScale], fmaf(line.scale, centred, line.offset * total), own[c]);
         }
@@ -116,7 +139,7 @@ void MultiplyFewRows(const RowSource& source, const Tiles& tiles, const Matrices
                      accelerator::Workspace& workspace) {
   const accelerator::Workspace::Scope scope(workspace);
   const bool is_int8 = activations == Activations::kInt8;
-  const Staged staged(tiles.rows, is_int8 ? Staged::kInt8Planes : kBlockSteps, matrices.most_blocks,
+  const Staged staged(tiles, is_int8 ? Staged::kInt8Planes : kBlockSteps, matrices.most_blocks,
                       DataType::kFloat32, workspace);
   Stage(source, tiles, matrices, is_int8 ? Staging::kInt8 : Staging::kFloats, staged,
         workspace.stream());

@@ -17,40 +17,58 @@ namespace infini::ops::cuda {
 
 inline constexpr int kDepthThreads = kBlockThreads / kPanelVectors;
 
-/// A thread's sums, and the rows that they are of.
+/// Blocks of threads on a multiprocessor: the most that leave each enough registers. Left to
+/// itself, the compiler spills some.
 template <int kHeight>
+inline constexpr int kLeastResident = kHeight == 1 ? 3 : 2;
+
+/// One row's part of a block, in scratch.
+struct StagedRow {
+  INFINI_OPS_KERNEL_INLINE Pack<float> operator[](int plane) const {
+    return first_plane[std::int64_t{plane} * Staged::kRunBlocks];
+  }
+
+  const Pack<float>* first_plane;
+};
+
+/// A thread's sums, and the block of the rows that it has come to.
+template <int kHeight, int kPlanes>
 struct TileSums {
-  /// Calls `visit(row of the staged ones, its sums)` for those in use.
+  /// Calls `visit(a StagedRow, its sums)` for the rows in use.
   template <class Visit>
   INFINI_OPS_KERNEL_INLINE void ForEachRow(const Visit& visit) {
+    constexpr std::int64_t kPitch = std::int64_t{kPlanes} * Staged::kRunBlocks;
 #pragma unroll
     for (int i = 0; i < kHeight; ++i) {
-      if (i == 0 || i < rows) visit(first_row + i, sums[i]);
+      if (i == 0 || i < rows) visit(StagedRow{block + i * kPitch}, sums[i]);
     }
   }
 
-  /// Adds the products of a step of floats.
-  INFINI_OPS_KERNEL_INLINE void Add(const Staged& staged, int step, int block,
-                                    const float (&weights)[kQuad][kStepSize]) {
-    ForEachRow([&](std::int64_t row, float (&own)[kQuad]) {
-      const Pack<float> values = staged.At<float>(row, step, block);
+  /// Adds the products of the steps of floats from `first` on.
+  template <int kSteps>
+  INFINI_OPS_KERNEL_INLINE void Add(int first, const float (&weights)[kSteps][kQuad][kStepSize]) {
+    ForEachRow([&](StagedRow row, float (&own)[kQuad]) {
 #pragma unroll
-      for (int i = 0; i < kStepSize; ++i) {
+      for (int step = 0; step < kSteps; ++step) {
+        const Pack<float> values = row[first + step];
 #pragma unroll
-        for (int c = 0; c < kQuad; ++c) own[c] = fmaf(values[i], weights[c][i], own[c]);
+        for (int i = 0; i < kStepSize; ++i) {
+#pragma unroll
+          for (int c = 0; c < kQuad; ++c) own[c] = fmaf(values[i], weights[step][c][i], own[c]);
+        }
       }
     });
   }
 
-  std::int64_t first_row;
+  const Pack<float>* block;
   int rows;
   float sums[kHeight][kQuad];
 };
 
-/// `Weights` has `Of(tile)`, which gives a matrix with a number of `blocks`, and
-/// `AddBlock(matrix, first column of the quad, block, staged, sums)`.
+/// `Weights` has the `kPlanes` of the staged rows; `Of(tile)`, which gives a matrix with a number
+/// of `blocks`; and `AddBlock(matrix, first column of the quad, block, sums)`.
 template <class Weights, int kHeight>
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, kLeastResident<kHeight>)
     FewRowsKernel(Weights weights, Staged staged, Tiles tiles, Divisor tile_count,
                   Epilogue epilogue) {
   // An odd pitch, so that the threads which add them up read from different banks.
@@ -68,9 +86,10 @@ __global__ void __launch_bounds__(kBlockThreads)
     const auto matrix = weights.Of(tile);
     const std::int64_t first_column = panel * kPanelColumns;
     if (depth < matrix.blocks) {
-      TileSums<kHeight> own{index * kHeight, tile.rows, {}};
+      TileSums<kHeight, Weights::kPlanes> own{nullptr, tile.rows, {}};
       for (int block = depth; block < matrix.blocks; block += kDepthThreads) {
-        Weights::AddBlock(matrix, first_column + quad, block, staged, own);
+        own.block = staged.InTile<float>(index, block);
+        Weights::AddBlock(matrix, first_column + quad, block, own);
       }
 #pragma unroll
       for (int i = 0; i < kHeight * kQuad; ++i) {

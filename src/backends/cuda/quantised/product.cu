@@ -49,9 +49,13 @@ struct Slab {
 /// A thread takes a block of a column.
 __global__ void __launch_bounds__(kBlockThreads)
     DecodeKernel(MatrixView matrix, Slab slab, Divisor blocks, Staged decoded) {
-  for (auto item = FirstItem(); item < slab.columns * matrix.blocks; item += GridThreads()) {
+  for (auto item = FirstItem(); item < slab.columns * decoded.blocks; item += GridThreads()) {
     std::int64_t column = item;
     const auto block = static_cast<int>(blocks.Split(column));
+    if (block >= matrix.blocks) {
+      for (int plane = 0; plane < decoded.planes; ++plane) decoded.Store(column, plane, block, {});
+      continue;
+    }
     const BlockReader<1> reader(matrix, slab.first_column + column, block);
     BlockReader<1>::Lines lines;
     reader.ReadLines(lines);
@@ -93,19 +97,20 @@ void MultiplyManyRows(const GemmProblem& problem, const DeviceMatrix& b, const B
   const Decoding decoding = DecodingFor(b, problem.a.dtype());
   const std::int64_t m = problem.m();
   const int planes = decoding.parts * kBlockSteps;
-  const int blocks = b.view.blocks;
-  const Staged staged(m, planes, blocks, decoding.dtype, workspace);
+  const Tiles rows = Tiles::Of(m, 1);
+  const Staged staged(rows, planes, b.view.blocks, decoding.dtype, workspace);
+  const int blocks = staged.blocks;
   const Tensor a = staged.Matrix(m, workspace.device());
   // Whole tiles of the matrix units.
   const std::int64_t width =
       std::min(problem.n(), RoundUp(kMostSlabElements / std::max(m, Extent(a, 1)) + 1, 128));
-  const Staged decoded(width, planes, blocks, decoding.dtype, workspace);
+  const Staged decoded(Tiles::Of(width, 1), planes, blocks, decoding.dtype, workspace);
   auto* const sums = static_cast<float*>(workspace.Take(m * width * sizeof(float)));
   auto* const scales =
       static_cast<float*>(workspace.Take(decoding.defers_scales ? width * sizeof(float) : 0));
 
   void* const stream = workspace.stream();
-  Stage({problem.a}, Tiles::Of(m), {b.view, nullptr, blocks},
+  Stage({problem.a}, rows, {b.view, nullptr, b.view.blocks},
         b.activations == Activations::kInt8 ? Staging::kRoundedFloats : Staging::kFloats, staged,
         stream);
   for (std::int64_t first = 0; first < problem.n(); first += width) {
@@ -130,8 +135,8 @@ void MultiplyByPack(const GemmProblem& problem, const BlasLibrary& library, Work
     if (one.m() > kMostFewRows) {
       MultiplyManyRows(one, b, plain, workspace);
     } else {
-      MultiplyFewRows({one.a}, Tiles::Of(one.m()), {b.view, nullptr, b.view.blocks}, b.activations,
-                      Epilogue(one), workspace);
+      MultiplyFewRows({one.a}, Tiles::Of(one.m(), one.m() == 1 ? 1 : Tiles::kHeight),
+                      {b.view, nullptr, b.view.blocks}, b.activations, Epilogue(one), workspace);
     }
   }
 }

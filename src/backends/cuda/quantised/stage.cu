@@ -30,12 +30,11 @@ struct StepOfRow {
 };
 
 INFINI_OPS_KERNEL_INLINE void ReadStep(const RowsToStage& rows, const MatrixView& matrix,
-                                       int blocks, const StepOfRow& at,
-                                       float (&values)[kStepSize]) {
+                                       const StepOfRow& at, float (&values)[kStepSize]) {
   const bool is_in_order = rows.staging == Staging::kInOrder;
   if (!is_in_order && at.block >= matrix.blocks) return;
   const std::int64_t row = rows.chosen ? rows.chosen[at.row] : at.row;
-  const std::int64_t step = is_in_order ? std::int64_t{at.step} * blocks + at.block
+  const std::int64_t step = is_in_order ? Staged::StepInOrder(at.block, at.step)
                                         : std::int64_t{at.block} * kBlockSteps + at.step;
 #pragma unroll
   for (int i = 0; i < kStepSize; ++i) {
@@ -89,7 +88,7 @@ __global__ void __launch_bounds__(kBlockThreads)
     const Tile tile = item < rows.count ? tiles[index] : Tile{};
     const bool is_in_use = at.row - index * tiles.height < tile.rows;
     float values[kStepSize] = {};
-    if (is_in_use) ReadStep(rows, matrices.Of(tile), staged.blocks, at, values);
+    if (is_in_use) ReadStep(rows, matrices.Of(tile), at, values);
 
     if (rows.staging == Staging::kInt8) {
       const float scale = RoundToInt8(values);

@@ -26,8 +26,7 @@ struct Tiles {
   static constexpr int kHeight = 8;
 
   /// Of that many rows in a run, for one matrix.
-  static Tiles Of(std::int64_t rows) {
-    const int height = rows == 1 ? 1 : kHeight;
+  static Tiles Of(std::int64_t rows, int height) {
     return {nullptr, DivideRoundingUp(rows, height), height, rows};
   }
 
@@ -56,21 +55,42 @@ struct Matrices {
   int most_blocks;
 };
 
-/// `[rows, planes, blocks, 4]`. As floats, plane `i` is step `i % kBlockSteps` of each block.
+/// `[tiles, runs, rows of a tile, planes, blocks of a run, 4]`, so that what a thread reads for a
+/// block lies at constant distances. As floats, plane `i` is step `i % kBlockSteps` of each block.
 struct Staged {
+  /// A plane of them is a cache line of float32.
+  static constexpr int kRunBlocks = 8;
   /// Rounded to int8: the words of each half of a block, and then an `Int8Summary`.
   static constexpr int kInt8Planes = 3;
 
-  Staged(std::int64_t rows, int planes, int blocks, DataType dtype,
+  Staged(const Tiles& tiles, int planes, std::int64_t least_blocks, DataType dtype,
          accelerator::Workspace& workspace)
-      : Staged(workspace.TakeTensor(
-                   {static_cast<Tensor::Size>(rows), Tensor::Size{kStepSize} * planes * blocks},
-                   dtype),
-               planes, blocks) {}
+      : elements(Tensor(nullptr, Tensor::Shape{0}, dtype)),
+        height(tiles.height),
+        planes(planes),
+        blocks(static_cast<int>(RoundUp(least_blocks, kRunBlocks))) {
+    const Tensor rows = Matrix(tiles.count * height, workspace.device());
+    elements.data = workspace.TakeTensor(rows.shape(), dtype).data();
+  }
+
+  /// With `Staging::kInOrder`, which step along K that plane of that block holds.
+  INFINI_OPS_KERNEL_INLINE static std::int64_t StepInOrder(int block, int plane) {
+    const int in_run = block & (kRunBlocks - 1);
+    return std::int64_t{block - in_run} * kBlockSteps + (plane * kRunBlocks + in_run);
+  }
+
+  /// That block in the first plane of the tile's first row.
+  template <class T>
+  INFINI_OPS_KERNEL_INLINE Pack<T, kStepSize>* InTile(std::int64_t tile, int block) const {
+    const int in_run = block & (kRunBlocks - 1);
+    return static_cast<Pack<T, kStepSize>*>(elements.data) +
+           (tile * blocks + (block - in_run)) * height * planes + in_run;
+  }
 
   template <class T>
   INFINI_OPS_KERNEL_INLINE Pack<T, kStepSize>& At(std::int64_t row, int plane, int block) const {
-    return static_cast<Pack<T, kStepSize>*>(elements.data)[(row * planes + plane) * blocks + block];
+    const std::int64_t tile = height == 1 ? row : row / Tiles::kHeight;
+    return InTile<T>(tile, block)[((row - tile * height) * planes + plane) * kRunBlocks];
   }
 
   /// Rounds the values of a step into a plane of floats.
@@ -83,7 +103,7 @@ struct Staged {
     });
   }
 
-  /// Its first rows, as a factor for BLAS.
+  /// Its first rows, as a factor for BLAS if the tiles have a height of 1.
   Tensor Matrix(std::int64_t rows, const Device& device) const {
     return {elements.data,
             {static_cast<Tensor::Size>(rows), Tensor::Size{kStepSize} * planes * blocks},
@@ -92,12 +112,9 @@ struct Staged {
   }
 
   AnyElements elements;
+  int height;
   int planes;
   int blocks;
-
- private:
-  Staged(const Tensor& memory, int planes, int blocks)
-      : elements(memory), planes(planes), blocks(blocks) {}
 };
 
 /// The lanes of the last plane of int8 activations.
@@ -113,8 +130,8 @@ struct RowSource {
 };
 
 enum class Staging : std::uint8_t {
-  kInOrder,        // Floats in their own order, across the planes: for weights that are floats.
-  kFloats,         // Further planes repeat the first `kBlockSteps`.
+  kInOrder,  // A run's floats in their own order, across its planes: for weights that are floats.
+  kFloats,   // Further planes repeat the first `kBlockSteps`.
   kRoundedFloats,  // The same, with the values that `kInt8` stands for.
   kInt8,
 };

@@ -13,6 +13,8 @@ namespace infini::ops::cuda {
 /// `T` is the dtype of a stack whose steps along K are aligned packs, or void for any stack.
 template <class T>
 struct FloatExperts {
+  static constexpr int kPlanes = kBlockSteps;
+
   /// `stack` is `[E, K, N]`.
   FloatExperts(const Tensor& stack, int blocks)
       : elements(stack),
@@ -32,18 +34,17 @@ struct FloatExperts {
   /// The rows are staged `kInOrder`, so that neighbouring threads take neighbouring steps.
   template <class Sums>
   INFINI_OPS_KERNEL_INLINE static void AddBlock(const FloatExperts& matrix, std::int64_t column,
-                                                int block, const Staged& staged, Sums& sums) {
+                                                int block, Sums& sums) {
     constexpr int kUnrolledSteps = std::is_void_v<T> ? 1 : kBlockSteps / 2;
 #pragma unroll 1
     for (int first = 0; first < kBlockSteps; first += kUnrolledSteps) {
       float weights[kUnrolledSteps][kQuad][kStepSize];
 #pragma unroll
       for (int i = 0; i < kUnrolledSteps * kQuad; ++i) {
-        const std::int64_t step = std::int64_t{first + i / kQuad} * matrix.blocks + block;
+        const std::int64_t step = Staged::StepInOrder(block, first + i / kQuad);
         matrix.Load(column + i % kQuad, step * kStepSize, weights[i / kQuad][i % kQuad]);
       }
-#pragma unroll
-      for (int i = 0; i < kUnrolledSteps; ++i) sums.Add(staged, first + i, block, weights[i]);
+      sums.Add(first, weights);
     }
   }
 

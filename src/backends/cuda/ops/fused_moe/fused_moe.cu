@@ -28,8 +28,9 @@ Tensor MultiplyByExperts(const RowSource& source, const Tiles& tiles, const Expe
     return results;
   }
   const Workspace::Scope scope(workspace);
-  const auto blocks = static_cast<int>(DivideRoundingUp(Extent(stack, 1), kBlockSize));
-  const Staged staged(tiles.rows, kBlockSteps, blocks, DataType::kFloat32, workspace);
+  const Staged staged(tiles, kBlockSteps, DivideRoundingUp(Extent(stack, 1), kBlockSize),
+                      DataType::kFloat32, workspace);
+  const int blocks = staged.blocks;
   Stage(source, tiles, {}, Staging::kInOrder, staged, workspace.stream());
   const auto launch = [&](const auto& weights) {
     LaunchFewRows(weights, staged, tiles, epilogue, workspace.stream());
@@ -109,7 +110,8 @@ void Run(const FusedMoeProblem& problem, const Handle& handle) {
   if (std::max({slots, Extent(down, 0), Extent(down, 1), Extent(down, 2)}) > kMostResults) {
     throw std::bad_alloc();
   }
-  const std::int64_t row = 2 * Extent(down, 1) + Extent(down, 2);
+  const std::int64_t row =
+      2 * Extent(down, 1) + RoundUp(Extent(down, 2), std::int64_t{Staged::kRunBlocks} * kBlockSize);
   const std::int64_t pass = std::max<std::int64_t>(kMostResults / slots / row, 1);
   Workspace workspace(problem.out.device(), handle);
   for (std::int64_t first = 0; first < tokens; first += pass) {
