@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from infini.ops.llm import LLM, SamplingParams
 
 MODEL_OPTIONS = {
+    "device": (str, "cpu, or a GPU such as cuda or cuda:1, which needs PyTorch"),
     "dtype": (str, "float32, bfloat16 or float16"),
     "quantization": (str, "q8_0, q6_k, q4_k or q4_0: quantise while loading"),
     "activations": (str, "int8 or float: what quantised weights multiply"),
@@ -44,7 +45,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def parse() -> argparse.Namespace:
-    parser = Parser(prog="infini-ops", description="Runs language models on the CPU.")
+    parser = Parser(prog="infini-ops", description="Runs language models.")
     subparsers = parser.add_subparsers(required=True, dest="command")
     commands = {}
     for run in (generate, chat, bench, info):

@@ -1,4 +1,4 @@
-"""Runs language models on the CPU, with all of their arithmetic in infini.ops and no PyTorch.
+"""Runs language models, with all of their arithmetic in infini.ops. The CPU needs no PyTorch.
 
 It needs the packages of the extra `llm`::
 

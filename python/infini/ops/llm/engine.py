@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import os
 import pathlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
@@ -9,7 +10,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 import tokenizers
-from infini.ops.llm import cache, folder, gguf_file
+from infini.ops.llm import cache, devices, folder, gguf_file
 from infini.ops.llm.batch import Chunk
 from infini.ops.llm.chat import ChatEncoder, Message, checked
 from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint
@@ -19,7 +20,7 @@ from infini.ops.llm.packing import QUANTIZATIONS
 from infini.ops.llm.pages import PageAllocator
 from infini.ops.llm.params import SamplingParams, is_integer, refuse, require_integer
 from infini.ops.llm.request import Request, Result
-from infini.ops.llm.runner import Runner
+from infini.ops.llm.runner import GraphRunner, Runner
 from infini.ops.llm.scheduler import Scheduler
 
 DTYPES = ("auto", "float32", "bfloat16", "float16")
@@ -35,7 +36,7 @@ class LLM:
     """A model from the hub, a folder or a GGUF file.
 
     dtype: That of the weights and the activations. "auto" keeps the weights as they are stored,
-        and computes in float32.
+        and computes in float32; on a GPU, it computes in their dtype unless they are quantised.
     quantization: A format to quantise float weights to, as they load.
     activations: What quantised weights multiply: "int8", which "auto" means, or "float".
     kv_cache_dtype: "auto" is float16 beside int8 activations, and else the activations' dtype.
@@ -43,6 +44,7 @@ class LLM:
     max_model_len: The most tokens in a prompt and its answer. None is the model's context.
     block_size: The tokens in a page of the cache.
     kv_cache_memory_bytes: What the cache may grow to. None is 4 GiB, or what one request needs.
+    device: "cpu", or a GPU by PyTorch's name for it, such as "cuda" or "cuda:1".
 
     What it can't read or follow raises ValueError or OSError, in one line that names it.
     """
@@ -61,6 +63,7 @@ class LLM:
         block_size: int = 32,
         kv_cache_memory_bytes: int | None = None,
         enable_prefix_caching: bool = True,
+        device: object = "cpu",
     ) -> None:
         require_choice("dtype", dtype, DTYPES)
         require_choice("activations", activations, ACTIVATIONS)
@@ -75,8 +78,13 @@ class LLM:
                 "kv_cache_memory_bytes", kv_cache_memory_bytes, 1
             )
 
+        place = devices.find(device)
+        is_on_host = place is devices.HOST
+
         checkpoint = read(os.fspath(model))
-        check_options(checkpoint, dtype, quantization, activations)
+        check_options(checkpoint, dtype if is_on_host else "auto", quantization, activations)
+        if dtype == "auto" and not is_on_host:
+            dtype = "float32" if quantization else dtype_for_a_gpu(checkpoint)
         context = checkpoint.architecture.context
         longest = context if max_model_len is None else max_model_len
         self.max_model_len = require_integer("max_model_len", longest, 1, context)
@@ -87,12 +95,13 @@ class LLM:
             None if dtype == "auto" else dtype,
             quantization,
             "int8" if activations == "auto" else activations,
+            place,
         ).model()
 
         self.kv_cache_dtype = (
             usual_cache_dtype(self.model) if kv_cache_dtype == "auto" else kv_cache_dtype
         )
-        runner = self._new_runner(block_size)
+        runner = (Runner if is_on_host else GraphRunner)(self.model, self._new_cache(block_size))
         pages = (kv_cache_memory_bytes or USUAL_CACHE_BYTES) // runner.cache.page_bytes
         self._cache_tokens = pages * block_size if kv_cache_memory_bytes else self.max_model_len
         allocator = PageAllocator(block_size, pages)
@@ -181,17 +190,18 @@ class LLM:
     def logits(self, token_ids: Prompt) -> Array:
         """Float32 [T, vocabulary]: for each of the prompt's tokens, the logits of the next."""
         tokens, scheduler = self._token_ids(token_ids, 0), self.loop.scheduler
-        runner = self._new_runner(scheduler.pages.page_size)
+        runner = Runner(self.model, self._new_cache(scheduler.pages.page_size))
         pages = range(scheduler.pages.needed_for(len(tokens)))
         runner.resize(len(pages))
         logits = np.empty((len(tokens), self.model.architecture.vocabulary), np.float32)
         for start in range(0, len(tokens), scheduler.max_tokens):
             part = tokens[start : start + scheduler.max_tokens]
-            logits[start : start + len(part)] = runner.run([Chunk(part, start, pages, len(part))])
+            found = runner.run([Chunk(part, start, pages, len(part))])
+            logits[start : start + len(part)] = self.model.device.download(found)
         return logits
 
     def reset_prefix_cache(self) -> None:
-        """Forgets every prefix, and gives the cache's memory back."""
+        """Forgets every prefix, and on the CPU gives the cache's memory back."""
         self.loop.clear()
 
     def request(self, prompt: Prompt, params: SamplingParams) -> Request:
@@ -218,9 +228,9 @@ class LLM:
     def _chat_encoder(self) -> ChatEncoder:
         return ChatEncoder(self.tokenizer)
 
-    def _new_runner(self, page_size: int) -> Runner:
-        spec = self.model.architecture
-        return Runner(self.model, cache.Cache(spec, page_size, self.kv_cache_dtype))
+    def _new_cache(self, page_size: int) -> cache.Cache:
+        model = self.model
+        return cache.Cache(model.architecture, page_size, self.kv_cache_dtype, model.device)
 
     def _token_ids(self, prompt: Prompt, new_tokens: int) -> list[int]:
         if isinstance(prompt, NOT_PROMPTS) or not isinstance(prompt, Iterable):
@@ -260,7 +270,16 @@ def as_prompts(prompts: Any) -> list[Any]:
 def usual_cache_dtype(model: Model) -> str:
     """Beside int8 activations, float16's rounding is lost in the noise."""
     is_coarse = any(matrix.activations == "int8" for matrix in model.matrices())
-    return "float16" if is_coarse else model.dtype.name
+    return "float16" if is_coarse and model.dtype == np.float32 else model.dtype.name
+
+
+def dtype_for_a_gpu(checkpoint: Checkpoint) -> str:
+    """There a product's floats have one dtype: that of the largest tensor, if none is quantised."""
+    tensors = checkpoint.tensors.values()
+    if not tensors or any(tensor.format not in FLOATS for tensor in tensors):
+        return "float32"
+    largest = max(tensors, key=lambda tensor: math.prod(tensor.shape))
+    return str(np.dtype(FLOATS[largest.format]))
 
 
 def read(name: str) -> Checkpoint:

@@ -5,17 +5,16 @@ listed: each call is bound to its buffers once, and the list is then gone throug
 that shape. All that differs between two runs is in the batch's tensors.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from infini import ops
 from infini.ops.llm.batch import Batch
 from infini.ops.llm.cache import Cache
-from infini.ops.llm.checkpoint import Array
+from infini.ops.llm.devices import Buffer, Call
 from infini.ops.llm.model import Layer, Linear, Mixture, Mlp, Model, Norm
 
-Call = Callable[[], object]
 Calls = Iterator[Call]
 
 
@@ -23,18 +22,18 @@ class Forward:
     def __init__(self, model: Model, cache: Cache, batch: Batch) -> None:
         self.model, self.cache, self.batch = model, cache, batch
         self.spec = spec = model.architecture
-        self.rows = batch.shape.rows
+        self.rows, self.indices, self.empty = batch.shape.rows, batch.indices, model.device.empty
 
-        def buffer(width: int) -> Array:
-            return np.empty((self.rows, width), model.dtype)
+        def buffer(width: int) -> Buffer:
+            return self.empty((self.rows, width), model.dtype)
 
         self.residual, self.normed = buffer(spec.width), buffer(spec.width)
         self.qkv, self.attended = buffer(sum(spec.qkv_widths)), buffer(spec.heads * spec.head_size)
         self.gate_up, self.hidden = buffer(sum(spec.mlp_in_widths)), buffer(spec.mlp_width)
-        self.logits = np.empty((batch.shape.outputs, spec.vocabulary), model.dtype)
+        self.logits = self.empty((batch.shape.outputs, spec.vocabulary), model.dtype)
         self.calls = list(self.forward())
 
-    def run(self) -> Array:
+    def run(self) -> Buffer:
         """Stores the batch's keys and values, and gives the logits of its output rows."""
         for call in self.calls:
             call()
@@ -59,24 +58,26 @@ class Forward:
             yield partial(ops.softcap, self.logits, self.spec.logit_cap, self.logits)
 
     def embed(self) -> Calls:
-        model, batch = self.model, self.batch
-        yield partial(ops.embedding, batch.tokens, model.embedding, self.residual)
+        model = self.model
+        yield partial(ops.embedding, self.indices.tokens, model.embedding, self.residual)
         if model.positions is not None:
-            yield partial(ops.embedding, batch.positions, model.positions, self.normed)
+            yield partial(ops.embedding, self.indices.positions, model.positions, self.normed)
             yield partial(ops.add, self.residual, self.normed, self.residual)
         if self.spec.embedding_scale is not None:
-            yield partial(ops.mul, self.residual, self.spec.embedding_scale, self.residual)
+            scale = model.device.upload(np.array([self.spec.embedding_scale], model.dtype))
+            yield partial(ops.mul, self.residual, scale, self.residual)
 
     def keep_output_rows(self) -> Calls:
         """The calls that follow are bound to buffers with those rows alone."""
         count = len(self.logits)
-        attended, residual = np.empty_like(self.attended[:count]), self.normed[:count]
-        yield partial(ops.embedding, self.batch.output_rows, self.attended, attended)
-        yield partial(ops.embedding, self.batch.output_rows, self.residual, residual)
+        attended = self.empty((count, self.attended.shape[1]), self.model.dtype)
+        residual = self.normed[:count]
+        yield partial(ops.embedding, self.indices.output_rows, self.attended, attended)
+        yield partial(ops.embedding, self.indices.output_rows, self.residual, residual)
         self.attended, self.residual, self.normed = attended, residual, self.residual[:count]
         self.gate_up, self.hidden = self.gate_up[:count], self.hidden[:count]
 
-    def normalise(self, x: Array, norm: Norm, out: Array) -> Call:
+    def normalise(self, x: Buffer, norm: Norm, out: Buffer) -> Call:
         if norm.bias is None:
             return partial(ops.rms_norm, x, norm.weight, self.spec.eps, out)
         return partial(ops.layer_norm, x, norm.weight, norm.bias, self.spec.eps, out)
@@ -92,20 +93,22 @@ class Forward:
         for x, norm in zip((q, k), layer.head_norms, strict=False):
             yield self.normalise(x, norm, x)
         if attention.rotary is not None:
-            table = attention.rotary.table(batch.max_seqlen_k)
+            table = self.model.rotary_table(attention.rotary, batch.max_seqlen_k)
             rotated = heads[:, :first_value], None, table, spec.head_size, True
-            yield partial(ops.rotary_embedding, batch.positions, *rotated)
+            yield partial(ops.rotary_embedding, self.indices.positions, *rotated)
         keys, values = cache.keys[index], cache.values[index]
         encoding = cache.scale, cache.scale, cache.format
-        yield partial(ops.reshape_and_cache_flash, k, v, batch.slots, *encoding, keys, values)
+        yield partial(
+            ops.reshape_and_cache_flash, k, v, self.indices.slots, *encoding, keys, values
+        )
         arguments = {  # In the operator's order: passed by name, they would cost more.
             "q": q,
             "k": keys,
             "v": values,
-            "cu_seqlens_q": batch.cu_seqlens_q,
-            "cu_seqlens_k": batch.cu_seqlens_k,
+            "cu_seqlens_q": self.indices.cu_seqlens_q,
+            "cu_seqlens_k": self.indices.cu_seqlens_k,
             "alibi_slopes": None,
-            "block_table": batch.block_table,
+            "block_table": self.indices.block_table,
             "max_seqlen_q": batch.max_seqlen_q,
             "max_seqlen_k": batch.max_seqlen_k,
             "dropout_p": 0.0,
@@ -137,8 +140,8 @@ class Forward:
 
     def mixture(self, mixture: Mixture) -> Calls:
         x, experts = self.normed, mixture.experts
-        scores = np.empty((len(x), experts.count), x.dtype)
-        weights, chosen = (np.empty((len(x), experts.chosen), t) for t in (np.float32, np.int32))
+        scores = self.empty((len(x), experts.count), self.model.dtype)
+        weights, chosen = (self.empty((len(x), experts.chosen), t) for t in (np.float32, np.int32))
         matrices = mixture.gate_up, mixture.down
         yield partial(ops.linear, x, mixture.router, None, scores)
         yield partial(
@@ -147,7 +150,7 @@ class Forward:
         yield partial(ops.fused_moe, x, *matrices, weights, chosen, self.spec.activation, x)
         yield partial(ops.add, self.residual, x, self.residual)
 
-    def accumulate(self, x: Array, linear: Linear, norm: Norm | None) -> Calls:
+    def accumulate(self, x: Buffer, linear: Linear, norm: Norm | None) -> Calls:
         residual = self.residual
         if norm is not None:
             yield partial(ops.linear, x, linear.weight, linear.bias, self.normed)
@@ -159,7 +162,7 @@ class Forward:
             yield partial(ops.add, residual, linear.bias, residual)
 
 
-def project(x: Array, linears: list[Linear], activation: str | None, out: Array) -> Calls:
+def project(x: Buffer, linears: list[Linear], activation: str | None, out: Buffer) -> Calls:
     end = 0
     for linear in linears:
         start, end = end, end + linear.weight.shape[0]

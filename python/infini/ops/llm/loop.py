@@ -79,7 +79,7 @@ class Loop:
             or self.sampler.logits is not logits
             or self.sampler.requests != drawing
         ):
-            self.sampler = Sampler(logits, drawing)
+            self.sampler = Sampler(logits, drawing, runner.model.device)
         self.sampler.run()
         self.is_midway = False
 

@@ -10,20 +10,22 @@ import tqdm
 from infini import ops
 from infini.ops.llm.architectures import Architecture, Experts
 from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint, Stored
-from infini.ops.llm.packing import Packer, convert, layout
+from infini.ops.llm.devices import Buffer, Device
+from infini.ops.llm.packing import Packer, layout
+from infini.ops.llm.rotary import Rotary
 from tokenizers import Tokenizer
 
 
 @dataclasses.dataclass(frozen=True)
 class Norm:
-    weight: Array
-    bias: Array | None
+    weight: Buffer
+    bias: Buffer | None
 
 
 @dataclasses.dataclass(frozen=True)
 class Linear:
     weight: ops.PackedWeight
-    bias: Array | None
+    bias: Buffer | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,11 +68,20 @@ class Model:
     # That of the activations and the cache.
     dtype: np.dtype[Any]
     embedding: ops.PackedWeight
-    positions: Array | None
+    positions: Buffer | None
     layers: list[Layer]
     norm: Norm
     head: ops.PackedWeight
     tokenizer: Tokenizer | None
+    device: Device
+    rotary_tables: dict[Rotary, Buffer] = dataclasses.field(default_factory=dict)
+
+    def rotary_table(self, rotary: Rotary, positions: int) -> Buffer:
+        """`rotary.table(positions)`, on the device."""
+        table = self.rotary_tables.get(rotary)
+        if table is None or len(table) < positions:
+            table = self.rotary_tables[rotary] = self.device.upload(rotary.table(positions))
+        return table
 
     def matrices(self) -> Iterator[ops.PackedWeight]:
         """Those that tokens are multiplied by."""
@@ -84,13 +95,18 @@ class Loader:
     """With no `dtype`, matrices stay as they are stored and all else is float32."""
 
     def __init__(
-        self, checkpoint: Checkpoint, dtype: str | None, quantization: str | None, activations: str
+        self,
+        checkpoint: Checkpoint,
+        dtype: str | None,
+        quantization: str | None,
+        activations: str,
+        device: Device,
     ) -> None:
         self.path, self.architecture = checkpoint.path, checkpoint.architecture
         self.settings, self.unused = checkpoint.settings, dict(checkpoint.tensors)
         self.read_tokenizer = checkpoint.read_tokenizer
-        self.dtype = np.dtype(dtype or "float32")
-        self.packer = Packer(self.dtype if dtype else None, quantization, activations)
+        self.dtype, self.device = np.dtype(dtype or "float32"), device
+        self.packer = Packer(self.dtype if dtype else None, quantization, activations, device)
 
     def model(self) -> Model:
         # With `disable=None`, it shows only at a terminal.
@@ -113,7 +129,17 @@ class Loader:
             first, *rest = left
             others = f", nor for {len(rest)} more" if rest else ""
             self.refuse(f"it has no place for the tensor {first}{others}")
-        return Model(spec, self.dtype, embedding, positions, layers, norm, head, tokenizer)
+        return Model(
+            spec,
+            self.dtype,
+            embedding,
+            self.upload(positions),
+            layers,
+            norm,
+            head,
+            tokenizer,
+            self.device,
+        )
 
     def tables(self) -> tuple[ops.PackedWeight, ops.PackedWeight]:
         """The embedding and the head, which are one pack if they are tied."""
@@ -193,7 +219,7 @@ class Loader:
         weight = self.floats(f"{name.format(index)}.weight", width)
         if offset := self.architecture.norm_offset:
             weight = weight.astype(np.float32) + offset
-        return Norm(weight, self.bias(name, index, width))
+        return Norm(self.upload(weight), self.upload(self.bias(name, index, width)))
 
     def linears(
         self, names: Sequence[str], index: int, widths: list[int], inputs: int
@@ -216,7 +242,7 @@ class Loader:
         for _, alike in itertools.groupby(parts, lambda part: (layout(part[0]), part[1] is None)):
             weights, biases = zip(*alike, strict=True)
             bias = None if biases[0] is None else np.concatenate(biases)
-            linears.append(Linear(self.pack(weights, self.packer), bias))
+            linears.append(Linear(self.pack(weights, self.packer), self.upload(bias)))
         return linears
 
     def bias(self, name: str, index: int, width: int) -> Array | None:
@@ -242,7 +268,10 @@ class Loader:
         tensor = self.take(name, *shape)
         if tensor.format not in FLOATS:
             raise ValueError(f"{self.path}: {name} is of type {tensor.format}; expected a float")
-        return convert(np.array(tensor.read()), self.dtype)
+        return np.array(tensor.read(), self.dtype)
+
+    def upload(self, array: Array | None) -> Buffer | None:
+        return None if array is None else self.device.upload(array)
 
     def pack(
         self, parts: Sequence[Stored], packer: Packer, experts: int | None = None

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from infini import ops
 from infini.ops.llm.checkpoint import FLOATS, Array, Stored
+from infini.ops.llm.devices import Device, upload_as
 
 # The formats that we can quantise to, and the elements in a block of each.
 QUANTIZATIONS = {"q4_0": 32, "q4_k": 256, "q6_k": 256, "q8_0": 32}
@@ -32,6 +33,7 @@ class Packer:
     dtype: np.dtype[Any] | None
     quantization: str | None
     activations: str
+    device: Device
 
     def pack(self, parts: Sequence[Stored], experts: int | None = None) -> ops.PackedWeight:
         """The parts' rows follow each other. With `experts`, they are dealt into that many."""
@@ -44,20 +46,23 @@ class Packer:
         if first.format in FLOATS:
             return self.pack_floats(rows)
         codings = [part.coding for part in parts if part.coding]
+        upload = self.device.upload
         if not codings:
-            return ops.PackedWeight.from_gguf(rows, first.format, activations=self.activations)
+            return ops.PackedWeight.from_gguf(
+                upload(rows), first.format, activations=self.activations
+            )
 
-        scales = join([coding.scales for coding in codings])
+        scales = upload(join([coding.scales for coding in codings]))
         if first.format == "fp8":
-            return ops.PackedWeight.from_fp8(rows, scales, (1, codings[0].group_size))
+            return ops.PackedWeight.from_fp8(upload(rows), scales, (1, codings[0].group_size))
         zeros = [coding.zeros for coding in codings if coding.zeros]
         groups = [coding.group_index() for coding in codings[:: len(parts) // (experts or 1)]]
         return ops.PackedWeight.from_groups(
-            rows,
+            upload(rows),
             scales,
-            join(zeros) if zeros else None,
+            upload(join(zeros)) if zeros else None,
             codings[0].bits,
-            np.stack(groups) if experts else groups[0],
+            upload(np.stack(groups) if experts else groups[0]),
             self.activations,
         )
 
@@ -65,8 +70,9 @@ class Packer:
         # Where its blocks don't fit a row, a finer format's may.
         for name in (self.quantization, "q8_0") if self.quantization else ():
             if rows.shape[-1] % QUANTIZATIONS[name] == 0:
-                return ops.PackedWeight(rows, True, format=name, activations=self.activations)
-        return ops.PackedWeight(rows if self.dtype is None else convert(rows, self.dtype), True)
+                return ops.PackedWeight(self.device.upload(rows), True, name, self.activations)
+        dtype = rows.dtype if self.dtype is None else self.dtype
+        return ops.PackedWeight(upload_as(self.device, rows, dtype), True)
 
 
 def join_rows(reads: Sequence[Callable[[], Array]], heights: list[int]) -> Array:
@@ -81,11 +87,3 @@ def join_rows(reads: Sequence[Callable[[], Array]], heights: list[int]) -> Array
     for read, rows in zip(reads[1:], others, strict=True):
         np.copyto(rows, read(), casting="safe")
     return joined
-
-
-def convert(array: Array, dtype: np.dtype[Any]) -> Array:
-    if array.dtype == dtype:
-        return array
-    converted = np.empty(array.shape, dtype)
-    ops.cast(array, converted)
-    return converted

@@ -4,9 +4,13 @@ from functools import partial
 
 import numpy as np
 from infini import ops
-from infini.ops.llm.checkpoint import Array
+from infini.ops.llm.devices import HOST, Buffer, Device
 from infini.ops.llm.forward import Calls
 from infini.ops.llm.request import Request
+from numpy.typing import ArrayLike, DTypeLike
+
+# In floats: a cache line, so that the rows after it are as aligned as a buffer is.
+MARGIN = 16
 
 
 class Sampler:
@@ -15,50 +19,72 @@ class Sampler:
     A draw is named by the request's seed and its count of tokens, so no batch can change it.
     """
 
-    def __init__(self, logits: Array, requests: list[Request]) -> None:
-        self.logits, self.requests = logits, requests
-        self.logprobs = np.empty(logits.shape, np.float32)
-        self.counts, self.tokens = np.zeros((2, len(requests)), np.int64)
+    def __init__(self, logits: Buffer, requests: list[Request], device: Device = HOST) -> None:
+        self.logits, self.requests, self.device = logits, requests, device
+        self.counts = np.zeros(len(requests), np.int64)
+        self.counts_buffer = device.upload(self.counts)
+        self.tokens = device.empty([len(requests)], np.int64)
+        self.logprobs = device.empty([len(requests), 1], np.float32)
         self.calls = list(self.sample())
 
     def run(self) -> None:
+        device = self.device
         for row, request in enumerate(self.requests):
             self.counts[row] = len(request.logprobs)
+        device.refresh(self.counts_buffer, self.counts)
         for call in self.calls:
             call()
-        for row, token in enumerate(self.tokens.tolist()):
-            self.requests[row].append(token, self.logprobs.item(row, token))
+        tokens, logprobs = device.download(self.tokens), device.download(self.logprobs)
+        for row, token in enumerate(tokens.tolist()):
+            self.requests[row].append(token, logprobs.item(row))
 
     def sample(self) -> Calls:
-        logits, params = self.logits, [request.params for request in self.requests]
-        if logits.dtype != np.float32:
-            logits = np.empty_like(self.logprobs)
-            yield partial(ops.cast, self.logits, logits)
-        yield partial(ops.log_softmax, logits, -1, None, self.logprobs)
+        device, params = self.device, [request.params for request in self.requests]
+        logits = self.logits[: len(params)]
+        rows, vocabulary = logits.shape
+        if logits.dtype != self.logprobs.dtype:
+            narrow, logits = logits, device.empty(logits.shape, np.float32)
+            yield partial(ops.cast, narrow, logits)
+        # A column of all their logs. It begins early, as a failed draw gives token -1.
+        table = device.empty([MARGIN + rows * vocabulary, 1], np.float32)
+        yield partial(ops.log_softmax, logits, -1, None, table[MARGIN:].reshape(rows, vocabulary))
         for row, request in enumerate(self.requests):
-            yield from adjust(logits[row : row + 1], request)
-        top_k = np.array([min(each.top_k, logits.shape[1]) for each in params], np.int64)
-        top_p = np.array([each.top_p for each in params], np.float32)
-        temperature = np.array([each.temperature for each in params], np.float32)
-        seed = np.array([request.seed for request in self.requests], np.int64)
-        draws = top_k, top_p, seed, self.counts, temperature
+            yield from self.adjust(logits[row : row + 1], request)
+        top_k = self.upload([min(each.top_k, vocabulary) for each in params], np.int64)
+        top_p = self.upload([each.top_p for each in params], np.float32)
+        temperature = self.upload([each.temperature for each in params], np.float32)
+        seed = self.upload([request.seed for request in self.requests], np.int64)
+        draws = top_k, top_p, seed, self.counts_buffer, temperature
         yield partial(ops.top_k_top_p_sampling_from_logits, logits, *draws, self.tokens)
+        starts = self.upload(MARGIN + vocabulary * np.arange(rows), np.int64)
+        places = device.empty([rows], np.int64)
+        yield partial(ops.add, starts, self.tokens, places)
+        yield partial(ops.embedding, places, table, self.logprobs)
+
+    def adjust(self, logits: Buffer, request: Request) -> Calls:
+        """One row, in vLLM's order."""
+        params = request.params
+        if bias := params.logit_bias:
+            rows, tokens = self.upload([0] * len(bias), np.int32), self.upload(list(bias), np.int32)
+            values = self.upload(list(bias.values()), np.float32)
+            yield partial(ops.apply_logit_bias, logits, rows, tokens, values)
+        penalties = (
+            params.presence_penalty,
+            params.frequency_penalty,
+            params.repetition_penalty or 1,
+        )
+        if penalties != (0, 0, 1):
+            prompt = self.upload([request.prompt], np.int32)
+            yield partial(penalise, self.device, logits, prompt, request, *map(float, penalties))
+        if params.min_p and params.temperature:
+            yield partial(ops.apply_min_p, logits, float(params.min_p), float(params.temperature))
+
+    def upload(self, values: ArrayLike, dtype: DTypeLike) -> Buffer:
+        return self.device.upload(np.array(values, dtype))
 
 
-def adjust(logits: Array, request: Request) -> Calls:
-    """One row, in vLLM's order."""
-    params = request.params
-    if bias := params.logit_bias:
-        rows, tokens = np.zeros(len(bias), np.int32), np.array(list(bias), np.int32)
-        values = np.array(list(bias.values()), np.float32)
-        yield partial(ops.apply_logit_bias, logits, rows, tokens, values)
-    if params.presence_penalty or params.frequency_penalty or (params.repetition_penalty or 1) != 1:
-        yield partial(penalise, logits, np.array([request.prompt], np.int32), request)
-    if params.min_p and params.temperature:
-        yield partial(ops.apply_min_p, logits, float(params.min_p), float(params.temperature))
-
-
-def penalise(logits: Array, prompt: Array, request: Request) -> None:
-    params, output = request.params, np.array([request.output], np.int32)
-    penalties = params.presence_penalty, params.frequency_penalty, params.repetition_penalty or 1
-    ops.apply_penalties(logits, prompt, output, *map(float, penalties))
+def penalise(
+    device: Device, logits: Buffer, prompt: Buffer, request: Request, *penalties: float
+) -> None:
+    output = device.upload(np.array([request.output], np.int32))
+    ops.apply_penalties(logits, prompt, output, *penalties)

@@ -1,0 +1,64 @@
+"""A GPU, with PyTorch's memory and graphs. Operators follow PyTorch's current stream."""
+
+import gc
+from collections.abc import Sequence
+
+import ml_dtypes
+import numpy as np
+import torch
+from infini.ops.llm.checkpoint import Array
+from infini.ops.llm.devices import Call
+from numpy.typing import DTypeLike
+
+
+class TorchDevice:
+    def __init__(self, name: str) -> None:
+        try:
+            device = torch.device(name)
+            self.backend = torch.get_device_module(device)
+        except RuntimeError as error:
+            raise ValueError(f"device is {name!r}: {error}") from None
+        count = self.backend.device_count()
+        if (device.index or 0) >= count:
+            raise ValueError(f"device is {name!r}, but PyTorch finds {count} of that kind")
+        # With its index, so that it stays the same if the program chooses another.
+        self.device = torch.empty(0, device=device).device
+
+    def empty(self, shape: Sequence[int], dtype: DTypeLike) -> torch.Tensor:
+        # Or a later step outside the caller's inference mode could not write to it.
+        with torch.inference_mode(False):
+            return torch.empty(
+                shape, dtype=getattr(torch, np.dtype(dtype).name), device=self.device
+            )
+
+    def upload(self, array: Array) -> torch.Tensor:
+        buffer = self.empty(array.shape, array.dtype)
+        self.refresh(buffer, array)
+        return buffer
+
+    def refresh(self, buffer: torch.Tensor, array: Array) -> None:
+        # PyTorch takes no read-only array, no negative stride, and not NumPy's bfloat16.
+        bits = np.require(array, requirements="CAW").view(f"i{array.itemsize}")
+        if bits.size:
+            buffer.copy_(torch.from_numpy(bits).view(buffer.dtype))
+
+    def download(self, buffer: torch.Tensor) -> Array:
+        if buffer.dtype == torch.bfloat16:
+            return self.download(buffer.view(torch.int16)).view(ml_dtypes.bfloat16)
+        return buffer.cpu().numpy()
+
+    def capture(self, calls: Sequence[Call]) -> Call:
+        graph = getattr(self.backend, f"{self.device.type.upper()}Graph")()
+        # Other threads may go on using the device.
+        options = {"stream": self.backend.Stream(self.device), "capture_error_mode": "thread_local"}
+        was_collecting = gc.isenabled()
+        gc.disable()  # To drop a pack is to wait for the device, which would end the capture.
+        try:
+            with self.backend.device(self.device), self.backend.graph(graph, **options):
+                for call in calls:
+                    call()
+        finally:
+            if was_collecting:
+                gc.enable()
+        replay: Call = graph.replay
+        return replay
