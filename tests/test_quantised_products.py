@@ -62,6 +62,13 @@ def test_long_rows_and_many_of_them(on, mode):
     assert_product(on.linear(x, on.from_gguf(data, "q4_k", mode)), x, values)
 
 
+@pytest.mark.big
+def test_more_columns_than_a_device_decodes_at_once(on):
+    data, values = gguf_blocks("q4_0", 4300, 4096)
+    x, bias = random((65, 4096), "float32"), random(4300, "float32", 2)
+    assert_product(on.linear(x, on.from_gguf(data, "q4_0"), bias=bias), x, values, bias)
+
+
 @each_format
 @pytest.mark.parametrize("byte", [0x00, 0x7F, 0x80, 0xFF])
 def test_extreme_codes_saturate_nothing(on, name, byte):

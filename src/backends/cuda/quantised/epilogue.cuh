@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "backends/cuda/any_dtype.cuh"
+#include "backends/cuda/any_matrix.cuh"
 #include "ops/activation_math.h"
 #include "ops/gemm.h"
 
@@ -19,27 +19,6 @@ INFINI_OPS_KERNEL_INLINE float Activated(Activation activation, float x) {
   return ActivationOf<Activation::kGeluTanh, Math>(x);
 }
 
-/// A matrix of one of `ModelTypes`, with any strides.
-struct AnyMatrix {
-  explicit AnyMatrix(const Tensor& tensor)
-      : elements(tensor), row_stride(tensor.stride(0)), column_stride(tensor.stride(1)) {}
-
-  INFINI_OPS_KERNEL_INLINE float Read(std::int64_t row, std::int64_t column) const {
-    return elements.Read<float>(ModelTypes{}, row * row_stride + column * column_stride);
-  }
-
-  INFINI_OPS_KERNEL_INLINE void Write(std::int64_t row, std::int64_t column, float value) const {
-    VisitTypeOnDevice(ModelTypes{}, elements.dtype, [&](auto element) {
-      using T = decltype(element);
-      elements.As<T>()[row * row_stride + column * column_stride] = Narrow<T>(value);
-    });
-  }
-
-  AnyElements elements;
-  std::int64_t row_stride;
-  std::int64_t column_stride;
-};
-
 /// Turns a product's float32 sums into its result, which is rounded once.
 struct Epilogue {
   /// The sums as they are.
@@ -54,8 +33,9 @@ struct Epilogue {
         activation(problem.activation) {}
 
   INFINI_OPS_KERNEL_INLINE void Finish(std::int64_t row, std::int64_t column, float sum) const {
-    const float value = beta == 0 ? alpha * sum : fmaf(alpha, sum, beta * c.Read(row, column));
-    y.Write(row, column, Activated(activation, value));
+    const float value =
+        beta == 0 ? alpha * sum : fmaf(alpha, sum, beta * c.Read<float>(ModelTypes{}, row, column));
+    y.Write(ModelTypes{}, row, column, Activated(activation, value));
   }
 
   AnyMatrix c;

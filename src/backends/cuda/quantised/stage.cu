@@ -41,9 +41,10 @@ INFINI_OPS_KERNEL_INLINE void ReadStep(const RowsToStage& rows, const MatrixView
     const std::int64_t place = step * kStepSize + i;
     const std::int64_t k = !is_in_order && matrix.order ? matrix.order[place] : place;
     if (k < 0 || k >= rows.k) continue;
-    values[i] = rows.values.Read(row, k);
+    values[i] = rows.values.Read<float>(ModelTypes{}, row, k);
     if (rows.gate == Activation::kNone) continue;
-    values[i] = Activated(rows.gate, values[i]) * rows.values.Read(row, rows.k + k);
+    values[i] =
+        Activated(rows.gate, values[i]) * rows.values.Read<float>(ModelTypes{}, row, rows.k + k);
   }
 }
 

@@ -62,9 +62,10 @@ __global__ void __launch_bounds__(kBlockThreads) CombineKernel(Combination all, 
     for (std::int64_t slot = 0; slot < all.slots; ++slot) {
       const int row = all.row_of_route[token * all.slots + slot];
       if (row >= 0)
-        sum = fmaf(all.weights.Read(token, slot), all.results[row * all.width + column], sum);
+        sum = fmaf(all.weights.Read<float>(ModelTypes{}, token, slot),
+                   all.results[row * all.width + column], sum);
     }
-    all.out.Write(token, column, sum);
+    all.out.Write(ModelTypes{}, token, column, sum);
   }
 }
 

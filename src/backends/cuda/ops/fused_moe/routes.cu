@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backends/cuda/any_matrix.cuh"
 #include "backends/cuda/error_flag.h"
 #include "backends/cuda/launch.cuh"
 #include "backends/cuda/ops/fused_moe/routes.cuh"
@@ -8,9 +9,7 @@ namespace infini::ops::cuda {
 namespace {
 
 struct Sorting {
-  AnyElements ids;
-  std::int64_t token_stride;
-  std::int64_t slot_stride;
+  AnyMatrix ids;
   int slots;
   int routes;
   int experts;
@@ -26,8 +25,7 @@ struct Sorting {
   int* of_expert;
 
   INFINI_OPS_KERNEL_INLINE int ReadExpert(int route) const {
-    const auto id = ids.Read<std::int64_t>(
-        IndexTypes{}, route / slots * token_stride + route % slots * slot_stride);
+    const auto id = ids.Read<std::int64_t>(IndexTypes{}, route / slots, route % slots);
     if (id >= 0 && id < experts) return static_cast<int>(id);
     if (id != -1) *flag = 1;
     return -1;
@@ -78,9 +76,7 @@ Routes SortRoutes(const Tensor& ids, std::int64_t experts, accelerator::Workspac
   const auto integers = [&](std::int64_t count) {
     return static_cast<int*>(workspace.Take(count * sizeof(int)));
   };
-  const Sorting sorting{AnyElements(ids),
-                        ids.stride(0),
-                        ids.stride(1),
+  const Sorting sorting{AnyMatrix(ids),
                         static_cast<int>(ids.size(1)),
                         static_cast<int>(routes),
                         static_cast<int>(experts),
