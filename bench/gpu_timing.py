@@ -8,11 +8,13 @@ import functools
 import statistics
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 
 Call = Callable[..., object]
 Shape = tuple[int, ...]
+DEVICE = "cuda"
 WORKING_SET_BYTES = 256 << 20
 BF16, F16, F32 = torch.bfloat16, torch.float16, torch.float32
 
@@ -21,17 +23,19 @@ def name_of(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
 
 
+def normal(shape: Shape, dtype: torch.dtype = BF16) -> torch.Tensor:
+    return torch.randn(shape, dtype=dtype, device=DEVICE)
+
+
 def device_seconds(calls: Sequence[Call], dtype: torch.dtype, *shapes: Shape) -> list[float]:
     """The time of each call on random tensors of these shapes."""
-    return device_seconds_on(
-        calls, lambda: [torch.randn(shape, dtype=dtype, device="cuda") for shape in shapes]
-    )
+    return device_seconds_on(calls, lambda: [normal(shape, dtype) for shape in shapes])
 
 
 def device_seconds_on(
-    calls: Sequence[Call], make_operands: Callable[[], Sequence[torch.Tensor]]
+    calls: Sequence[Call], make_operands: Callable[[], Sequence[Any]]
 ) -> list[float]:
-    """The time of each call on tensors made by that function, which makes new ones each time."""
+    """The time of each call on tensors or packs made by that function, which makes new ones each time."""
     sets = [make_operands()]
     copies = min(-(-WORKING_SET_BYTES // sum(tensor.nbytes for tensor in sets[0])), 64)
     sets += [make_operands() for _ in range(copies - 1)]

@@ -1,53 +1,87 @@
-"""Paged decode and packed prefill, against PyTorch's attention on the same tokens without pages."""
+"""Paged decoding and prompts, against PyTorch's fastest back end on the same tokens without pages."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
+import gpu_targets
+import gpu_timing
 import torch
-from gpu_timing import BF16, copy_bandwidth, device_seconds
+from gpu_timing import BF16, Call, Shape
 from infini import ops
 from report import print_table
+from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 HEAD_SIZE, PAGE_SIZE = 128, 16
-OURS: dict[str, Any] = {
-    "implementation_index": 0,
-    "causal": True,
-    "window_size": (-1, -1),
-    "softcap": 0.0,
-}
+NATIVE, CUDNN = 0, 2
+PEERS = (SDPBackend.CUDNN_ATTENTION, SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION)
+OPTIONS: dict[str, Any] = {"causal": True, "window_size": (-1, -1), "softcap": 0.0}
 
 
-def peer(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, _out: torch.Tensor) -> None:
+def peer(backend: SDPBackend, q: Tensor, k: Tensor, v: Tensor, _out: Tensor) -> Tensor:
     q, k, v = (x.transpose(1, 2) for x in (q, k, v))
-    torch.nn.functional.scaled_dot_product_attention(
-        q, k, v, is_causal=q.size(2) > 1, enable_gqa=True
-    )
+    with sdpa_kernel(backend):
+        return torch.nn.functional.scaled_dot_product_attention(
+            q, k, v, is_causal=q.size(2) > 1, enable_gqa=True
+        )
 
 
-def decode_row(batch: int, keys: int, heads: int, key_heads: int) -> list[str]:
-    table = torch.randperm(batch * keys // PAGE_SIZE, device="cuda").int().view(batch, -1)
-    options: dict[str, Any] = OURS | {
-        "block_table": table,
-        "cache_seqlens": torch.full((batch,), keys, dtype=torch.int32, device="cuda"),
+def race(ours: list[Call], queries: Shape, keys: Shape) -> tuple[list[float], float, str]:
+    """Our times, and the time and name of the fastest of PyTorch's back ends that take the call."""
+    shapes = queries, keys, keys, queries
+    peers: dict[str, Call] = {}
+    for backend in PEERS:
+        try:
+            peer(backend, *(gpu_timing.normal(shape) for shape in shapes))
+        except RuntimeError:
+            continue
+        peers[backend.name.removesuffix("_ATTENTION").lower()] = functools.partial(peer, backend)
+    seconds = gpu_timing.device_seconds([*ours, *peers.values()], BF16, *shapes)
+    return seconds[: len(ours)], *min(zip(seconds[len(ours) :], peers, strict=True))
+
+
+def shuffled_pages(batch: int, keys: int) -> Tensor:
+    return torch.randperm(batch * keys // PAGE_SIZE, device=gpu_timing.DEVICE).int().view(batch, -1)
+
+
+def as_pages(cache: Tensor) -> Tensor:
+    return cache.view(-1, PAGE_SIZE, *cache.shape[2:])
+
+
+def decode_row(batch: int, keys: int, heads: int, key_heads: int, counts: bool) -> list[str]:
+    one = torch.ones(1, device=gpu_timing.DEVICE)
+    options: dict[str, Any] = OPTIONS | {
+        "block_table": shuffled_pages(batch, keys),
+        "cache_seqlens": torch.full((batch,), keys, dtype=torch.int32, device=gpu_timing.DEVICE),
         "rotary_interleaved": False,
         "num_splits": 0,
         "return_softmax_lse": False,
+        "k_scale": one,
+        "v_scale": one,
+        "implementation_index": NATIVE,
     }
 
-    def paged(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, out: torch.Tensor) -> None:
-        k, v = (x.view(-1, PAGE_SIZE, key_heads, HEAD_SIZE) for x in (k, v))
-        ops.flash_attn_with_kvcache(q, k, v, out=out, **options)
+    def paged(form: str, q: Tensor, k: Tensor, v: Tensor, out: Tensor) -> None:
+        if form == "fp8":
+            k, v = (x.view(torch.uint8).view(2, *x.shape)[0] for x in (k, v))
+        ops.flash_attn_with_kvcache(
+            q, as_pages(k), as_pages(v), kv_cache_dtype=form, out=out, **options
+        )
 
     queries, cache = (batch, 1, heads, HEAD_SIZE), (batch, keys, key_heads, HEAD_SIZE)
-    ours, theirs = device_seconds([paged, peer], BF16, queries, cache, cache, queries)
-    rate = 2 * torch.Size(cache).numel() * BF16.itemsize / ours
+    calls: list[Call] = [functools.partial(paged, form) for form in ("auto", "fp8")]
+    (ours, fp8), theirs, name = race(calls, queries, cache)
+    share = 2 * torch.Size(cache).numel() * BF16.itemsize / ours / gpu_timing.copy_bandwidth()
+    if counts:
+        gpu_targets.DECODING.figures.append(share)
     label = [str(batch), str(keys), f"{heads}/{key_heads}", f"{ours * 1e6:.1f}"]
-    return [*label, f"{rate / copy_bandwidth():.0%}", f"{theirs / ours:.2f}"]
+    return [*label, f"{share:.0%}", name, f"{theirs / ours:.2f}", f"{fp8 * 1e6:.1f}"]
 
 
-def prefill_row(batch: int, length: int, heads: int, key_heads: int) -> list[str]:
-    starts = torch.arange(batch + 1, dtype=torch.int32, device="cuda") * length
-    options: dict[str, Any] = OURS | {
+def prompt_row(batch: int, length: int, counts: bool) -> list[str]:
+    starts = torch.arange(batch + 1, dtype=torch.int32, device=gpu_timing.DEVICE) * length
+    options: dict[str, Any] = OPTIONS | {
         "max_seqlen_q": length,
         "max_seqlen_k": length,
         "dropout_p": 0.0,
@@ -55,24 +89,48 @@ def prefill_row(batch: int, length: int, heads: int, key_heads: int) -> list[str
         "return_attn_probs": False,
     }
 
-    def packed(*operands: torch.Tensor) -> None:
+    def attend(index: int, table: Tensor | None, *operands: Tensor) -> None:
         q, k, v, out = (x.flatten(0, 1) for x in operands)
-        ops.flash_attn_varlen_func(q, k, v, starts, starts, out=out, **options)
+        if table is not None:
+            k, v = map(as_pages, operands[1:3])
+        ops.flash_attn_varlen_func(
+            q,
+            k,
+            v,
+            starts,
+            starts,
+            block_table=table,
+            out=out,
+            implementation_index=index,
+            **options,
+        )
 
-    queries, keys = (batch, length, heads, HEAD_SIZE), (batch, length, key_heads, HEAD_SIZE)
-    ours, theirs = device_seconds([packed, peer], BF16, queries, keys, keys, queries)
-    operations = 2 * torch.Size(queries).numel() * (length + 1)
-    label = [str(batch), str(length), f"{heads}/{key_heads}", f"{ours * 1e6:.1f}"]
-    return [*label, f"{operations / ours / 1e12:.1f}", f"{theirs / ours:.2f}"]
+    ways = (CUDNN, None), (CUDNN, shuffled_pages(batch, length)), (NATIVE, None)
+    calls: list[Call] = [functools.partial(attend, *way) for way in ways]
+    queries, keys = (batch, length, 32, HEAD_SIZE), (batch, length, 8, HEAD_SIZE)
+    ours, theirs, name = race(calls, queries, keys)
+    if counts:
+        gpu_targets.PROMPTS.figures.append(theirs / ours[0])
+    rate = 2 * torch.Size(queries).numel() * (length + 1) / ours[0]
+    label = [str(batch), str(length), f"{ours[0] * 1e6:.1f}", f"{rate / 1e12:.0f}", name]
+    return [*label, *(f"{theirs / seconds:.2f}" for seconds in ours)]
 
 
 def decode_rows() -> Iterator[list[str]]:
     for key_heads, heads in ((8, 32), (32, 32), (8, 64)):
-        for batch, keys in ((32, 4096), (32, 256), (1, 4096), (1, 65536)):
-            yield decode_row(batch, keys, heads, key_heads)
+        yield decode_row(32, 4096, heads, key_heads, counts=True)
+        for batch, keys in ((32, 256), (1, 4096), (1, 65536)):
+            yield decode_row(batch, keys, heads, key_heads, counts=False)
+
+
+def prompt_rows() -> Iterator[list[str]]:
+    yield prompt_row(8, 128, counts=False)
+    for length in (512, 1024, 2048, 4096, 8192):
+        yield prompt_row(1, length, counts=True)
 
 
 def run() -> None:
-    print_table(["Decode: batch", "Keys", "Heads", "µs", "Of copy", "Ratio"], decode_rows())
-    prefills = (prefill_row(batch, length, 32, 8) for batch, length in ((8, 128), (1, 2048)))
-    print_table(["Prefill: batch", "Tokens", "Heads", "µs", "TFLOP/s", "Ratio"], prefills)
+    headings = ["Decoding: batch", "Keys", "Heads", "µs", "Of copy", "Peer", "Ratio", "fp8, µs"]
+    print_table(headings, decode_rows())
+    headings = ["Prompts: batch", "Tokens", "µs", "TFLOP/s", "Peer"]
+    print_table([*headings, "cuDNN", "cuDNN, paged", "Shared kernel"], prompt_rows())

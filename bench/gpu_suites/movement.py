@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import gpu_targets
+import gpu_timing
 import torch
-from gpu_timing import BF16, Call, copy_bandwidth, device_seconds_on
+from gpu_timing import Call
 from infini import ops
 from report import print_table
 from torch import Tensor
@@ -22,14 +24,15 @@ class Case(NamedTuple):
     make_operands: Callable[[], Sequence[Tensor]]
     ours: Call
     theirs: Call
+    target: gpu_targets.Target | None = None
 
 
 def normal(*shape: int) -> Tensor:
-    return torch.randn(shape, dtype=BF16, device="cuda")
+    return gpu_timing.normal(shape)
 
 
 def indices(count: int) -> Tensor:
-    return torch.randperm(ROWS, device="cuda")[:count].clone()
+    return torch.randperm(ROWS, device=gpu_timing.DEVICE)[:count].clone()
 
 
 def rotate(positions: Tensor, query: Tensor, key: Tensor, table: Tensor) -> None:
@@ -54,6 +57,7 @@ def cases(tokens: int) -> Iterator[Case]:
         halves,
         ops.silu_and_mul,
         lambda x, out: torch.mul(functional.silu(x[:, :HIDDEN]), x[:, HIDDEN:], out=out),
+        gpu_targets.GATES,
     )
     yield Case(
         "gelu_and_mul",
@@ -61,6 +65,7 @@ def cases(tokens: int) -> Iterator[Case]:
         halves,
         lambda x, out: ops.gelu_and_mul(x, "none", out),
         lambda x, out: torch.mul(functional.gelu(x[:, :HIDDEN]), x[:, HIDDEN:], out=out),
+        gpu_targets.GATES,
     )
     yield Case(
         "cast, to float32",
@@ -93,8 +98,9 @@ def cases(tokens: int) -> Iterator[Case]:
         ],
         lambda at, query, key, table: ops.rotary_embedding(at, query, key, table, HEAD, True),
         rotate,
+        gpu_targets.ROTARY,
     )
-    one = torch.ones(1, device="cuda")
+    one = torch.ones(1, device=gpu_timing.DEVICE)
     yield Case(
         "reshape_and_cache_flash",
         8 * KEY_HEADS * HEAD,
@@ -110,18 +116,18 @@ def cases(tokens: int) -> Iterator[Case]:
     )
 
 
+def token_rows(tokens: int, counts: bool) -> Iterator[list[str]]:
+    for case in cases(tokens):
+        ours, theirs = gpu_timing.device_seconds_on([case.ours, case.theirs], case.make_operands)
+        share = tokens * case.bytes_per_token / ours / gpu_timing.copy_bandwidth()
+        if counts and case.target:
+            case.target.figures.append(share)
+        yield [case.name, str(tokens), f"{ours * 1e6:.1f}", f"{share:.0%}", f"{theirs / ours:.2f}"]
+
+
 def rows() -> Iterator[list[str]]:
-    for tokens in (1, 32, 16384):
-        for case in cases(tokens):
-            ours, theirs = device_seconds_on([case.ours, case.theirs], case.make_operands)
-            share = tokens * case.bytes_per_token / ours / copy_bandwidth()
-            yield [
-                case.name,
-                str(tokens),
-                f"{ours * 1e6:.1f}",
-                f"{share:.0%}",
-                f"{theirs / ours:.2f}",
-            ]
+    for tokens, counts in ((1, False), (32, False), (16384, True)):
+        yield from token_rows(tokens, counts)
 
 
 def run() -> None:
