@@ -35,7 +35,7 @@ def device_seconds(calls: Sequence[Call], dtype: torch.dtype, *shapes: Shape) ->
 def device_seconds_on(
     calls: Sequence[Call], make_operands: Callable[[], Sequence[Any]]
 ) -> list[float]:
-    """The time of each call on tensors or packs made by that function, which makes new ones each time."""
+    """The time of each call on tensors or packs, of which that function makes new ones."""
     sets = [make_operands()]
     copies = min(-(-WORKING_SET_BYTES // sum(tensor.nbytes for tensor in sets[0])), 64)
     sets += [make_operands() for _ in range(copies - 1)]

@@ -1,4 +1,4 @@
-"""16-bit prompts of the kind that cuDNN takes. `--providers cudnn` runs these, and no other tests."""
+"""16-bit prompts of the kind that cuDNN takes. Only these are meant for `--providers cudnn`."""
 
 import numpy as np
 import pytest

@@ -219,7 +219,8 @@ CAPTURED_PROMPTS = """
 import torch
 from infini import ops
 q, k, v = torch.randn(3, 256, 2, 64, device="cuda", dtype=torch.float16)
-starts, (out, expected) = torch.zeros(4, dtype=torch.int32, device="cuda"), torch.zeros(2, *q.shape).to(q)
+starts = torch.zeros(4, dtype=torch.int32, device="cuda")
+out, expected = torch.zeros(2, *q.shape).to(q)
 def attend(out, index):
     ops.flash_attn_varlen_func(q, k, v, starts, starts, 200, 200, out, implementation_index=index)
 graph = torch.cuda.CUDAGraph()

@@ -1,4 +1,4 @@
-"""Paged decoding and prompts, against PyTorch's fastest back end on the same tokens without pages."""
+"""Paged decoding and prompts, against PyTorch's fastest back end on the same tokens, unpaged."""
 
 import functools
 from collections.abc import Iterator
