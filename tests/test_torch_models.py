@@ -35,6 +35,10 @@ KERNELS = {
 }
 # Their attention clamps or joins heads, or their layers route. Elsewhere, whole layers are fused.
 FUSED = {"mixtral": None, "olmo": "MLP", "phi": "MLP", "qwen3_moe": None, "t5": "LayerFF"}
+if VERSION < (5, 3):
+    FUSED["falcon"] = "MLP"
+if VERSION < (5, 0):
+    FUSED["clip_text_model"] = "MLP"  # Its attention adds two masks.
 # What a model does in a line of its own code: routing, and the activation of a convolution.
 STILL_STOCK = {"mixtral": {"linear", "mm"}, "qwen3_moe": {"linear", "mm"}, "whisper": {"gelu"}}
 if VERSION < (5, 3):
@@ -91,6 +95,13 @@ def test_one_trace_serves_every_shape_and_no_part_is_called(kind):
         assert_close(result, outputs(stock, inputs), **CLOSE)
     assert any(name.endswith(("Layer", "Block")) for name in called)
     assert not any(name.endswith(("Attention", "MLP", "Output")) for name in called)
+
+
+def test_a_block_that_hands_a_symbol_to_pytorch(monkeypatch):
+    """DiffLlama splits what its cache returns. Taken for a tensor, a symbol would crash that."""
+    monkeypatch.setitem(models.CONFIGS, "diffllama", models.LLAMA)
+    stock, model = pair("diffllama")
+    assert_close(outputs(model), outputs(stock), **CLOSE)
 
 
 def narrow_the_mlp(model):

@@ -2,6 +2,8 @@
 
 import contextlib
 import inspect
+import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -32,10 +34,10 @@ class Block(Replacement):
     def record(self, trace: Trace, module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
         return trace.run(module, self.stock, self.stock.forward, *args, **kwargs)
 
-    def complete(self, trace: Trace, rank: int, width: int, args: Any, kwargs: Any) -> bool:
+    def complete(self, trace: Trace, shape: Sequence[int], args: Any, kwargs: Any) -> bool:
         """Whether the trace ends. If not, it still has the facts that stopped it."""
         with contextlib.suppress(Exception):  # Whatever the stock code makes of a symbol.
-            args, kwargs = tracing.start(trace, rank, width, args, kwargs)
+            args, kwargs = tracing.start(trace, shape, args, kwargs)
             result = self.record(trace, trace.root, *args, **kwargs)
             for leaf in tree_leaves(result):
                 if type(leaf) is Value and not leaf.layout.is_contiguous():
@@ -46,7 +48,7 @@ class Block(Replacement):
 
     def build(self, module: nn.Module, x: Tensor, args: Any, kwargs: Any) -> tuple[Any, Any]:
         with contextlib.closing(Trace(module, x.device.type, x.dtype)) as trace:
-            ends = self.complete(trace, x.ndim, x.shape[-1], args, kwargs)
+            ends = self.complete(trace, x.shape, args, kwargs)
             is_current, program = programs.build(trace, x.ndim, x.device)
         return is_current, program if ends else None
 
@@ -54,10 +56,11 @@ class Block(Replacement):
         x: Any = args[0] if args else next(iter(kwargs.values()), None)
         if type(x) is not Tensor or x.is_nested or x.layout != torch.strided:
             raise Declined
-        if not x.ndim or not x.is_contiguous():
+        shape = x.shape
+        if not shape or 0 in shape or not x.is_contiguous():
             raise Declined
         kinds = [one if type(one) is bool else type(one) for one in (*args, *kwargs.values())]
-        key = (x.dtype, x.device, x.ndim, x.shape[-1], *kinds, *kwargs)
+        key = (x.dtype, x.device, *map((1).__eq__, shape), shape[-1], *kinds, *kwargs)
         is_current, program = self.programs.get(key, (None, None))
         try:
             if is_current is None or not is_current(module):
@@ -72,25 +75,23 @@ class Block(Replacement):
         raise Declined
 
     def describe(self, module: Any) -> str:
-        """By a trace with tensors for the arguments that it can't do without."""
+        """By a trace with tensors, or None, for the arguments that it can't do without."""
         parameters = list(inspect.signature(self.stock.forward).parameters.values())[1:]
         tensor = torch.empty(0)
-        args = [
-            tensor
-            for one in parameters
-            if one.default is one.empty and one.kind is one.POSITIONAL_OR_KEYWORD
-        ]
-        kwargs = {
-            one.name: () for one in parameters[len(args) :] if one.name == "position_embeddings"
-        }
+        count = sum(
+            one.default is one.empty and one.kind is one.POSITIONAL_OR_KEYWORD for one in parameters
+        )
+        kwargs = {one.name: () for one in parameters[count:] if one.name == "position_embeddings"}
         weights = [
             one.weight for one in module.modules() if type(replacement_of(one)) is Projection
         ]
-        for width in dict.fromkeys(size for weight in weights[:2] for size in weight.shape):
+        widths = dict.fromkeys(size for weight in weights[:2] for size in weight.shape)
+        for width, other in itertools.product(widths, (tensor, None)):
+            args = [tensor, *[other] * (count - 1)]
             with contextlib.closing(
                 Trace(module, weights[0].device.type, weights[0].dtype)
             ) as trace:
-                if not self.complete(trace, 3, width, args, kwargs):
+                if not self.complete(trace, (2, 2, width), args, kwargs):
                     continue
                 if any(map(is_watched, trace.parts)):
                     raise Left("one of its parts is hooked or wrapped, and so is called")

@@ -66,7 +66,12 @@ class Opaque:
 
 @dataclasses.dataclass(eq=False)
 class Size(Opaque):
+    """It is at least 2: a size of 1 has a trace of its own."""
+
     number: int
+
+    def __gt__(self, other: object) -> Any:
+        return (type(other) is int and other == 1) or refuse()
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -78,7 +83,13 @@ class Unknown(Opaque):
     kind: type | None = None
     like: "Value | None" = None
 
-    __class__ = property(lambda self: self.kind or refuse())
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """For `isinstance`. PyTorch's C++ would take that at its word, and read the memory."""
+        is_safe = self.kind and not any(
+            one.__module__.startswith("torch") for one in self.kind.__mro__
+        )
+        return self.kind if is_safe else refuse()
 
     def __repr__(self) -> str:
         return self.source
@@ -125,7 +136,6 @@ class Value(Opaque):
     buffer: Buffer
     layout: Tensor
 
-    __class__ = Tensor
     view = reshape = view_method("view")
     transpose, permute = view_method("transpose"), view_method("permute")
     chunk, split, _slice = view_method("chunk"), view_method("split"), view_method("__getitem__")

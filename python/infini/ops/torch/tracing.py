@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -245,11 +246,13 @@ class Trace:
         return out.transpose(1, 2), None
 
 
-class Weight(Opaque):
-    __class__ = Tensor
+class Weight(Tensor):
+    """A child's, of which code may ask only the dtype."""
 
-    def __init__(self, dtype: torch.dtype) -> None:
-        self.dtype = dtype
+    @classmethod
+    def __torch_function__(cls, function: Any, *args: Any, **kwargs: Any) -> Any:
+        is_dtype = getattr(function, "__self__", None) is Tensor.dtype
+        return super().__torch_function__(function, *args, **kwargs) if is_dtype else refuse()  # type: ignore[no-untyped-call]
 
 
 class Child(Opaque):
@@ -263,7 +266,7 @@ class Child(Opaque):
         trace, module = self._trace, self._module
         if attribute == "weight":  # Unless it has the input's dtype, the call is declined.
             trace.weight(module, attribute)
-            return Weight(trace.dtype)
+            return torch.empty(0, dtype=trace.dtype).as_subclass(Weight)
         trace.assume(module, {attribute: (value := vars(module)[attribute])})
         return value if type(value) in CONSTANTS else refuse()
 
@@ -311,15 +314,17 @@ class Table(Opaque):
     get = __getitem__ = get_interface
 
 
-def start(trace: Trace, rank: int, width: int, args: Any, kwargs: Any) -> tuple[Any, Any]:
+def start(trace: Trace, shape: Sequence[int], args: Any, kwargs: Any) -> tuple[Any, Any]:
     """Symbols for a call's arguments, of which the first is the input."""
-    layout = torch.empty((*PRIMES[: rank - 1], width), dtype=trace.dtype, device="meta")
+    *leading, width = shape
+    if len(leading) > len(PRIMES) or factors_in(width):
+        raise Untraceable
+    sizes = (1 if size == 1 else prime for size, prime in zip(leading, PRIMES, strict=False))
+    layout = torch.empty((*sizes, width), dtype=trace.dtype, device="meta")
     sources = [*(f"args[{i}]" for i in range(len(args))), *(f"kwargs[{name!r}]" for name in kwargs)]
     symbols = [
         value if value is None or type(value) is bool else Unknown(trace, source, type(value))
         for source, value in zip(sources, (*args, *kwargs.values()), strict=True)
     ]
     symbols[0] = Value(trace, Buffer("x", layout, is_private=False), layout)  # type: ignore[call-overload]
-    if rank > len(PRIMES) + 1 or factors_in(width):
-        raise Untraceable
     return symbols[: len(args)], dict(zip(kwargs, symbols[len(args) :], strict=True))
