@@ -6,18 +6,12 @@
 
 #include "backends/cpu/simd/exp_log.h"
 #include "backends/cpu/simd/passes.h"
+#include "backends/cpu/simd/square_root.h"
 #include "backends/cpu/simd/tanh.h"
 #include "ops/maths_math.h"
 
 namespace infini::ops::cpu {
 namespace {
-
-/// Of a bundle's elements. Compilers use a vector instruction for the functions that have one.
-template <MathsFunction kFunction, class C>
-INFINI_OPS_SIMD_INLINE void OfEach(const C* from, C* to) {
-#pragma omp simd
-  for (int i = 0; i < kBundleElements<C>; ++i) to[i] = maths::OfFloat(kFunction, from[i]);
-}
 
 /// `count` is a whole number of bundles.
 template <MathsFunction kFunction, class T>
@@ -33,13 +27,15 @@ void OfBundles(const T* from, T* to, std::int64_t count) {
       StoreBundle(to, Bundle<C>::Zip(log, LoadBundle(from, kStep)), kStep);
     } else if constexpr (kFunction == kTanh) {
       StoreBundle(to, cpu::Tanh(LoadBundle(from, kStep)), kStep);
-    } else if constexpr (kIsHalf<T>) {
-      C wide[kStep];
-      StoreBundle(wide, LoadBundle(from, kStep), kStep);
-      OfEach<kFunction>(wide, wide);
-      StoreBundle(to, LoadBundle(wide, kStep), kStep);
+    } else if constexpr (kFunction == kSqrt || kFunction == kRsqrt) {
+      const auto root = [](Vector<C> x) INFINI_OPS_INLINE_LAMBDA {
+        return kFunction == kSqrt ? SquareRoot(x) : 1 / SquareRoot(x);
+      };
+      StoreBundle(to, Bundle<C>::Zip(root, LoadBundle(from, kStep)), kStep);
     } else {
-      OfEach<kFunction>(from, to);
+      // Compilers use a vector instruction for the functions that have one.
+#pragma omp simd
+      for (int i = 0; i < kStep; ++i) to[i] = maths::OfFloat(kFunction, from[i]);
     }
   }
 }

@@ -63,13 +63,13 @@ class UnfoldedConvolution {
         {BytesOf<T>(depth_ * RoundUp(size.columns, kNr<T>)),
          SerialScratchBytes(ProductAt(0, 0, 0, size), PanelsIn(nullptr, size.columns))});
 
-    const std::int64_t down = DivideRoundingUp(outputs, size.rows);
-    const std::int64_t blocks = down * DivideRoundingUp(run_.size, size.columns);
+    const std::int64_t across = DivideRoundingUp(run_.size, size.columns);
+    const std::int64_t blocks = DivideRoundingUp(outputs, size.rows) * across;
     ParallelTasks(
         matrices * blocks, Scratch(parts.bytes(), threads), [&](std::int64_t task, void* memory) {
           const std::int64_t matrix = task / blocks;
-          const std::int64_t top = task % down * size.rows;
-          const std::int64_t left = task % blocks / down * size.columns;
+          const std::int64_t top = task % blocks / across * size.rows;
+          const std::int64_t left = task % across * size.columns;
           RunBlock(matrix / runs / problem_.groups, matrix / runs % problem_.groups, top,
                    matrix % runs * run_.size + left,
                    {std::min(size.rows, outputs - top), std::min(size.columns, run_.size - left)},
