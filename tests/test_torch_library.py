@@ -317,4 +317,4 @@ def test_eager_calls_go_around_the_dispatcher():
         ops.silu(x := r(3), x)
         infini.relu(x)
     names = {event.name for event in profile.events()}
-    assert {name for name in names if name.startswith("infini")} == {"infini::relu"}
+    assert {name for name in names if name.startswith("infini::")} == {"infini::relu"}
