@@ -62,7 +62,7 @@ class GraphRunner(Runner):
         if size not in self.graphs or self.graphs[size][0].batch.shape.pages < shape.pages:
             forward = self.bind(shape)
             forward.batch.fill(chunks)
-            forward.run()  # Libraries set themselves up in a first call, and may not be captured then.
+            forward.run()  # So that libraries have set themselves up before the capture.
             self.graphs[size] = forward, self.model.device.capture(forward.calls)
             return forward.logits
         forward, replay = self.graphs[size]

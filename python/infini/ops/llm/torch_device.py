@@ -38,14 +38,14 @@ class TorchDevice:
 
     def refresh(self, buffer: torch.Tensor, array: Array) -> None:
         # PyTorch takes no read-only array, no negative stride, and not NumPy's bfloat16.
-        bits = np.require(array, requirements="CAW").view(f"i{array.itemsize}")
+        bits = np.require(array, requirements=["C", "A", "W"]).view(f"i{array.itemsize}")
         if bits.size:
             buffer.copy_(torch.from_numpy(bits).view(buffer.dtype))
 
     def download(self, buffer: torch.Tensor) -> Array:
-        if buffer.dtype == torch.bfloat16:
-            return self.download(buffer.view(torch.int16)).view(ml_dtypes.bfloat16)
-        return buffer.cpu().numpy()
+        is_bfloat16 = buffer.dtype == torch.bfloat16
+        array: Array = (buffer.view(torch.int16) if is_bfloat16 else buffer).cpu().numpy()
+        return array.view(ml_dtypes.bfloat16) if is_bfloat16 else array
 
     def capture(self, calls: Sequence[Call]) -> Call:
         graph = getattr(self.backend, f"{self.device.type.upper()}Graph")()
