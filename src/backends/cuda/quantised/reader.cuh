@@ -50,12 +50,12 @@ class BlockReader {
   INFINI_OPS_KERNEL_INLINE BlockReader(const MatrixView& matrix, std::int64_t column, int block)
       : matrix_(matrix),
         panel_(column / kPanelColumns),
-        column_(static_cast<unsigned>(column) % kPanelColumns),
+        column_(static_cast<int>(column & (kPanelColumns - 1))),
         block_(block) {}
 
   /// A block has as many words as a code has bits.
   INFINI_OPS_KERNEL_INLINE Words LoadWord(int word) const {
-    constexpr int kQuadBytes = kQuad * kStepSize;
+    constexpr std::int64_t kQuadBytes = std::int64_t{kQuad} * kStepSize;
     const bool is_paired = matrix_.stream_quads == kPanelVectors;
     const int stream = is_paired ? word : word * kPanelVectors + column_ / kQuad;
     const std::int64_t in_stream =
