@@ -24,7 +24,11 @@ class Sampler:
         self.counts = np.zeros(len(requests), np.int64)
         self.counts_buffer = device.upload(self.counts)
         self.tokens = device.empty([len(requests)], np.int64)
-        self.logprobs = device.empty([len(requests), 1], np.float32)
+        self.drawn_logprobs = device.empty([len(requests), 1], np.float32)
+        # A column of every token's log. It begins early, as a failed draw gives token -1.
+        shape = len(requests), logits.shape[1]
+        self.table = device.empty([MARGIN + shape[0] * shape[1], 1], np.float32)
+        self.logprobs = self.table[MARGIN:].reshape(shape)
         self.calls = list(self.sample())
 
     def run(self) -> None:
@@ -34,7 +38,11 @@ class Sampler:
         device.refresh(self.counts_buffer, self.counts)
         for call in self.calls:
             call()
-        tokens, logprobs = device.download(self.tokens), device.download(self.logprobs)
+        if device is HOST:  # It looks the logs up where they lie, which spares two calls.
+            for row, token in enumerate(self.tokens.tolist()):
+                self.requests[row].append(token, self.logprobs.item(row, token))
+            return
+        tokens, logprobs = device.download(self.tokens), device.download(self.drawn_logprobs)
         for row, token in enumerate(tokens.tolist()):
             self.requests[row].append(token, logprobs.item(row))
 
@@ -45,9 +53,7 @@ class Sampler:
         if logits.dtype != self.logprobs.dtype:
             narrow, logits = logits, device.empty(logits.shape, np.float32)
             yield partial(ops.cast, narrow, logits)
-        # A column of all their logs. It begins early, as a failed draw gives token -1.
-        table = device.empty([MARGIN + rows * vocabulary, 1], np.float32)
-        yield partial(ops.log_softmax, logits, -1, None, table[MARGIN:].reshape(rows, vocabulary))
+        yield partial(ops.log_softmax, logits, -1, None, self.logprobs)
         for row, request in enumerate(self.requests):
             yield from self.adjust(logits[row : row + 1], request)
         top_k = self.upload([min(each.top_k, vocabulary) for each in params], np.int64)
@@ -56,10 +62,12 @@ class Sampler:
         seed = self.upload([request.seed for request in self.requests], np.int64)
         draws = top_k, top_p, seed, self.counts_buffer, temperature
         yield partial(ops.top_k_top_p_sampling_from_logits, logits, *draws, self.tokens)
+        if device is HOST:
+            return
         starts = self.upload(MARGIN + vocabulary * np.arange(rows), np.int64)
         places = device.empty([rows], np.int64)
         yield partial(ops.add, starts, self.tokens, places)
-        yield partial(ops.embedding, places, table, self.logprobs)
+        yield partial(ops.embedding, places, self.table, self.drawn_logprobs)
 
     def adjust(self, logits: Buffer, request: Request) -> Calls:
         """One row, in vLLM's order."""
