@@ -250,9 +250,10 @@ class Weight(Tensor):
     """A child's, of which code may ask only the dtype."""
 
     @classmethod
-    def __torch_function__(cls, function: Any, *args: Any, **kwargs: Any) -> Any:
-        is_dtype = getattr(function, "__self__", None) is Tensor.dtype
-        return super().__torch_function__(function, *args, **kwargs) if is_dtype else refuse()  # type: ignore[no-untyped-call]
+    def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__self__", None) is not Tensor.dtype:
+            raise Untraceable
+        return super().__torch_function__(func, types, args, kwargs)  # type: ignore[no-untyped-call]
 
 
 class Child(Opaque):
