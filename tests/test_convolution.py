@@ -1,5 +1,9 @@
 """Convolutions on every device, against PyTorch in float64."""
 
+import ctypes
+import itertools
+import mmap
+
 import numpy as np
 import pytest
 import torch
@@ -117,6 +121,39 @@ def test_nan_reaches_only_the_outputs_that_read_it(conv2d, outputs):
     assert (
         np.isnan(check(conv2d, x, weight, None, ([1, 1], [1, 1], [1, 1], 1))).sum() == 6 * outputs
     )
+
+
+def between_unreadable_pages(values, at_the_end):
+    """A copy that touches a page which nothing may read."""
+    pages = -(-values.nbytes // mmap.PAGESIZE)
+    memory = np.frombuffer(mmap.mmap(-1, (pages + 2) * mmap.PAGESIZE), np.uint8)
+    for guard in (memory[: mmap.PAGESIZE], memory[-mmap.PAGESIZE :]):
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(guard.ctypes.data), guard.size, 0) == 0
+    start = len(memory) - mmap.PAGESIZE - values.nbytes if at_the_end else mmap.PAGESIZE
+    copy = np.ndarray(values.shape, values.dtype, memory, start)
+    copy[...] = values
+    return copy
+
+
+@pytest.mark.needs("cpu")
+@pytest.mark.parametrize("outputs", [1, 4])
+@pytest.mark.parametrize("at_the_end", [False, True])
+def test_nothing_around_the_input_is_read(conv2d, outputs, at_the_end):
+    weight = random((outputs, 2, 3, 3), "float32")
+    for height, width, stride, padding in itertools.product([1, 3], range(3, 24), [1, 2], [0, 1]):
+        x = random((1, 2, height + 2 - 2 * padding, width - padding), "float32")
+        settings = [stride] * 2, [padding] * 2, [1, 1], 1
+        expected = exactly(x, weight, None, *settings)
+        out = np.empty(expected.shape, "float32")
+        conv2d(between_unreadable_pages(x, at_the_end), weight, None, *settings, out)
+        arrays.assert_within(out, expected, 1e-5)
+
+
+@pytest.mark.parametrize("outputs", [1, 4])
+@pytest.mark.parametrize("dilation", [700, 2**20])
+def test_taps_far_apart(conv1d, outputs, dilation):
+    x, weight = random((1, 1, 1500), "float32"), random((outputs, 1, 3), "float32")
+    check(conv1d, x, weight, None, ([1], "same", [dilation], 1))
 
 
 @pytest.mark.parametrize("shape", [(2, 0, 5), (2, 3, 0), (0, 3, 5)])

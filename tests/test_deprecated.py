@@ -135,6 +135,14 @@ def test_rotary_embedding_inverts_is_neox(rotary_embedding_infinilm, data, is_ne
     assert_close(result[second], b * cos + a * sin, abs(b * cos) + abs(a * sin))
 
 
+@pytest.mark.parametrize("is_neox", [False, True])
+def test_rotary_embedding_of_reversed_heads(rotary_embedding_infinilm, is_neox):
+    settings = np.array([3, 1]), *(random((4, 5), "float32", seed) for seed in (1, 2)), is_neox
+    out = output(X.shape, X.dtype, arrays.Layout((1, 1, -1), (0, 0, 0), (0, 1, 2)))
+    rotary_embedding_infinilm(X, *settings, out)
+    assert_close(take_result(out), result_of(rotary_embedding_infinilm, X, *settings), 9)
+
+
 def test_what_rotary_embedding_refuses(rotary_embedding_infinilm):
     runner, table, positions = (
         rotary_embedding_infinilm,

@@ -1,6 +1,7 @@
 #include "ops/convolution.h"
 
-#include <algorithm>
+#include <cstdint>
+#include <vector>
 
 #include "core/dispatch.h"
 
@@ -8,8 +9,9 @@ namespace infini::ops {
 
 ConvolutionProblem Check(const Arguments<Convolution>& args) {
   if (args.transposed) RefuseValue("transposed is true; there is no transposed convolution");
-  if (std::ranges::any_of(args.output_padding, [](std::int64_t size) { return size != 0; })) {
-    RefuseValue("output_padding is [", Join(args.output_padding), "]; expected zeros");
+  if (args.output_padding != std::vector<std::int64_t>(args.stride.size())) {
+    RefuseValue("output_padding is [", Join(args.output_padding),
+                "]; expected zeros, as many as stride has");
   }
   return CheckConvolution({args.input, args.weight, args.bias, args.stride, args.padding,
                            args.dilation, args.groups, args.out});

@@ -15,6 +15,8 @@ namespace {
 struct Side {
   Lookup lookup;
   std::int64_t to_second_pack;
+  /// That number counts from this pair, as the lookup walks a reversed head backwards.
+  std::int64_t origin;
 };
 
 struct Table {
@@ -22,8 +24,8 @@ struct Table {
       : elements(tensor), pitch(tensor.stride(0)), step(tensor.stride(1)) {}
 
   template <class T, int kWidth>
-  INFINI_OPS_KERNEL_INLINE Pack<T, kWidth> At(const Lookup::Item& item) const {
-    return LoadPack<T, kWidth>(elements.As<T>() + item.row * pitch + item.in_row * step, false);
+  INFINI_OPS_KERNEL_INLINE Pack<T, kWidth> At(std::int64_t position, std::int64_t pair) const {
+    return LoadPack<T, kWidth>(elements.As<T>() + position * pitch + pair * step, false);
   }
 
   AnyElements elements;
@@ -45,13 +47,13 @@ struct Angles {
 };
 
 template <class Scalar, int kWidth>
-INFINI_OPS_KERNEL_INLINE Angles<Scalar, kWidth> ReadAngles(const Lookup::Item& item,
+INFINI_OPS_KERNEL_INLINE Angles<Scalar, kWidth> ReadAngles(std::int64_t position, std::int64_t pair,
                                                            const Turn& turn) {
   Angles<Scalar, kWidth> angles;
   VisitTypeOnDevice(FloatTypesOfDevice{}, turn.cos.elements.dtype, [&](auto element) {
     using T = decltype(element);
-    const auto cos = turn.cos.At<T, kWidth>(item);
-    const auto sin = turn.sin.At<T, kWidth>(item);
+    const auto cos = turn.cos.At<T, kWidth>(position, pair);
+    const auto sin = turn.sin.At<T, kWidth>(position, pair);
     for (int i = 0; i < kWidth; ++i) {
       angles.cos[i] = static_cast<Scalar>(cos[i]);
       angles.sin[i] = static_cast<Scalar>(sin[i]);
@@ -86,7 +88,8 @@ __global__ void __launch_bounds__(kBlockThreads) RotaryKernel(BothSides<Side> bo
     auto* first = reinterpret_cast<Pack<T, kWidth>*>(start);
     auto* second = reinterpret_cast<Pack<T, kWidth>*>(start + side.to_second_pack);
     Pack<T, kWidth> packs[2] = {*first, *second};
-    const auto angles = ReadAngles<ComputeType<T>, kWidth>(item, turn);
+    const auto angles =
+        ReadAngles<ComputeType<T>, kWidth>(item.row, side.origin + item.in_row, turn);
     if (turn.pairing == RotaryPairing::kHalves) {
       TurnPacks<RotaryPairing::kHalves>(packs, angles);
     } else {
@@ -110,7 +113,8 @@ Side SideOf(const Tensor& heads, const RotaryProblem& problem, int width) {
       Lookup::Of(heads.View(shape, strides), table.View(shape, {0, 0, 0, width}),
                  positions.View(shape, {positions.stride(0), positions.stride(1), 0, 0}),
                  {Extent(table, 0), ErrorFlagFor(Fault::kPosition, table.device())});
-  return {lookup, (halves ? pairs : width) * heads.stride(3)};
+  const std::int64_t moved = static_cast<char*>(lookup.table.data) - table.data_as<char>();
+  return {lookup, (halves ? pairs : width) * heads.stride(3), moved / ElementBytes(table)};
 }
 
 template <class T, int kWidth>

@@ -28,7 +28,9 @@ class DirectConvolution {
       : problem_(problem),
         across_(problem.axes[2]),
         inputs_(problem.input.numel() > 0 ? problem.inputs_per_group() : 0),
-        reach_((Extent(problem.weight, 4) - 1) * across_.dilation) {}
+        near_taps_((Extent(problem.weight, 4) - 1) * across_.dilation <= kPiece
+                       ? Extent(problem.weight, 4)
+                       : 1) {}
 
   void Run() const {
     const Tensor& out = problem_.out;
@@ -67,7 +69,7 @@ class DirectConvolution {
 
   /// How many elements of a padded row that many outputs read.
   std::int64_t SpanOf(std::int64_t count) const {
-    return (count - 1) * across_.stride + reach_ + 1;
+    return (count - 1) * across_.stride + (near_taps_ - 1) * across_.dilation + 1;
   }
 
   std::int64_t InputPlace(int axis, std::int64_t output, std::int64_t tap) const {
@@ -91,9 +93,12 @@ class DirectConvolution {
         for (std::int64_t h = 0; h < Extent(weight, 3); ++h) {
           const std::int64_t y = InputPlace(1, row[3], h);
           if (y < 0 || y >= Extent(input, 3)) continue;
-          Pad(StartOf(input, {row[0], group * inputs_ + c, z, y}), InputPlace(2, left, 0),
-              SpanOf(count), padded);
-          AddTaps(padded, StartOf(weight, {row[1], c, d, h}), count, sums);
+          const T* const from = StartOf(input, {row[0], group * inputs_ + c, z, y});
+          const T* const weights = StartOf(weight, {row[1], c, d, h});
+          for (std::int64_t tap = 0; tap < Extent(weight, 4); tap += near_taps_) {
+            Pad(from, InputPlace(2, left, tap), SpanOf(count), padded);
+            AddTaps(padded, weights + tap * weight.stride(4), count, sums);
+          }
         }
       }
     }
@@ -122,12 +127,11 @@ class DirectConvolution {
     zero(x, span);
   }
 
-  /// Of one row of the kernel.
   INFINI_OPS_SIMD_INLINE void AddTaps(const C* padded, const T* weights, std::int64_t count,
                                       C* sums) const {
     const std::int64_t stride = across_.stride;
     const std::int64_t dilation = across_.dilation;
-    const std::int64_t taps = Extent(problem_.weight, 4);
+    const std::int64_t taps = near_taps_;
     const std::int64_t weight_step = problem_.weight.stride(4);
     for (std::int64_t tap = 0; tap < taps; tap += kTapsAtOnce) {
       const std::int64_t left = std::min(taps - tap, kTapsAtOnce);
@@ -171,8 +175,8 @@ class DirectConvolution {
   const ConvolutionProblem& problem_;
   ConvolutionAxis across_;
   std::int64_t inputs_;
-  /// From the first tap of a row of the kernel to the last.
-  std::int64_t reach_;
+  /// How many taps share one padded copy: a row of the kernel, unless they lie far apart.
+  std::int64_t near_taps_;
 };
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -5,7 +5,6 @@
 // of the output, and a row for each channel and tap.
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <cstring>
 #include <utility>
@@ -74,9 +73,12 @@ class Unfolder {
       return reads;
     };
     const std::int64_t taps = Extent(problem_.weight, 4);
-    // If so, the taps of a row of the kernel differ only by a shift.
-    const bool is_clear_of_edges =
-        AreSame(along(all, 2, 0).is_inside & along(all, 2, taps - 1).is_inside, all.is_inside);
+    // If so, the taps of a row of the kernel differ only by a shift. Lanes past the last column
+    // count too, since they are read before they are masked.
+    const bool is_clear_of_edges = std::ranges::all_of(origins[2], [&](std::int64_t origin) {
+      return origin >= 0 &&
+             origin + (taps - 1) * problem_.axes[2].dilation < Extent(problem_.input, 4);
+    });
     std::int64_t tap = 0;
     for (std::int64_t d = 0; d < Extent(problem_.weight, 2); ++d) {
       const Reads in_depth = along(all, 0, d);
@@ -105,10 +107,6 @@ class Unfolder {
       if (reads.is_inside[lane] ? reads.offsets[lane] != start + lane : !may_skip) return -1;
     }
     return start;
-  }
-
-  static bool AreSame(Lanes left, Lanes right) {
-    return BitCast<std::array<Bits, kCount>>(left) == BitCast<std::array<Bits, kCount>>(right);
   }
 
   INFINI_OPS_SIMD_INLINE void LoadTap(const Reads& reads, std::int64_t start, std::int64_t tap,
