@@ -2,6 +2,8 @@
 and a mock records its graphs."""
 
 import contextlib
+import gc
+import threading
 import types
 
 import pytest
@@ -45,12 +47,10 @@ def test_its_tensors_give_the_bits_of_arrays(folder, options):
     assert (llm.logits(TOKENS) == host.logits(TOKENS)).all()
 
 
-def test_calls_are_made_within_the_capture():
-    events = []
-
+def with_mock_graphs(events):
     @contextlib.contextmanager
     def graph(recorder, stream, capture_error_mode):
-        events.append(f"begin on {stream}")
+        events.append(f"begin on {stream}" + " for inference" * torch.is_inference_mode_enabled())
         yield
         events.append("end")
 
@@ -61,8 +61,35 @@ def test_calls_are_made_within_the_capture():
         device=contextlib.nullcontext,
         graph=graph,
     )
-    device.capture([lambda: events.append("call")])()
+    return device
+
+
+@pytest.mark.parametrize("is_inference", [False, True])
+def test_calls_are_made_within_the_capture(is_inference):
+    events = []
+    with torch.inference_mode(is_inference):
+        with_mock_graphs(events).capture([lambda: events.append("call")])()
     assert events == ["begin on cpu", "call", "end", "replay"]
+
+
+def test_two_models_take_turns_to_capture():
+    events = []
+    other = threading.Thread(target=with_mock_graphs(events).capture, args=([],))
+    with_mock_graphs(events).capture([other.start, lambda: other.join(0.2)])
+    other.join()
+    assert events == ["begin on cpu", "end"] * 2
+    assert gc.isenabled()
+
+
+def test_a_step_that_draws_nothing_is_waited_for(folder, monkeypatch):
+    """The next may come from another thread, and so be on another stream."""
+    waits = []
+    monkeypatch.setattr(torch.cpu.Event, "synchronize", lambda event: waits.append(event))
+    llm = LLM(folder, max_num_batched_tokens=4, device=WithoutGraphs("cpu"))
+    with llm.loop.serving([request := llm.request(TOKENS[:9], PARAMS[2])]):
+        llm.loop.step_for(request)
+    assert not request.output
+    assert waits
 
 
 @pytest.mark.parametrize(

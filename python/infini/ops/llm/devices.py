@@ -29,7 +29,10 @@ class Device(Protocol):
         """Brings what `upload` gave up to date with the array, after the calls so far."""
 
     def download(self, buffer: Buffer) -> Array:
-        """Its values after the calls so far. On the host, that is the buffer itself."""
+        """Its values after the calls so far. On the host, that is the buffer itself.
+
+        It waits for them even if there are no values, as the next step may be on another stream.
+        """
 
     def capture(self, calls: Sequence[Call]) -> Call:
         """Records them without running them, and gives a call that runs them all."""

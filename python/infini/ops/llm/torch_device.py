@@ -1,7 +1,9 @@
 """A GPU, with PyTorch's memory and graphs. Operators follow PyTorch's current stream."""
 
+import contextlib
 import gc
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 
 import ml_dtypes
 import numpy as np
@@ -9,6 +11,22 @@ import torch
 from infini.ops.llm.checkpoint import Array
 from infini.ops.llm.devices import Call
 from numpy.typing import DTypeLike
+
+CAPTURE_LOCK = threading.Lock()
+
+
+@contextlib.contextmanager
+def turn_to_capture() -> Iterator[None]:
+    """A wait for the whole device, in any thread, ends a capture with an error. PyTorch begins
+    each capture with one, and to drop a pack is another."""
+    with CAPTURE_LOCK:
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 class TorchDevice:
@@ -43,6 +61,10 @@ class TorchDevice:
             buffer.copy_(torch.from_numpy(bits).view(buffer.dtype))
 
     def download(self, buffer: torch.Tensor) -> Array:
+        if not buffer.numel():  # There is no copy to do the waiting.
+            done = self.backend.Event()
+            done.record(self.backend.current_stream(self.device))
+            done.synchronize()
         is_bfloat16 = buffer.dtype == torch.bfloat16
         array: Array = (buffer.view(torch.int16) if is_bfloat16 else buffer).cpu().numpy()
         return array.view(ml_dtypes.bfloat16) if is_bfloat16 else array
@@ -51,14 +73,14 @@ class TorchDevice:
         graph = getattr(self.backend, f"{self.device.type.upper()}Graph")()
         # Other threads may go on using the device.
         options = {"stream": self.backend.Stream(self.device), "capture_error_mode": "thread_local"}
-        was_collecting = gc.isenabled()
-        gc.disable()  # To drop a pack is to wait for the device, which would end the capture.
-        try:
-            with self.backend.device(self.device), self.backend.graph(graph, **options):
-                for call in calls:
-                    call()
-        finally:
-            if was_collecting:
-                gc.enable()
+        with (
+            turn_to_capture(),
+            # In older releases, the first capture makes tensors that every later one writes to.
+            torch.inference_mode(False),
+            self.backend.device(self.device),
+            self.backend.graph(graph, **options),
+        ):
+            for call in calls:
+                call()
         replay: Call = graph.replay
         return replay
