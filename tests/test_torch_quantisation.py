@@ -120,6 +120,43 @@ def test_a_write_takes_effect(write):
     assert torch.equal(twin(X), before)
 
 
+def test_an_earlier_data_can_be_put_back():
+    model = accelerate(layer(), quantization="q8_0")
+    before, old = model(X), model.weight.data
+    model.weight.data = torch.zeros(64, 256)
+    assert torch.equal(model(X), model.bias.expand(3, -1))
+    model.weight.data = old
+    assert torch.equal(model(X), before)
+
+
+@pytest.mark.parametrize("duplicate", [torch.Tensor.float, lambda x: copy.deepcopy(x.data)])
+def test_a_write_to_a_copy_is_exact_and_to_a_cast_model_is_rounded(duplicate):
+    model = accelerate(layer(), quantization="q4_0", activations="int8").bfloat16()
+    before, values = model.weight.clone(), duplicate(model.weight)
+    noise = layer().weight.to(values.dtype)
+    expected = values.clone() + noise
+    assert torch.equal(values.add_(noise), expected)
+    assert torch.equal(values.half(), expected.half())
+    assert torch.equal(model.weight, before)
+    model.weight.add_(noise)
+    assert report(model).replaced[""].detail == "linear, q4_0 with int8 activations"
+
+
+@pytest.mark.parametrize("is_trainable", [False, True])
+def test_a_weight_stays_frozen_or_trainable(is_trainable):
+    model = layer().requires_grad_(is_trainable)
+    for change in (
+        lambda model: accelerate(model, quantization="q8_0"),
+        lambda model: accelerate(model, quantization="q4_0"),
+        restore,
+    ):
+        with torch.inference_mode():
+            change(model)
+        assert not model.weight.is_inference()
+        for one in (model, pickle.loads(pickle.dumps(model))):
+            assert one.weight.requires_grad is is_trainable
+
+
 def test_writes_in_inference_mode():
     outside = accelerate(layer(), quantization="q8_0")
     with torch.inference_mode():
@@ -128,11 +165,19 @@ def test_writes_in_inference_mode():
             assert torch.equal(model(X), model.bias.expand(3, -1))
 
 
+def use_as_plain_data(model):
+    (plain := layer().weight).data = model.weight.data
+    plain.add_(1)
+
+
 @pytest.mark.parametrize(
     ("write", "words"),
     [
         (lambda model: model.state_dict()["weight"].zero_(), "Inplace update"),
         (lambda model: model.weight.numpy(), "tensor subclasses"),
+        (lambda model: model.weight.__dlpack__(), "no floats in memory"),
+        (lambda model: model.weight.data.apply_(abs), "no floats in memory"),
+        (use_as_plain_data, "no floats in memory"),
         (lambda model: model.weight.t_(), "restore it first"),
         (lambda model: model.weight.fill_(torch.nan), "PackedWeight"),
     ],
@@ -177,6 +222,7 @@ USES = {
     "double": lambda model: model.double()(X.double()),
     "gradients": with_gradients,
     "pickle": lambda model: pickle.loads(pickle.dumps(model))(X),
+    "share_memory": lambda model: model.share_memory()(X),
     "the weight itself": lambda model: nn.functional.linear(X, model.weight) @ model.weight,
     "torch.save": saved_and_loaded,
 }

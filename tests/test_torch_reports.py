@@ -60,6 +60,33 @@ def test_every_module_is_listed_and_the_claims_match_the_calls(kind):
         )
 
 
+def hook_the_experts(model):
+    for layer in model.model.layers:
+        layer.mlp.experts.act_fn.register_forward_hook(lambda *_: None)
+
+
+def to_float64(model):
+    model.double().set_experts_implementation("eager")
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "kernel"),
+    [
+        ("bert", nn.Module.train, "scaled_dot_product_attention"),
+        ("gpt2", nn.Module.train, "scaled_dot_product_attention"),
+        ("llama", nn.Module.double, "scaled_dot_product_attention"),
+        *[("mixtral", change, "fused_moe") for change in (hook_the_experts, to_float64)]
+        * (models.VERSION >= (5, 0)),
+    ],
+)
+def test_a_kernel_that_cannot_run_is_neither_claimed_nor_counted(kind, change, kernel):
+    change(model := accelerate(tiny(kind)))
+    with StockCalls() as calls:
+        outputs(model)
+    assert kernel not in calls.ours
+    assert not any(kernel in entry.detail for entry in report(model).replaced.values())
+
+
 def test_layers_that_pytorch_runs_whole_are_not_claimed():
     layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)
     model = accelerate(nn.TransformerEncoder(layer, 2, nn.LayerNorm(8)).eval())
@@ -112,6 +139,14 @@ def test_verify_measures_the_error_of_a_format_before_it_is_chosen():
     assert verify(model, (x,), quantization="q4_0").difference == pytest.approx(expected)
     assert type(model) is nn.Linear
     assert type(model.weight) is nn.Parameter
+
+
+def test_verify_in_training_mode():
+    model, x = nn.Sequential(nn.Linear(8, 8), nn.BatchNorm1d(8), nn.Dropout()), torch.randn(64, 8)
+    state, generator = copy.deepcopy(model.state_dict()), torch.get_rng_state()
+    assert verify(model, x).difference < 1e-4
+    torch.testing.assert_close(model.state_dict(), state, rtol=0, atol=0)
+    assert torch.equal(torch.get_rng_state(), generator)
 
 
 def test_verify_does_not_hide_a_nan(monkeypatch):

@@ -12,7 +12,7 @@ import transformers
 from harness import programs
 from harness.layers import X, assert_ours, pair
 from harness.models import StockCalls, batch, outputs, tiny
-from infini.ops.torch import accelerate, report
+from infini.ops.torch import accelerate, report, restore, verify
 from torch import nn
 from torch.testing import assert_close
 from torch.utils._pytree import tree_map_only
@@ -250,6 +250,34 @@ def test_a_function_in_the_place_of_a_part(kind, name, attribute, when):
             setattr(model.get_submodule(name), attribute, torch.tanh)
 
     assert_honoured(kind, assign, when)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.parametrize(
+    ("kind", "name", "method"),
+    [
+        ("bert", "encoder.layer.0", "feed_forward_chunk"),
+        ("gemma", "model.layers.0.input_layernorm", "_norm"),
+        ("whisper", "encoder.conv1", "_conv_forward"),
+    ],
+)
+def test_a_method_that_is_patched_on_one_module(kind, name, method, when):
+    def patch(*models):
+        for model in models:
+            module = model.get_submodule(name)
+            setattr(module, method, skewed(getattr(module, method)))
+        patched.append(model)
+
+    patched = []
+    assert_honoured(kind, patch, when)
+    assert name in report(patched[0]).left
+
+
+def test_a_wrapper_of_our_forward_outlives_restore():
+    model = accelerate(tiny("llama"))
+    model.lm_head.forward = skewed(model.lm_head.forward)
+    assert verify(model, batch()).difference < 1e-4
+    assert torch.equal(outputs(restore(model)), skew(outputs(tiny("llama"))))
 
 
 @pytest.mark.parametrize("when", ["before", "after"])

@@ -97,10 +97,15 @@ class AttentionBlock(Block):
     def describe(self, module: Any) -> str:
         name = getattr(vars(module).get("config"), "_attn_implementation", None) or "sdpa"
         function = self.table and self.table.get(name)
+        weight = next(module.parameters(), None)
         if "sdpa" not in name:
             reason = f"its attention is set to {name!r} rather than 'sdpa'"
         elif self.table and type(function) is not attention.Function:
             reason = f"the function for {name!r} has been replaced or patched"
+        elif weight is not None and (weight.device.type, weight.dtype) not in attention.SUPPORTED:
+            reason = f"we have no attention for {weight.dtype} on {weight.device.type}"
+        elif drops_weights(module):
+            reason = "it has dropout, and is in training mode"
         else:
             reason = patches.patch_to(function.originals if function else ()) or ""
         if reason and not self.rotation:
@@ -123,6 +128,13 @@ class AttentionBlock(Block):
     def trace(self, module: Any, *args: Any, **kwargs: Any) -> Any:
         x = args[0] if args else kwargs.get("hidden_states")
         return self.forward(module, *args, **kwargs) if can_trace(x, self.supported) else None
+
+
+def drops_weights(module: nn.Module) -> bool:
+    """Models keep the rate, or an `nn.Dropout`, under one of these names."""
+    names = "attention_dropout", "attn_dropout", "dropout"
+    dropout = next((getattr(module, name) for name in names if hasattr(module, name)), 0)
+    return module.training and bool(getattr(dropout, "p", dropout))
 
 
 def recognise(stock: Any) -> AttentionBlock | None:

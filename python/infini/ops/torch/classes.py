@@ -57,7 +57,8 @@ def forward_for(stock: Any) -> Any:
     are_in_place = patches.are_in_place
 
     def forward(self: Any, *args: Any, **kwargs: Any) -> Any:
-        ours = self._infini_replacement
+        # A wrapper of the user's may still hold this function after `restore`.
+        ours = getattr(self, "_infini_replacement", None)
         if ours is None:
             pass
         elif is_compiling():

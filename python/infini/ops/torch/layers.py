@@ -190,14 +190,22 @@ class Experts(Replacement):
     def __init__(self, activation: str) -> None:
         super().__init__()
         self.activation = activation
+        self.supported -= {("cpu", torch.float64)}
+
+    def objection(self, module: nn.Module) -> str | None:
+        if not uses_stock_experts(module):
+            return "it is set to another implementation of experts"
+        if any(fusable(shortcut_for(one)) != self.activation for one in module.children()):
+            return "its activation is hooked or replaced"
+        return None
 
     def describe(self, module: Any) -> str:
+        if reason := self.objection(module):
+            raise Left(reason)
         return f"fused_moe{formats_in(module)}"
 
     def run(self, module: Any, x: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Tensor:
-        if not can_run(x, self.supported) or not uses_stock_experts(module):
-            raise Declined
-        if any(fusable(shortcut_for(one)) != self.activation for one in module.children()):
+        if not can_run(x, self.supported) or self.objection(module):
             raise Declined
         stacks = parameter(module, "gate_up_proj", x), parameter(module, "down_proj", x)
         out = empty(x, *x.shape)

@@ -9,7 +9,7 @@ import torch
 from infini import ops
 from infini.ops.torch import sharding
 from infini.ops.torch.layers import Experts, Projection
-from infini.ops.torch.quantised import Quantised, quantise
+from infini.ops.torch.quantised import Quantised, as_floats, quantise
 from infini.ops.torch.replacement import FLOATS, replacement_of
 from torch import Tensor, nn
 
@@ -69,9 +69,9 @@ def quantise_model(model: nn.Module, format: str, activations: str) -> None:
             pack = weight.key.matrix.pack
             if (pack.format, pack.activations) == (chosen, activations):
                 continue
-            weight = weight.value()
+            weight = as_floats(weight)
         # Rows that are no whole blocks, or values that the format can't hold, stay as they are.
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(ValueError), torch.inference_mode(weight.is_inference()):
             weight = quantise(weight, trans_b, chosen, activations)
             for module, name in owners:
                 module._parameters[name] = weight
@@ -83,7 +83,7 @@ def restore_model(model: nn.Module) -> None:
     for owners in owners_in(model):
         weight = getattr(*owners[0])
         if type(weight) is Quantised:
-            values = nn.Parameter(weight.value())
+            values = as_floats(weight)
             for module, name in owners:
                 module._parameters[name] = values
     for module in model.modules():

@@ -18,18 +18,24 @@ aten = torch.ops.aten
 # A compiled graph can hold only tensors, so it names a matrix by a tensor with its number.
 MATRICES: "weakref.WeakValueDictionary[int, Matrix]" = weakref.WeakValueDictionary()
 NUMBERS = itertools.count()
+NO_MEMORY = "a quantised weight has no floats in memory; clone or restore it first"
+# Older releases of PyTorch lack it.
+forbid_access = getattr(torch._C, "_set_storage_data_ptr_access_error_msg", lambda *_: None)
 
 
 class Matrix:
     """What a weight and its views share."""
 
-    def __init__(self, pack: ops.PackedWeight) -> None:
+    def __init__(self, pack: ops.PackedWeight, is_copy: bool) -> None:
         self.pack = pack
+        # What is written to a copy that is no parameter, such as `weight.float()`, stays exact.
+        self.is_copy = is_copy
         # The pack whose values a `state_dict` last got, and a weak reference to those.
         self.saved: tuple[Any, Any] = None, None
 
     def __str__(self) -> str:
-        return f"{self.pack.format}{' with int8 activations' * (self.pack.activations == 'int8')}"
+        is_int8 = self.pack.activations == "int8"
+        return f"{self.pack.format or 'float'}{' with int8 activations' * is_int8}"
 
     def values(self, dtype: torch.dtype) -> Tensor:
         self.pack.unpack(out := torch.empty(self.pack.shape, dtype=dtype, device="cpu"))
@@ -37,12 +43,13 @@ class Matrix:
 
     def write(self, values: Tensor) -> None:
         old = self.pack
-        self.pack = ops.PackedWeight(values.detach(), old.trans_b, old.format, old.activations)
+        rounding: Any = () if self.is_copy else (old.format, old.activations)
+        self.pack = ops.PackedWeight(values.detach(), old.trans_b, *rounding)
 
 
-def key_to(pack: ops.PackedWeight) -> Any:
+def key_to(pack: ops.PackedWeight, is_copy: bool = False) -> Any:
     key: Any = torch.tensor(number := next(NUMBERS), device="cpu")
-    key.matrix = MATRICES[number] = Matrix(pack)
+    key.matrix = MATRICES[number] = Matrix(pack, is_copy)
     return key
 
 
@@ -89,6 +96,11 @@ class Quantised(Lazy):
         self.is_whole = (size, offset) == (shape, 0) and self.is_contiguous()
         return self
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "_is_param" and hasattr(self.key, "matrix"):  # Set by `nn.Parameter`.
+            self.key.matrix.is_copy = False
+        super().__setattr__(name, value)
+
     def __tensor_flatten__(self) -> tuple[list[str], Layout]:
         return ["key"], self.form
 
@@ -103,22 +115,41 @@ class Quantised(Lazy):
         if not isinstance(self, nn.Parameter):
             return self.value().__reduce_ex__(2)  # type: ignore[no-any-return,no-untyped-call]
         pack = self.key.matrix.pack
-        return quantise, (self.value(), pack.trans_b, pack.format, pack.activations)
+        return quantise, (as_floats(self), pack.trans_b, pack.format, pack.activations)
 
     def __deepcopy__(self, memo: dict[int, object]) -> Tensor:
-        twin = Quantised(key_to(self.key.matrix.pack), self.form)
+        twin = Quantised(key_to(self.key.matrix.pack, is_copy=True), self.form)
         return nn.Parameter(twin, self.requires_grad) if isinstance(self, nn.Parameter) else twin
+
+    def share_memory_(self) -> "Quantised":
+        """A forked process shares the pack as it is, and any other gets a pickle."""
+        return self
+
+    def refuse_access(self, *_: object, **__: object) -> Any:
+        raise TypeError(NO_MEMORY)
+
+    # PyTorch's own would go to the address without asking whether there is one.
+    __dlpack__ = apply_ = map_ = map2_ = refuse_access
 
     @property
     def data(self) -> Tensor:
-        return self.detach()
+        view = self.detach()
+        if not torch.compiler.is_compiling():
+            # Assigned to a plain tensor's `.data`, it would hand that a null address.
+            forbid_access(view.untyped_storage()._cdata, NO_MEMORY)
+        return view
 
     @data.setter
     def data(self, value: Tensor) -> None:
         if (value.shape, value.dtype, value.device) != (self.shape, self.dtype, self.device):
             # As in a move to a device. It becomes a plain parameter, wherever it is tied.
             torch.utils.swap_tensors(self, nn.Parameter(value, self.requires_grad))  # type: ignore[no-untyped-call]
-        elif type(value) is not Quantised or value.key is not self.key or value.form != self.form:
+        elif type(value) is Quantised and value.form == self.form and value.key.matrix.pack.format:
+            self.key = value.key
+            self.key.matrix.is_copy &= not isinstance(self, nn.Parameter)
+        else:
+            # An earlier `.data` keeps the old values, so that a program can put them back.
+            self.key = key_to(self.key.matrix.pack, self.key.matrix.is_copy)
             self.detach().copy_(value)
 
     def value(self) -> Tensor:
@@ -153,7 +184,11 @@ class Quantised(Lazy):
         """A copy in another dtype, which only says what unpacking gives."""
         if (dtype or self.dtype) not in FLOATS or (device or self.device).type != "cpu":
             return None
-        key = key_to(self.key.matrix.pack) if hasattr(self.key, "matrix") else self.key
+        key = self.key
+        if hasattr(key, "matrix"):
+            if not key.matrix.pack.format:
+                return None
+            key = key_to(key.matrix.pack, is_copy=True)
         return Quantised(key, (*self.form[:5], dtype or self.dtype))
 
 
@@ -190,7 +225,12 @@ def write(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
 
 def quantise(values: Tensor, trans_b: bool, format: str, activations: str) -> nn.Parameter:
     """Pickles name this function."""
-    values, shape = values.detach(), tuple(values.shape)
-    key = key_to(ops.PackedWeight(values, trans_b, format, activations))
+    shape = tuple(values.shape)
+    key = key_to(ops.PackedWeight(values.detach(), trans_b, format, activations))
     form = shape, trans_b, shape, contiguous_strides(shape), 0, values.dtype
-    return nn.Parameter(Quantised(key, form), requires_grad=False)
+    return nn.Parameter(Quantised(key, form), values.requires_grad)
+
+
+def as_floats(weight: Quantised) -> nn.Parameter:
+    with torch.inference_mode(weight.is_inference()):
+        return nn.Parameter(weight.value(), weight.requires_grad)

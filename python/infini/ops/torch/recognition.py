@@ -50,6 +50,9 @@ def prove(module: nn.Module, stock: Any) -> Replacement:
     if found is None:
         raise Left(blocks.NOTHING_TO_FUSE if module._modules else "we have no kernel for it")
     found.originals = originals
+    found.helpers = tuple(
+        name for owner, name, _ in originals if owner is stock and name != "forward"
+    )
     if stock.forward is not nn.Linear.forward:
         # Transformers notes things of its own in private attributes.
         found.assumed = {name: settings[name] for name in settings if not name.startswith("_")}

@@ -113,6 +113,8 @@ class Replacement:
     """The errors from `run` after which the stock path runs."""
     originals: patches.Originals = ()
     """The functions that it goes around."""
+    helpers: tuple[str, ...] = ()
+    """The methods among those, which an attribute of the module would hide."""
     assumed: dict[str, Any]
     """The settings with which it was proved."""
 
@@ -121,7 +123,12 @@ class Replacement:
         self.assumed = {}
 
     def holds_for(self, module: nn.Module) -> bool:
-        return are_in_place(self.originals) and self.assumed.items() <= module.__dict__.items()
+        table = module.__dict__
+        return (
+            are_in_place(self.originals)
+            and self.assumed.items() <= table.items()
+            and table.keys().isdisjoint(self.helpers)
+        )
 
     def describe(self, module: Any) -> str:
         """What runs in the module's place as things stand. Raises `Left` if nothing does."""

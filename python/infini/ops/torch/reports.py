@@ -58,6 +58,8 @@ def describe(module: nn.Module) -> str:
     is_reached = is_own_forward(module, forward) or classes.cells_with_forward(module)
     if (forward and not is_reached) or type(module).forward not in FORWARD_OF.values():
         raise Left("its forward has been replaced")
+    if hidden := [name for name in replacement.helpers if name in vars(module)]:
+        raise Left(f"its {hidden[0]} has been replaced")
     if not replacement.holds_for(module):
         raise Left(patches.patch_to(replacement.originals) or "its settings have changed")
     recognition.check_weights(module)

@@ -9,7 +9,13 @@ import torch
 from infini.ops.torch import attention, patches
 from infini.ops.torch.layers import Activation, Norm, Projection, fusable
 from infini.ops.torch.probes import twin_of
-from infini.ops.torch.replacement import ATTRIBUTE, FORWARD_OF, replacement_of, settings_of
+from infini.ops.torch.replacement import (
+    ATTRIBUTE,
+    COMMON_ATTRIBUTES,
+    FORWARD_OF,
+    replacement_of,
+    settings_of,
+)
 from infini.ops.torch.symbols import (
     CONSTANTS,
     PRIMES,
@@ -110,7 +116,7 @@ class Trace:
         twin = twin_of(module, stock, dict.fromkeys(module._parameters, Opaque()))  # type: ignore[arg-type]
         constants: dict[str, Any] = {"training": module.training}
         for name, value in settings_of(module).items():
-            if name == "training" or name.startswith("_"):
+            if name == "training" or (name.startswith("_") and not callable(value)):
                 continue
             if type(value) in CONSTANTS:
                 constants[name] = value
@@ -124,6 +130,12 @@ class Trace:
             }
         )
         self.assume(module, constants)
+        # A new attribute may hide a method, or be one that the code looks for.
+        names, common = (
+            self.name(vars(module).keys() - COMMON_ATTRIBUTES),
+            self.name(COMMON_ATTRIBUTES),
+        )
+        self.facts.append(f"{self.name(module)}.__dict__.keys() - {common} == {names}")
         self.facts.append(f"{self.name(module)}._modules == {self.name(dict(module._modules))}")
         # In training, code may draw lots.
         if module.training and stock.forward is not nn.Sequential.forward:
@@ -152,6 +164,10 @@ class Trace:
             raise Untraceable
         self.assume(module, {ATTRIBUTE: replacement})
         self.rely_on((*replacement.originals, (cls, "forward", FORWARD_OF[cls])))
+        self.facts += [
+            f"({name!r} in {self.name(module)}.__dict__) is {name in vars(module)}"
+            for name in replacement.helpers
+        ]
         if not replacement.holds_for(module):  # Its settings have changed.
             raise Untraceable
         self.assume(module, replacement.assumed)
@@ -207,8 +223,11 @@ class Trace:
         out: Value = (
             self.new((batch, length, heads * size)).view(batch, length, heads, size).transpose(1, 2)
         )
-        call = f"attend_into({spell(*tensors)}, {causal}, {spell(scale, out)})"
-        self.steps.append(Step(f"if not {call}: {out!r}.copy_({otherwise})", out.buffer))
+        source = f"{out!r}.copy_({otherwise})"
+        if (self.device, self.dtype) in attention.SUPPORTED:
+            call = f"attend_into({spell(*tensors)}, {causal}, {spell(scale, out)})"
+            source = f"if not {call}: {source}"
+        self.steps.append(Step(source, out.buffer))
         return out
 
     def attend_as_pytorch(

@@ -81,9 +81,17 @@ def preserved(model: nn.Module) -> Iterator[None]:
         } | tables
 
     states = [(module, type(module), state_of(module)) for module in model.modules()]
+    # In training mode, a run draws random numbers and updates statistics.
+    training = (module for module in model.modules() if module.training)
+    buffers = [(one, one.clone()) for module in training for one in module.buffers(recurse=False)]
+    devices = list({one.device for one in model.parameters() if not (one.is_cpu or one.is_meta)})
     try:
-        yield
+        with torch.random.fork_rng(devices, device_type=devices[0].type if devices else "cuda"):
+            yield
     finally:
+        for buffer, values in buffers:
+            if buffer.layout == torch.strided and not torch.equal(buffer, values):
+                buffer.copy_(values)
         for module, cls, state in states:
             classes.set_class(module, cls)
             for name in [name for name in vars(module) if name.startswith("_infini")]:
