@@ -228,7 +228,7 @@ def test_an_old_dlpack_header_names_the_versions_needed(tmp_path, monkeypatch):
 def test_an_unknown_operator_is_an_error(tmp_path):
     status, text = configure(tmp_path, "-DINFINI_OPS_OPS=gemm,gelato")
     assert status != 0
-    assert "INFINI_OPS_OPS names 'gelato'; the operators are add, " in text
+    assert "INFINI_OPS_OPS names 'gelato'; the operators are abs, " in text
 
 
 @pytest.mark.parametrize(

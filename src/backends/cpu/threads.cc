@@ -30,6 +30,9 @@ bool pool_may_be_stale = cpu::InheritedOpenMpThroughFork();
 
 // The threads that libgomp keeps for this one's next team, itself included.
 thread_local int pool_size = 1;
+// glibc allocates a library's thread-local data at its first use, and aborts if it can't. For the
+// thread that loads us, that use is now.
+[[maybe_unused]] const int first_pool_size = *static_cast<volatile int*>(&pool_size);
 
 thread_local cpu::TeamLedger ledger;
 using Clock = cpu::TeamLedger::Clock;

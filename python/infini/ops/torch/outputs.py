@@ -72,7 +72,7 @@ def routes(gating_output: Tensor, topk: int) -> tuple[Tensor, Tensor]:
 
 def aligned_routes(topk_ids: Tensor, num_experts: int, block_size: int) -> tuple[Tensor, ...]:
     routes = topk_ids.numel()
-    length = routes + torch.sym_min(routes, num_experts) * (block_size - 1)  # type: ignore[no-untyped-call]
+    length = routes + torch.sym_min(routes, num_experts) * (block_size - 1)
     sizes = (length, -(-length // block_size), 1)
     return tuple(topk_ids.new_empty(size, dtype=torch.int32) for size in sizes)
 
