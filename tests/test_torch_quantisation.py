@@ -165,8 +165,8 @@ def test_writes_in_inference_mode():
             assert torch.equal(model(X), model.bias.expand(3, -1))
 
 
-def use_as_plain_data(model):
-    (plain := layer().weight).data = model.weight.data
+def use_as_plain_data(weight):
+    (plain := layer().weight).data = weight
     plain.add_(1)
 
 
@@ -177,7 +177,8 @@ def use_as_plain_data(model):
         (lambda model: model.weight.numpy(), "tensor subclasses"),
         (lambda model: model.weight.__dlpack__(), "no floats in memory"),
         (lambda model: model.weight.data.apply_(abs), "no floats in memory"),
-        (use_as_plain_data, "no floats in memory"),
+        (lambda model: use_as_plain_data(model.weight.data), "no floats in memory"),
+        (lambda model: use_as_plain_data(model.weight), "no floats in memory"),
         (lambda model: model.weight.t_(), "restore it first"),
         (lambda model: model.weight.fill_(torch.nan), "PackedWeight"),
     ],

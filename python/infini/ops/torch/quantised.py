@@ -93,6 +93,9 @@ class Quantised(Lazy):
             cls, size, strides, offset, dtype=dtype, device=key.device
         )
         self.key, self.form = key, form
+        if not torch.compiler.is_compiling():
+            # Assigned to a plain tensor's `.data`, it would hand that a null address.
+            forbid_access(self.untyped_storage()._cdata, NO_MEMORY)
         self.is_whole = (size, offset) == (shape, 0) and self.is_contiguous()
         return self
 
@@ -125,6 +128,10 @@ class Quantised(Lazy):
         """A forked process shares the pack as it is, and any other gets a pickle."""
         return self
 
+    def data_ptr(self) -> int:
+        """Null, for programs that compare addresses and would not expect an error."""
+        return 0
+
     def refuse_access(self, *_: object, **__: object) -> Any:
         raise TypeError(NO_MEMORY)
 
@@ -133,11 +140,7 @@ class Quantised(Lazy):
 
     @property
     def data(self) -> Tensor:
-        view = self.detach()
-        if not torch.compiler.is_compiling():
-            # Assigned to a plain tensor's `.data`, it would hand that a null address.
-            forbid_access(view.untyped_storage()._cdata, NO_MEMORY)
-        return view
+        return self.detach()
 
     @data.setter
     def data(self, value: Tensor) -> None:
