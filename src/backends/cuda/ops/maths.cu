@@ -22,11 +22,12 @@ struct OfElement {
   }
 };
 
+using Integers = decltype(detail::Both(IntTypes{}, UIntTypes{}));
+
 /// Integers are too rare to be worth a kernel for each dtype and layout.
 __global__ void __launch_bounds__(kBlockThreads)
     IntegerKernel(AnyElements out, AnyElements input, std::int64_t count, OnIntegers function,
                   StridedGeometry<2, 1> geometry) {
-  using Integers = decltype(detail::Both(IntTypes{}, UIntTypes{}));
   for (std::int64_t i = FirstItem(); i < count; i += GridThreads()) {
     std::int64_t offsets[2];
     geometry.Locate(i, offsets);
