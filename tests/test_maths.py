@@ -44,7 +44,7 @@ def whole_range(dtype, count):
         lines = [np.linspace(0, end, count // 3) for end in (4, reach)]
         spread = np.concatenate([sizes, near_one.ravel(), *lines]).astype(dtype)
     x = np.concatenate([np.array(edges, "float64").astype(dtype), spread])
-    return np.concatenate([x, -x, arrays.blank(1, dtype)])
+    return np.concatenate([np.ones(7, dtype), x, -x, arrays.blank(1, dtype)])
 
 
 def computed(runner, x, layout=None):
@@ -75,7 +75,9 @@ def test_floats_over_the_whole_range(maths, dtype):
             size = np.fmax(np.abs(wide), np.abs(exactly(maths.name, wide)))
         largest = float(ml_dtypes.finfo(dtype).max)
         x = x[~((size > largest / 8) & (size <= largest))]
-    assert_accurate(maths.name, x, computed(maths, x))
+    # In whole vectors, and with a tail.
+    for count in (len(x) // 8 * 8, 13):
+        assert_accurate(maths.name, x[-count:], computed(maths, x[-count:]))
 
 
 def test_integers_wrap_or_are_refused(maths):
@@ -93,7 +95,7 @@ def test_integers_wrap_or_are_refused(maths):
 
 
 def test_layouts_and_refusals(maths):
-    x = np.abs(arrays.random((3, 45), "float32"))
+    x = np.abs(arrays.random((3, 44), "float32"))
     expected = computed(maths, x)
     strided = computed(maths, x, arrays.Layout((-1, 2), (1, 0), (1, 0), 1))
     in_place = x.copy()
