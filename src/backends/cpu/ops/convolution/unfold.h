@@ -151,7 +151,7 @@ class Unfolder {
     }
   }
 
-  static constexpr std::int64_t kWidth = TraitsOf(kIsa).nr_vectors * kCount;
+  static constexpr std::int64_t kWidth = std::int64_t{kCount} * TraitsOf(kIsa).nr_vectors;
 
   const ConvolutionProblem& problem_;
   const Bits* image_;
