@@ -98,6 +98,7 @@ def test_conv_infinilm_takes_padding_first(conv_infinilm, data, rank):
         ((1, 130, 29, 31), (70, 130, 3, 3), ([1, 1], "same", [1, 1], 1)),
         ((1, 200, 7, 7), (2100, 200, 3, 3), ([1, 1], [1, 1], [1, 1], 1)),
         ((2, 40, 1, 2500), (40, 1, 1, 4), ([1, 1], [0, 3], [1, 1], 40)),
+        ((2, 32, 180, 200), (4, 32, 3, 3), ([1, 1], [1, 1], [1, 1], 1)),
     ],
 )
 def test_layers_of_many_blocks(conv2d, dtype, x, weight, settings):
