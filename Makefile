@@ -21,7 +21,7 @@ upper = $(shell echo $1 | tr a-z A-Z)
 with = $(if $(shell command -v $1),$2,$(info Without $1, leaving out $2.))
 sources = git ls-files -z '*.h' '*.cc' '*.cu' '*.cuh' '*.mlu' | xargs -0
 
-.PHONY: demo test check bench gpu format
+.PHONY: demo test docs wheel check bench gpu format
 # Steps run in order, but for those that are handed to a second make.
 ifeq ($(MAKELEVEL),0)
 .NOTPARALLEL:
@@ -69,7 +69,8 @@ test-aten: .venv/build.installed .venv/dev.installed
 test-onednn: .venv/build.installed .venv/dev.installed | $(filter test-aten,$(MAKECMDGOALS))
 	$(call build,aten,build/aten,-DWITH_ONEDNN=ON)
 	PYTHONPATH=build/aten/python python3 -m pytest -q --devices cpu --providers onednn -k onednn \
-	  $(patsubst %,tests/test_%.py,gemm limits linear onednn onnx refusals)
+	  $(patsubst %,tests/operators/test_%.py,gemm linear onnx) tests/api/test_refusals.py \
+	  tests/backends/test_limits.py tests/backends/test_onednn.py
 
 $(STANDINS:%=test-%): test-%: .venv/build.installed .venv/dev.installed
 	cmake -S tests/standins -B build/standins/$* -G Ninja -DPLATFORM=$* >/dev/null
@@ -100,6 +101,9 @@ check-style: .venv/lint.installed
 	$(sources) clang-format --dry-run --Werror
 	ruff check
 	ruff format --check
+
+docs: build-cpu .venv/docs.installed
+	mkdocs build --strict --quiet
 
 check-types: build-tests .venv/dev.installed .venv/bench.installed
 	mypy
@@ -139,7 +143,7 @@ build/transformers/%.installed: | .venv/pyvenv.cfg
 # The plug-ins that pytest would load belong to the packages that these hide.
 check-transformers-%: build-tests .venv/dev.installed build/transformers/%.installed
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=build/transformers/$* python3 -m pytest -q \
-	  $(patsubst %,tests/test_torch_%.py,models padding reports serving) --devices cpu \
+	  $(patsubst %,tests/pytorch/test_%.py,models padding reports serving) --devices cpu \
 	  -k 'not real_weights and not example'
 
 # cuDNN's front end is headers, which need none of its package's dependencies. PyTorch brings cuDNN.
@@ -152,16 +156,16 @@ check-nvcc: export NVCC_APPEND_FLAGS := -Xptxas=--warn-on-spills,--warning-as-er
 check-nvcc: .venv/build.installed .venv/dev.installed | build/cudnn-frontend
 	$(call build,nvidia,build/nvidia,-DCMAKE_CUDA_ARCHITECTURES=90-real $(cudnn) \
 	  -DINFINI_OPS_BUILD_CUDNN_TESTS=ON)
-	CUDA_VISIBLE_DEVICES= PYTHONPATH=build/nvidia/python python3 -m pytest -q tests/without_gpu.py
+	CUDA_VISIBLE_DEVICES= PYTHONPATH=build/nvidia/python python3 -m pytest -q tests/backends/without_gpu.py
 
 # Conda's PyTorch brings another OpenMP runtime and another libstdc++.
 check-conda: build-tests
 	test -d build/conda || micromamba create --quiet --yes --prefix "$(CURDIR)/build/conda" \
 	  --override-channels --channel conda-forge pytorch-cpu \
 	  python=$$(python3 -c 'import sysconfig; print(sysconfig.get_python_version())')
-	PYTHONPATH=build/cpu/python build/conda/bin/python tests/import_order.py torch
-	PYTHONPATH=build/cpu/python build/conda/bin/python tests/import_order.py infini.ops
-	PYTHONPATH=build/cpu/python build/conda/bin/python tests/scripted_model.py
+	PYTHONPATH=build/cpu/python build/conda/bin/python tests/packaging/import_order.py torch
+	PYTHONPATH=build/cpu/python build/conda/bin/python tests/packaging/import_order.py infini.ops
+	PYTHONPATH=build/cpu/python build/conda/bin/python tests/pytorch/scripted_model.py
 
 # On an NVIDIA GPU. It needs no network if python3 has the packages, and build/ the front end.
 
@@ -183,7 +187,8 @@ memcheck = $(ON_GPU) PYTORCH_NO_CUDA_MEMORY_CACHING=1 compute-sanitizer --error-
 
 gpu-sanitize: gpu-build
 	$(memcheck) --providers native cublas cublaslt -m 'not big and not builds' \
-	  --ignore-glob='tests/test_torch_*' --ignore=tests/test_nvidia.py --ignore=tests/test_package.py
+	  --ignore=tests/pytorch --ignore=tests/backends/test_nvidia.py \
+	  --ignore=tests/api/test_python_surface.py
 
 # What a stand-in can't show: races in shared memory, and barriers that only some threads reach.
 gpu-racecheck gpu-synccheck: gpu-%: gpu-build
@@ -191,9 +196,9 @@ gpu-racecheck gpu-synccheck: gpu-%: gpu-build
 	  --devices nvidia --providers native -m smoke
 
 gpu-cudnn: gpu-build
-	$(ON_GPU) python3 -m pytest -q tests/test_attention_prompts.py tests/test_nvidia.py -k cudnn \
+	$(ON_GPU) python3 -m pytest -q tests/operators/test_attention_prompts.py tests/backends/test_nvidia.py -k cudnn \
 	  --devices nvidia --providers cudnn
-	$(memcheck) --providers cudnn -- tests/test_attention_prompts.py
+	$(memcheck) --providers cudnn -- tests/operators/test_attention_prompts.py
 
 gpu-bench: gpu-build
 	$(ON_GPU) python3 bench/gpu.py

@@ -51,7 +51,7 @@ def pytest_report_header(config):
 def pytest_ignore_collect(collection_path, config):
     """Language models run on the CPU, and a machine that tests its GPU may lack their packages."""
     has_cpu = any(device.platform == "cpu" for device in config.stash[DEVICES])
-    return (collection_path.match("test_llm_*.py") and not has_cpu) or None
+    return (collection_path.match("tests/engine") and not has_cpu) or None
 
 
 def pytest_generate_tests(metafunc):

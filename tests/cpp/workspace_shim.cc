@@ -1,4 +1,4 @@
-// Lets tests/test_accelerator.py give a call a workspace.
+// Lets tests/backends/test_accelerator.py give a call a workspace.
 
 #include <infini/ops.h>
 

@@ -1,12 +1,12 @@
 """The table of operators in docs/platforms.md says what this build's registry says."""
 
-import pathlib
 import runpy
 
 import pytest
+from harness import programs
 from infini import ops
 
-TOOL = runpy.run_path(str(pathlib.Path(__file__).parents[1] / "tools/operator_table.py"))
+TOOL = runpy.run_path(str(programs.ROOT / "tools/operator_table.py"))
 BUILT = TOOL["columns_of"](ops.providers())
 
 

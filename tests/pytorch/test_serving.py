@@ -72,4 +72,7 @@ def test_tensor_parallelism(tmp_path):
     tiny("llama", vocab_size=98, tie_word_embeddings=False, attention_bias=True).save_pretrained(
         tmp_path
     )
-    assert on_two_ranks(programs.ROOT / "tests/sharded_model.py", tmp_path).count("agrees") == 2
+    assert (
+        on_two_ranks(programs.ROOT / "tests/pytorch/sharded_model.py", tmp_path).count("agrees")
+        == 2
+    )

@@ -1,7 +1,6 @@
 """What is particular to aclnn: its limits, its two phases, and the runtime under it."""
 
 import os
-import pathlib
 import subprocess
 import sys
 
@@ -14,7 +13,7 @@ from infini import ops
 pytestmark = pytest.mark.needs("aclnn")
 on_standin = pytest.mark.needs("standin")
 
-TESTS = pathlib.Path(__file__).parent
+TESTS = programs.ROOT / "tests"
 
 
 def tangled(rank):
@@ -217,7 +216,7 @@ def test_a_process_makes_its_first_call_and_exits_with_work_queued(runtime):
 
 @on_standin
 def test_a_missing_sdk_stops_the_configure_step(tmp_path):
-    command = ["cmake", "-S", TESTS.parent, "-B", tmp_path / "build", "-DWITH_ASCEND=ON"]
+    command = ["cmake", "-S", programs.ROOT, "-B", tmp_path / "build", "-DWITH_ASCEND=ON"]
     environment = {**os.environ, "ASCEND_HOME_PATH": str(tmp_path / "nothing")}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode != 0

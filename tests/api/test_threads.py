@@ -172,4 +172,4 @@ def test_the_callers_flush_to_zero_is_neither_used_nor_changed():
 
 @pytest.mark.parametrize("first", ["torch", "infini.ops"])
 def test_either_import_order_gives_one_openmp_runtime(first):
-    programs.run(sys.executable, programs.ROOT / "tests/import_order.py", first)
+    programs.run(sys.executable, programs.ROOT / "tests/packaging/import_order.py", first)

@@ -10,12 +10,12 @@ import sys
 import numpy as np
 import pytest
 from harness import arrays
+from harness.programs import ROOT
 from infini import ops
 
 pytestmark = pytest.mark.needs("aten")
 
 ADD, GELU, GEMM = ({"implementation_index": index} for index in (1, 9, 2))
-ROOT = pathlib.Path(__file__).parents[1]
 PACKAGE = pathlib.Path(ops.__file__).parent
 
 

@@ -17,7 +17,6 @@ from infini import ops
 pytestmark = pytest.mark.needs("cambricon")
 on_standin = pytest.mark.needs("standin")
 
-ROOT = pathlib.Path(__file__).parents[1]
 KERNEL, MATMUL = "cnrtInvokeKernel", "cnnlBatchMatMulEx"
 OP_TENSOR, ACTIVATION = "cnnlOpTensor", "cnnlActivationForward"
 
@@ -246,7 +245,9 @@ def test_a_failure_while_a_device_is_set_up_leaks_nothing_and_is_retried():
 
 def run(*command, **variables):
     environment = {**os.environ, **variables}
-    result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    result = subprocess.run(
+        command, cwd=programs.ROOT, env=environment, capture_output=True, text=True
+    )
     return result.returncode, " ".join((result.stdout + result.stderr).split())
 
 
@@ -279,6 +280,6 @@ def test_gelu_alone_installed_by_plain_cmake(tmp_path):
     listing = "from infini import ops; print(sorted({row[:2] for row in ops.providers()}))"
     expected = (0, "[('gelu', 'cambricon'), ('gelu', 'cpu')]")
     assert run(sys.executable, "-c", listing, PYTHONPATH=site) == expected
-    suite = ["-m", "pytest", "tests/test_gelu.py", "--devices", "cambricon"]
+    suite = ["-m", "pytest", "tests/operators/test_gelu.py", "--devices", "cambricon"]
     status, text = run(sys.executable, *suite, PYTHONPATH=site)
     assert status == 0, text

@@ -11,7 +11,7 @@ from infini import ops
 
 @pytest.mark.parametrize("first", ["torch", "infini.ops"])
 def test_it_imports_and_runs_on_the_cpu(first):
-    programs.run(sys.executable, programs.ROOT / "tests/import_order.py", first)
+    programs.run(sys.executable, programs.ROOT / "tests/packaging/import_order.py", first)
 
 
 @pytest.mark.parametrize(("name", "second"), [("add", None), ("gelu", "none"), ("gemm", None)])
