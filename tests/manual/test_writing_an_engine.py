@@ -1,13 +1,12 @@
 """The code in docs/writing_an_engine.md, against float64."""
 
-import re
 import types
 
 import numpy as np
 import pytest
-from harness import programs
 from harness.arrays import blank, random
 from harness.attention import CAUSAL, Options, attend
+from pages import python_of
 
 pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
 
@@ -20,9 +19,8 @@ LENGTHS = np.sum(STEPS, axis=0)
 
 @pytest.fixture(scope="module")
 def page():
-    text = (programs.ROOT / "docs/writing_an_engine.md").read_text()
     names = {"__name__": __name__}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
+    exec(python_of("docs/writing_an_engine.md"), names)
     return types.SimpleNamespace(**names)
 
 
