@@ -30,6 +30,23 @@ function(infini_ops_link)
   set_property(GLOBAL APPEND PROPERTY INFINI_OPS_LIBRARIES ${ARGN})
 endfunction()
 
+# infini_ops_settle_provider(SWITCH FINDER): turns a switch that may be AUTO into ON or OFF. FINDER
+# is a function that sets `obstacle` to why the provider can't be built, or to nothing.
+macro(infini_ops_settle_provider switch finder)
+  if(${switch} STREQUAL "AUTO" AND NOT AUTO_DETECT_BACKENDS)
+    set(${switch} OFF)
+  elseif(${switch})
+    cmake_language(CALL ${finder})
+    if(NOT obstacle)
+      set(${switch} ON)
+    elseif(${switch} STREQUAL "AUTO")
+      set(${switch} OFF)
+    else()
+      message(FATAL_ERROR "${switch} is on, but ${obstacle}.")
+    endif()
+  endif()
+endmacro()
+
 # infini_ops_operator_sources(OUT): this back end's ops/NAME.* and ops/NAME/*, for the kernels
 # of the selected operators, less the headers.
 function(infini_ops_operator_sources out)

@@ -1,7 +1,6 @@
 # Settles WITH_ONEDNN, and finds INFINI_OPS_ONEDNN_INCLUDE_DIR and _LIBRARY. oneDNN's own CMake
 # package is not used: Debian's demands OpenCL's headers.
 
-# Sets `obstacle` to why the provider can't be built, or to nothing.
 function(infini_ops_find_onednn)
   if(NOT WITH_CPU OR NOT "gemm" IN_LIST INFINI_OPS_KERNELS)
     set(obstacle "the build has no products on the CPU" PARENT_SCOPE)
@@ -40,15 +39,4 @@ function(infini_ops_find_onednn)
   set(obstacle "" PARENT_SCOPE)
 endfunction()
 
-if(WITH_ONEDNN STREQUAL "AUTO" AND NOT AUTO_DETECT_BACKENDS)
-  set(WITH_ONEDNN OFF)
-elseif(WITH_ONEDNN)
-  infini_ops_find_onednn()
-  if(NOT obstacle)
-    set(WITH_ONEDNN ON)
-  elseif(WITH_ONEDNN STREQUAL "AUTO")
-    set(WITH_ONEDNN OFF)
-  else()
-    message(FATAL_ERROR "WITH_ONEDNN is on, but ${obstacle}.")
-  endif()
-endif()
+infini_ops_settle_provider(WITH_ONEDNN infini_ops_find_onednn)

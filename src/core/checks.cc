@@ -15,6 +15,12 @@ void RequireFloat(NamedTensor argument) {
              "; expected float16, bfloat16, float32 or float64");
 }
 
+void RequireModelDtype(NamedTensor argument) {
+  if (ModelTypes::Contains(argument.tensor.dtype())) return;
+  RefuseType(argument.name, " is ", argument.tensor.dtype(),
+             "; expected float16, bfloat16 or float32");
+}
+
 void RequireNumber(NamedTensor argument) {
   if (AllTypes::Contains(argument.tensor.dtype())) return;
   RefuseType(argument.name, " is ", argument.tensor.dtype(),

@@ -21,6 +21,8 @@ struct NamedTensor {
 };
 
 void RequireFloat(NamedTensor argument);
+/// float16, bfloat16 or float32.
+void RequireModelDtype(NamedTensor argument);
 void RequireNumber(NamedTensor argument);
 /// int32, int64 or their unsigned kin.
 void RequireIndices(NamedTensor argument);

@@ -40,6 +40,12 @@ auto VisitType(DataTypeList<kFirst, kRest...> /*list*/, DataType dtype, const Vi
   return visit(TypeOf<kFirst>{});
 }
 
+template <std::size_t kBytes>
+using UnsignedOfSize = std::conditional_t<
+    kBytes == 1, std::uint8_t,
+    std::conditional_t<kBytes == 2, std::uint16_t,
+                       std::conditional_t<kBytes == 4, std::uint32_t, std::uint64_t>>>;
+
 /// The unsigned type of the same size: it moves any dtype, and wraps as any integer must.
 constexpr DataType UnsignedLike(DataType dtype) {
   switch (kDataTypeToSize.at(dtype)) {

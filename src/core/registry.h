@@ -91,22 +91,7 @@ class Registry {
         return claims(*static_cast<const Problem*>(problem));
       };
     }
-    if (device != Device::Type::kCpu || name != "native") {
-      DeclineWhatIsOnlyForTheCpu<Problem>(provider);
-    }
     providers_.push_back(std::move(provider));
-  }
-
-  /// A problem's `only_for_the_cpu()` is the objection of every provider but our CPU kernel. So a
-  /// feature can land there first, and no other back end misreads it.
-  template <class Problem>
-  static void DeclineWhatIsOnlyForTheCpu(Provider& provider) {
-    if constexpr (requires { &Problem::only_for_the_cpu; }) {
-      provider.objection = [own = std::move(provider.objection)](const void* problem) {
-        const Objection shared = static_cast<const Problem*>(problem)->only_for_the_cpu();
-        return shared.empty() && own ? own(problem) : shared;
-      };
-    }
   }
 
   std::vector<Provider> providers_;

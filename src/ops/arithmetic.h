@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "infini/ops/declaration.h"
 
@@ -17,6 +16,13 @@ struct ScalarOperand {
   std::uint64_t wrapped;
 };
 
+/// `input * scale + shift`, which is what either operator does with a number as `other`.
+struct Affine {
+  ScalarOperand scale{1, 1};
+  /// Adding -0 changes nothing, not even -0.
+  ScalarOperand shift{-0.0, 0};
+};
+
 /// The three tensors have one dtype and one shape, with merged dimensions (see `MergeDimensions`).
 struct ArithmeticProblem {
   Tensor input;
@@ -26,9 +32,6 @@ struct ArithmeticProblem {
   std::optional<ScalarOperand> scalar;
 
   bool empty() const { return out.numel() == 0; }
-  std::string_view only_for_the_cpu() const {
-    return scalar ? "it can't take a number as other; pass a 0-d tensor" : "";
-  }
 };
 
 /// Refuses a fraction for integer tensors.

@@ -38,6 +38,8 @@ struct ConvolutionProblem {
   std::int64_t inputs_per_group() const { return Extent(weight, 1); }
   std::int64_t outputs_per_group() const { return Extent(weight, 0) / groups; }
   std::int64_t taps() const { return Extent(weight, 2) * Extent(weight, 3) * Extent(weight, 4); }
+  /// How many products make one output: the K of `Product`.
+  std::int64_t depth() const { return inputs_per_group() * taps(); }
 
   /// Whether an element of the input serves enough outputs to pay for unfolding it.
   bool SuitsGemm() const { return outputs_per_group() > 2 && input.numel() > 0; }

@@ -1,7 +1,6 @@
 #include "ops/cutlass_scaled_mm.h"
 
 #include "core/dispatch.h"
-#include "ops/routing/shared.h"
 
 namespace infini::ops {
 namespace {
@@ -36,7 +35,7 @@ ScaledProductProblem Check(const Arguments<CutlassScaledMm>& args) {
     RefuseValue("a is ", args.a.shape(), "; expected at most ", ScaledProductProblem::kLargestK,
                 " columns, so that a sum fits int32");
   }
-  RequireModelType({"out", args.out});
+  RequireModelDtype({"out", args.out});
   if (args.out_dtype != args.out.dtype()) {
     RefuseType("out_dtype is ", args.out_dtype, "; expected ", args.out.dtype(), ", as out is");
   }

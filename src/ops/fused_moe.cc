@@ -1,7 +1,6 @@
 #include "ops/fused_moe.h"
 
 #include "core/dispatch.h"
-#include "core/dtypes.h"
 #include "core/layout.h"
 #include "core/pack.h"
 #include "ops/gemm/product.h"
@@ -13,10 +12,7 @@ namespace {
 
 void RequireModelFloats(NamedTensor argument, std::size_t rank) {
   RequireRank(argument, rank);
-  if (!ModelTypes::Contains(argument.tensor.dtype())) {
-    RefuseType(argument.name, " is ", argument.tensor.dtype(),
-               "; expected float32, float16 or bfloat16");
-  }
+  RequireModelDtype(argument);
 }
 
 ExpertWeights CheckExperts(const char* name, const Weight& weight) {

@@ -7,7 +7,7 @@ namespace infini::ops {
 
 MoeSumProblem Check(const Arguments<MoeSum>& args) {
   const Tensor& input = args.input;
-  RequireModelType({"input", input});
+  RequireModelDtype({"input", input});
   RequireRank({"input", input}, 3);
   RequireSameDtype({"output", args.output}, {"input", input});
   RequireShape({"output", args.output}, {input.size(0), input.size(2)});

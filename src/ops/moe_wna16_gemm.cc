@@ -36,7 +36,7 @@ void CheckCodesAndScales(const Arguments<MoeWna16Gemm>& args) {
 }  // namespace
 
 RoutedProductProblem Check(const Arguments<MoeWna16Gemm>& args) {
-  RequireModelType({"input", args.input});
+  RequireModelDtype({"input", args.input});
   RequireRank({"input", args.input}, 2);
   CheckCodesAndScales(args);
   RequireCount("top_k", args.top_k, 1);

@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "ops/mul.h"
-
 namespace infini::ops {
 namespace {
 
@@ -46,24 +44,6 @@ TEST(SelectProvider, PrefersOneThatClaimsTheProblemAndTakesIt) {
   EXPECT_EQ(chosen({}, 10), "last");
   EXPECT_EQ(chosen({}, 100), "first");
   EXPECT_EQ(chosen(naming_first, 10), "first");
-}
-
-TEST(Registry, LeavesAScalarOperandToTheCpu) {
-  const auto run = [](const MulProblem& /*problem*/, const Handle& /*handle*/) {};
-  Registry registry;
-  registry.Add<Mul>(Device::Type::kCpu, 0, "native", run);
-  registry.Add<Mul>(Device::Type::kCpu, 8, "aten", run);
-  registry.Add<Mul>(Device::Type::kNvidia, 0, "native", run);
-  const Tensor x(nullptr, {3});
-  const MulProblem of_tensors = Check(Arguments<Mul>{x, x, x});
-  const MulProblem of_a_scalar = Check(Arguments<Mul>{x, 2.0, x});
-
-  const std::vector<Provider>& providers = registry.providers();
-  EXPECT_FALSE(providers[0].objection);
-  for (const Provider& other : {providers[1], providers[2]}) {
-    EXPECT_EQ(other.objection(&of_tensors), "");
-    EXPECT_EQ(other.objection(&of_a_scalar), "it can't take a number as other; pass a 0-d tensor");
-  }
 }
 
 }  // namespace

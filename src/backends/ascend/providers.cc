@@ -26,7 +26,7 @@ Objection ObjectToGemm(const GemmProblem& problem) {
 }  // namespace
 
 void RegisterAscend(Registry& registry) {
-  AddAclnn<Add>(registry);
+  AddAclnn<Add>(registry, ObjectToNumber);
   AddAclnn<Gelu>(registry, DeclineFloat64<&GeluProblem::out>);
   if constexpr (IsBuilt<Gelu>()) {
     registry.Add<Gelu>(Device::Type::kAscend, 1, "aclnn_gelu", ascend::RunAclnnGelu,

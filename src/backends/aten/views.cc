@@ -6,8 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <type_traits>
 
 #include "backends/aten/launch.h"
+#include "core/dtypes.h"
 #include "core/errors.h"
 #include "core/layout.h"
 
@@ -68,6 +70,13 @@ at::Scalar ComputeScalar(double value, DataType dtype) {
   return dtype == DataType::kFloat64 ? value : static_cast<float>(value);
 }
 
+at::Scalar ComputeScalar(ScalarOperand number, DataType dtype) {
+  if (AllFloatTypes::Contains(dtype)) return ComputeScalar(number.value, dtype);
+  return VisitType(UIntTypes{}, UnsignedLike(dtype), [&]<class T>(T) {
+    return at::Scalar(static_cast<std::make_signed_t<T>>(number.wrapped));
+  });
+}
+
 at::Tensor Read(const Tensor& view) {
   const Forwards memory = Wrap(view);
   return memory.Reorder(memory.tensor)
@@ -85,8 +94,8 @@ void Write(const Tensor& view, const at::Tensor& values) {
   Update(view, [&](at::Tensor& target) { target.copy_(values); });
 }
 
-at::Tensor Widened(const at::Tensor& floats) {
-  return floats.element_size() == 2 ? floats.to(at::kFloat) : floats;
+at::Tensor Widened(const at::Tensor& values) {
+  return values.is_floating_point() && values.element_size() == 2 ? values.to(at::kFloat) : values;
 }
 
 }  // namespace infini::ops::aten

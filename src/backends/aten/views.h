@@ -7,6 +7,7 @@
 #include <c10/util/FunctionRef.h>
 
 #include "infini/ops/tensor.h"
+#include "ops/arithmetic.h"
 
 namespace infini::ops::aten {
 
@@ -18,6 +19,9 @@ at::ScalarType TorchDtype(DataType dtype);
 /// one that rounds to infinity.
 at::Scalar ComputeScalar(double value, DataType dtype);
 
+/// The same, or for integers the value in `TorchDtype(dtype)`: PyTorch refuses one out of range.
+at::Scalar ComputeScalar(ScalarOperand number, DataType dtype);
+
 /// A tensor with the values of `view`.
 at::Tensor Read(const Tensor& view);
 
@@ -28,8 +32,8 @@ void Update(const Tensor& view, c10::function_ref<void(at::Tensor&)> write);
 /// Broadcasts and rounds `values` into `view`.
 void Write(const Tensor& view, const at::Tensor& values);
 
-/// Floats in the type that they are computed in. That may be the tensor itself, not a copy.
-at::Tensor Widened(const at::Tensor& floats);
+/// Values in the type that they are computed in. That may be the tensor itself, not a copy.
+at::Tensor Widened(const at::Tensor& values);
 
 }  // namespace infini::ops::aten
 

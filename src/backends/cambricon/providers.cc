@@ -29,7 +29,7 @@ void AddNative(Registry& registry, Objection (*objection)(const ProblemOf<Op>&) 
 }  // namespace
 
 void RegisterCambricon(Registry& registry) {
-  AddNative<Add>(registry);
+  AddNative<Add>(registry, ObjectToNumber);
   AddNative<Gelu>(registry, [](const GeluProblem& gelu) { return ObjectToFloat64(gelu.out); });
   if constexpr (IsBuilt<Gelu>()) {
     registry.Add<Gelu>(Device::Type::kCambricon, 1, "cnnl", cambricon::RunCnnlGelu,

@@ -18,12 +18,6 @@ namespace infini::ops::cuda {
 template <class T>
 inline constexpr int kPackWidth = 16 / sizeof(T);
 
-template <std::size_t kBytes>
-using UnsignedOfSize = std::conditional_t<
-    kBytes == 1, std::uint8_t,
-    std::conditional_t<kBytes == 2, std::uint16_t,
-                       std::conditional_t<kBytes == 4, std::uint32_t, std::uint64_t>>>;
-
 /// The elements stay in whole words until they are used: unpacking one would make a thread wait for
 /// its load before it starts the next.
 template <class T, int kWidth = kPackWidth<T>>

@@ -15,12 +15,6 @@ constexpr double kLargestFloat = std::numeric_limits<float>::max();
 
 }  // namespace
 
-void RequireModelDtype(NamedTensor argument) {
-  if (ModelTypes::Contains(argument.tensor.dtype())) return;
-  RefuseType(argument.name, " is ", argument.tensor.dtype(),
-             "; expected float16, bfloat16 or float32");
-}
-
 void RequireHeadSizes(NamedTensor q, NamedTensor v) {
   constexpr std::int64_t kLargest = std::int64_t{1} << 24U;
   for (const auto& [name, tensor] : {q, v}) {

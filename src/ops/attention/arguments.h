@@ -14,8 +14,6 @@
 
 namespace infini::ops::attention {
 
-void RequireModelDtype(NamedTensor argument);
-
 /// A broadcast tensor can have any head size, and scratch is a multiple of it.
 void RequireHeadSizes(NamedTensor q, NamedTensor v);
 

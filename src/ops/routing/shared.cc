@@ -14,13 +14,6 @@ Tensor SameBitsAs(const Tensor& input, DataType dtype) {
 
 }  // namespace
 
-void RequireModelType(NamedTensor argument) {
-  if (!ModelTypes::Contains(argument.tensor.dtype())) {
-    RefuseType(argument.name, " is ", argument.tensor.dtype(),
-               "; expected float16, bfloat16 or float32");
-  }
-}
-
 void RequireInt32(NamedTensor argument, const Tensor::Shape& shape) {
   RequireDtype(argument, DataType::kInt32);
   RequireShape(argument, shape);
@@ -40,7 +33,7 @@ void RequireExpertOrNone(const char* name, std::int64_t id, std::int64_t experts
 
 RoutingProblem CheckRouting(NamedTensor input, NamedTensor weights, NamedTensor indices,
                             bool renormalize, double routed_scaling_factor) {
-  RequireModelType(input);
+  RequireModelDtype(input);
   RequireRank(input, 2);
   const std::int64_t experts = Extent(input.tensor, 1);
   if (experts > INT32_MAX) {
@@ -69,7 +62,7 @@ void SetRoutingOptions(RoutingProblem& problem, const char* bias_name,
                        const std::optional<Tensor>& bias, const std::optional<Tensor>& is_padding,
                        const std::optional<Tensor>& token_expert_indices) {
   if (bias) {
-    RequireModelType({bias_name, *bias});
+    RequireModelDtype({bias_name, *bias});
     RequireShape({bias_name, *bias}, {problem.input.size(1)});
   }
   if (is_padding) {

@@ -11,7 +11,6 @@
 
 namespace infini::ops {
 
-void RequireModelType(NamedTensor argument);
 void RequireInt32(NamedTensor argument, const Tensor::Shape& shape);
 
 /// Takes any of `IndexTypes`, and returns it as signed: all ones is how a router writes -1.

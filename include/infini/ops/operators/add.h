@@ -20,7 +20,7 @@ struct Arguments<Add> {
   static constexpr const char* kDoc = R"(Computes out = input + alpha * other.
 
 The inputs broadcast as in NumPy, and out has the broadcast shape. All three share one
-numeric dtype. On the CPU, other may also be a number. Integers wrap, and need whole numbers.
+numeric dtype, but other may also be a number. Integers wrap, and need whole numbers.
 out may be either input.)";
 
   static constexpr std::tuple kFields{

@@ -31,8 +31,8 @@ struct Arguments<Embedding> {
 input holds integers, weight is [V, D], and out has the shape of input followed by D. With
 max_norm, each chosen row whose norm_type-norm n is greater is first scaled, in weight itself,
 by max_norm / (n + 1e-7). padding_idx, scale_grad_by_freq and sparse concern only gradients,
-and change nothing. weight may be a PackedWeight made with trans_b; on the CPU, out may then
-have any floating-point dtype.)";
+and change nothing. weight may be a PackedWeight made with trans_b; if that is quantised or on the
+CPU, out may have any floating-point dtype.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input),

@@ -48,7 +48,7 @@ q and out are [B, Lq, H, D]. The caches are [rows, slots, Hk, D], where Hk divid
 [blocks, page_size, Hk, D] with block_table [B, pages]. Sequence b has the keys from
 cache_leftpad[b] up to cache_seqlens[b] (a tensor, an int, or None for all), in row
 cache_batch_idx[b]. k and v [B, new, Hk, D] are stored after those; cache_seqlens is not updated.
-rotary_cos and rotary_sin [positions, R / 2] turn q and k from position cache_seqlens[b]. The
+rotary_cos and rotary_sin [positions, R / 2] rotate q and k from position cache_seqlens[b]. The
 other options and the caches' dtypes are those of flash_attn_varlen_func; softmax_lse is
 [B, H, Lq], and num_splits is a hint.)";
 

@@ -26,7 +26,7 @@ struct Arguments<FusedMoe> {
       R"(Sends each token through its experts, and sums their results.
 
 out[t] is the sum over slots s of topk_weights[t, s] * down[e] @ (activation(gate) * up), where
-e is topk_ids[t, s], and gate and up are the halves of gate_up[e] @ x[t]. An id of -1 adds
+e is topk_ids[t, s], and gate and up are the two halves of gate_up[e] @ x[t]. An id of -1 adds
 nothing. x and out are [T, H], gate_up is [E, 2 * I, H], down is [E, H, I], and the other two
 are [T, slots]. Each weight may be a PackedWeight made with trans_b. Floats may each be float32,
 float16 or bfloat16; all arithmetic is float32. The activation is "silu", "gelu", "gelu_tanh"

@@ -31,8 +31,8 @@ op swaps the last two dimensions when its flag is set; the dimensions before the
 as in NumPy. A vector a is one row, and y then lacks that dimension. alpha and beta default
 to 1. c broadcasts to y and may be y itself; without c, or with beta 0, neither c nor the
 old y is read. a and b share a floating-point dtype; y and c have that dtype too, or float32
-for 16-bit inputs. b may be a PackedWeight. On the CPU, a 16-bit pack also takes a float32 a,
-and with a quantised one a and y may each be float32, float16 or bfloat16. An activation
+for 16-bit inputs. b may be a PackedWeight. With a quantised one, a and y may each be float32,
+float16 or bfloat16; on the CPU, a 16-bit one also takes a float32 a. An activation
 ("gelu", "gelu_tanh", "relu" or "silu") is applied last: on the CPU, before rounding.)";
 
   static constexpr std::tuple kFields{

@@ -19,7 +19,7 @@ struct Arguments<Mul> {
   static constexpr const char* kDoc = R"(Computes out = input * other.
 
 The inputs broadcast as in NumPy, and out has the broadcast shape. All three share one
-numeric dtype. On the CPU, other may also be a number. Integers wrap, and need a whole number.
+numeric dtype, but other may also be a number. Integers wrap, and need a whole number.
 out may be either input.)";
 
   static constexpr std::tuple kFields{

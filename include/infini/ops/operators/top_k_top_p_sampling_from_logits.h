@@ -31,7 +31,7 @@ struct Arguments<TopKTopPSamplingFromLogits> {
       R"(Draws a token for each row of logits, [B, V], into out, [B].
 
 The draw is from softmax(logits / temperature), cut to the top_k likeliest tokens and to the fewest
-whose probability reaches top_p. With filter_apply_order "top_k_first" that is a share of what
+whose probability reaches top_p. With filter_apply_order "top_k_first" that is a fraction of what
 top_k left; with "joint", of the whole row. None, top_k <= 0 and top_p outside (0, 1) cut nothing.
 Temperature 0 takes the largest logit.
 

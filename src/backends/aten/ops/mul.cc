@@ -10,6 +10,10 @@ namespace infini::ops::aten {
 template <>
 void Run(const MulProblem& problem, const Launch& launch) {
   RunOn(problem.out.device(), launch, [&] {
+    if (problem.scalar) {
+      const at::Scalar scale = ComputeScalar(*problem.scalar, problem.out.dtype());
+      return Write(problem.out, at::mul(Widened(Read(problem.input)), scale));
+    }
     Update(problem.out,
            [&](at::Tensor& out) { at::mul_out(out, Read(problem.input), Read(problem.other)); });
   });

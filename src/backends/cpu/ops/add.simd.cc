@@ -1,5 +1,6 @@
 #include "ops/add.h"
 
+#include "backends/cpu/float_mode.h"
 #include "backends/cpu/simd/affine.h"
 #include "backends/cpu/simd/map.h"
 #include "backends/cpu/simd/math.h"
@@ -27,20 +28,14 @@ void AddIntegers(const AddProblem& problem) {
   map([alpha](Bundle<T> input, Bundle<T> other) { return input + other * alpha; });
 }
 
-void AddScalar(const AddProblem& problem, const ScalarOperand& scalar) {
-  const IeeeFloatMode mode;
-  if (AllFloatTypes::Contains(problem.out.dtype())) {
-    MapAffine(problem.input, 1, problem.alpha * scalar.value, problem.out);
-  } else {
-    MapIntegerAffine(problem.input, 1, problem.integer_alpha * scalar.wrapped, problem.out);
-  }
-}
-
 }  // namespace
 
 template <>
 void Run<kIsa>(const AddProblem& problem) {
-  if (problem.scalar) return AddScalar(problem, *problem.scalar);
+  if (problem.scalar) {
+    const IeeeFloatMode mode;
+    return MapAffine(problem.input, problem.With(*problem.scalar), problem.out);
+  }
   const DataType dtype = problem.out.dtype();
   if (AllFloatTypes::Contains(dtype)) {
     VisitType(AllFloatTypes{}, dtype, [&]<class T>(T) { AddFloats<T>(problem); });

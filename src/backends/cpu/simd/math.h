@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "backends/cpu/simd/bundle.h"
+#include "core/dtypes.h"
 #include "core/polynomial.h"
 
 #ifdef __AVX512DQ__
@@ -21,7 +22,7 @@ struct BundleMath {
   using Scalar = T;
   using B = Bundle<T>;
   using V = Vector<T>;
-  using Bits = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+  using Bits = Vector<UnsignedOfSize<sizeof(T)>>;
 
   INFINI_OPS_SIMD_INLINE static B Splat(T value) { return B::Of(value); }
 

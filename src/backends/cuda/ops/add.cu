@@ -1,4 +1,5 @@
 #include "backends/common/runtime.h"
+#include "backends/cuda/affine.h"
 #include "backends/cuda/elementwise.cuh"
 #include "backends/cuda/operators.h"
 #include "ops/add.h"
@@ -30,6 +31,9 @@ bool NeedsFloat64(const AddProblem& problem) {
 template <>
 void Run(const AddProblem& problem, const Handle& handle) {
   const accelerator::DeviceScope scope(problem.out.device().index());
+  if (problem.scalar) {
+    return MapAffine(problem.input, problem.With(*problem.scalar), problem.out, handle.stream());
+  }
   const auto add = [&](auto element) {
     using T = decltype(element);
     using Compute = ComputeType<T>;

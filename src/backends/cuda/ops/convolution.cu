@@ -209,7 +209,7 @@ template <>
 void Run(const ConvolutionProblem& problem, const Handle& handle) {
   accelerator::Workspace workspace(problem.out.device(), handle);
   const auto& [weight, out] = std::tie(problem.weight, problem.out);
-  const std::int64_t depth = problem.inputs_per_group() * problem.taps();
+  const std::int64_t depth = problem.depth();
   ConvolutionProblem even = problem;
   if (weight.numel() > 0 && MergedTail(weight, 1 + kSpatialAxes).size != depth) {
     even.weight = workspace.TakeTensor(weight.shape(), weight.dtype());

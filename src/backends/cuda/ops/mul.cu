@@ -1,4 +1,5 @@
 #include "backends/common/runtime.h"
+#include "backends/cuda/affine.h"
 #include "backends/cuda/elementwise.cuh"
 #include "backends/cuda/operators.h"
 #include "ops/mul.h"
@@ -28,6 +29,9 @@ bool NeedsFloat64(const MulProblem& problem) {
 template <>
 void Run(const MulProblem& problem, const Handle& handle) {
   const accelerator::DeviceScope scope(problem.out.device().index());
+  if (problem.scalar) {
+    return MapAffine(problem.input, {*problem.scalar}, problem.out, handle.stream());
+  }
   const auto multiply = [&](auto element) {
     using T = decltype(element);
     Map<T, T>(Product{}, handle.stream(), problem.out, problem.input, problem.other);

@@ -1,4 +1,4 @@
-// Gemm with a quantised b. Many rows go through BLAS, a slab of decoded columns at a time. Both
+// Gemm with a quantised b. Many rows go through BLAS, a panel of decoded columns at a time. Both
 // factors are then staged alike, so K is in the same order in each.
 
 #include <algorithm>
@@ -14,8 +14,8 @@ using accelerator::Workspace;
 
 /// Up to here, decoding once for each tile should cost less than writing and reading floats.
 constexpr std::int64_t kMostFewRows = 64;
-/// Of a slab, and of its sums.
-constexpr std::int64_t kMostSlabElements = std::int64_t{16} << 20U;
+/// Of a panel, and of its sums.
+constexpr std::int64_t kMostPanelElements = std::int64_t{16} << 20U;
 
 /// How BLAS gets the weights. None is ever rounded, and in 16 bits they reach the matrix units.
 struct Decoding {
@@ -39,7 +39,7 @@ Decoding DecodingFor(const DeviceMatrix& b, DataType a) {
   return a == DataType::kBFloat16 ? Decoding{a, 3} : Decoding{};
 }
 
-struct Slab {
+struct Panel {
   std::int64_t first_column;
   std::int64_t columns;
   /// For each column, if they are deferred; or else null.
@@ -48,19 +48,19 @@ struct Slab {
 
 /// A thread takes a block of a column.
 __global__ void __launch_bounds__(kBlockThreads)
-    DecodeKernel(MatrixView matrix, Slab slab, Divisor blocks, Staged decoded) {
-  for (auto item = FirstItem(); item < slab.columns * decoded.blocks; item += GridThreads()) {
+    DecodeKernel(MatrixView matrix, Panel panel, Divisor blocks, Staged decoded) {
+  for (auto item = FirstItem(); item < panel.columns * decoded.blocks; item += GridThreads()) {
     std::int64_t column = item;
     const auto block = static_cast<int>(blocks.Split(column));
     if (block >= matrix.blocks) {
       for (int plane = 0; plane < decoded.planes; ++plane) decoded.Store(column, plane, block, {});
       continue;
     }
-    const BlockReader<1> reader(matrix, slab.first_column + column, block);
+    const BlockReader<1> reader(matrix, panel.first_column + column, block);
     BlockReader<1>::Lines lines;
     reader.ReadLines(lines);
-    if (slab.scales) {
-      if (block == 0) slab.scales[column] = lines[0][0].scale;
+    if (panel.scales) {
+      if (block == 0) panel.scales[column] = lines[0][0].scale;
       lines[0][0].scale = lines[1][0].scale = 1;
     }
     ForEachStep(matrix.layout, reader, lines, [&](int step, float (&rest)[kStepSize]) {
@@ -81,13 +81,13 @@ __global__ void __launch_bounds__(kBlockThreads)
 }
 
 __global__ void __launch_bounds__(kBlockThreads)
-    FinishKernel(const float* sums, std::int64_t count, Slab slab, Divisor columns,
+    FinishKernel(const float* sums, std::int64_t count, Panel panel, Divisor columns,
                  Epilogue epilogue) {
   for (std::int64_t item = FirstItem(); item < count; item += GridThreads()) {
     std::int64_t row = item;
     const std::int64_t column = columns.Split(row);
-    const float sum = slab.scales ? sums[item] * slab.scales[column] : sums[item];
-    epilogue.Finish(row, slab.first_column + column, sum);
+    const float sum = panel.scales ? sums[item] * panel.scales[column] : sums[item];
+    epilogue.Finish(row, panel.first_column + column, sum);
   }
 }
 
@@ -103,7 +103,7 @@ void MultiplyManyRows(const GemmProblem& problem, const DeviceMatrix& b, const B
   const Tensor a = staged.Matrix(m, workspace.device());
   // Whole tiles of the matrix units.
   const std::int64_t width =
-      std::min(problem.n(), RoundUp(kMostSlabElements / std::max(m, Extent(a, 1)) + 1, 128));
+      std::min(problem.n(), RoundUp(kMostPanelElements / std::max(m, Extent(a, 1)) + 1, 128));
   const Staged decoded(Tiles::Of(width, 1), planes, blocks, decoding.dtype, workspace);
   auto* const sums = static_cast<float*>(workspace.Take(m * width * sizeof(float)));
   auto* const scales =
@@ -114,14 +114,14 @@ void MultiplyManyRows(const GemmProblem& problem, const DeviceMatrix& b, const B
         b.activations == Activations::kInt8 ? Staging::kRoundedFloats : Staging::kFloats, staged,
         stream);
   for (std::int64_t first = 0; first < problem.n(); first += width) {
-    const Slab slab{first, std::min(width, problem.n() - first), scales};
-    Launch(DecodeKernel, DivideRoundingUp(slab.columns * blocks, kBlockThreads), stream, b.view,
-           slab, Divisor(blocks), decoded);
-    const Tensor weights = decoded.Matrix(slab.columns, a.device());
+    const Panel panel{first, std::min(width, problem.n() - first), scales};
+    Launch(DecodeKernel, DivideRoundingUp(panel.columns * blocks, kBlockThreads), stream, b.view,
+           panel, Divisor(blocks), decoded);
+    const Tensor weights = decoded.Matrix(panel.columns, a.device());
     const Tensor y(sums, {a.size(0), weights.size(0)}, a.device());
     MultiplyFloats({a, Transposed(weights), y, y, 1, 0}, library, workspace);
-    Launch(FinishKernel, DivideRoundingUp(m * slab.columns, kBlockThreads), stream, sums,
-           m * slab.columns, slab, Divisor(slab.columns), Epilogue(problem));
+    Launch(FinishKernel, DivideRoundingUp(m * panel.columns, kBlockThreads), stream, sums,
+           m * panel.columns, panel, Divisor(panel.columns), Epilogue(problem));
   }
 }
 

@@ -32,9 +32,7 @@ template <class T>
 class UnfoldedConvolution {
  public:
   explicit UnfoldedConvolution(const ConvolutionProblem& problem)
-      : problem_(problem),
-        depth_(problem.inputs_per_group() * problem.taps()),
-        run_(problem.out, kSpatialAxes) {}
+      : problem_(problem), depth_(problem.depth()), run_(problem.out, kSpatialAxes) {}
 
   void Run() {
     const Tensor& weight = problem_.weight;
@@ -84,9 +82,7 @@ class UnfoldedConvolution {
     const FloatPanels panels = PanelsIn(memory[0], size.columns);
     const T* const image = input.data_as<T>() + batch * input.stride(0) +
                            group * problem_.inputs_per_group() * input.stride(1);
-    using Bits = TypeOf<sizeof(T) == 2   ? DataType::kUInt16
-                        : sizeof(T) == 4 ? DataType::kUInt32
-                                         : DataType::kUInt64>;
+    using Bits = UnsignedOfSize<sizeof(T)>;
     Unfolder<Bits, kLanes<T>>(problem_, image, panels).Fill(position);
     MultiplySerially(ProductAt(batch, group * problem_.outputs_per_group() + top, position, size),
                      panels, memory[1]);

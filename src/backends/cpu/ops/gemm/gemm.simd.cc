@@ -9,8 +9,8 @@
 #include "backends/cpu/ops/gemm/pack.h"
 #include "backends/cpu/ops/gemm/panels.h"
 #include "backends/cpu/ops/gemm/serial.h"
-#include "backends/cpu/ops/gemm/slabs.h"
 #include "backends/cpu/ops/gemm/small.h"
+#include "backends/cpu/ops/gemm/split_k.h"
 #include "backends/cpu/threads.h"
 
 namespace infini::ops::cpu {
@@ -101,8 +101,8 @@ void RunBestPath(const GemmProblem& problem, const FloatPanels* packed_b) {
     return RunSubproblems<DotProduct<F, T, B>>(problem, plan);
   }
   if (!plan.packed_b && b.column_stride == 1 && m <= kFewRows && !plan.is_small) {
-    if (const std::int64_t slabs = SlabCount<B>(problem); slabs > 1) {
-      return RunInSlabs<T, B>(problem, slabs, ThreadsWorthStarting(problem));
+    if (const std::int64_t splits = SplitCount<B>(problem); splits > 1) {
+      return RunSplitK<T, B>(problem, splits, ThreadsWorthStarting(problem));
     }
     return RunSubproblems<AxpyProduct<T, B>>(problem, plan);
   }

@@ -12,7 +12,7 @@ namespace {
 template <class T>
 void ApplyBitmaskToRow(const TokenBitmaskProblem& problem, std::int64_t row, void* buffer) {
   using C = ComputeType<T>;
-  using Bit = std::conditional_t<sizeof(C) == 4, std::uint32_t, std::uint64_t>;
+  using Bit = UnsignedOfSize<sizeof(C)>;
   constexpr std::int64_t kWordBits = TokenBitmaskProblem::kWordBits;
   Vector<Bit> bit_of_lane{};
   INFINI_OPS_UNROLL for (unsigned i = 0; i < kLanes<C>; ++i) bit_of_lane[i] = Bit{1} << i;
