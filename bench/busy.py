@@ -68,9 +68,7 @@ def main() -> None:
             with context.Pool(1) as pool:
                 columns[f"{runtime} OpenMP"] = pool.apply(slowdowns)
     rows = [[case, *(f"{column[case]:.2f}" for column in columns.values())] for case in cases()]
-    text = report.table(["Case", *columns], rows)
-    print(text)
-    report.publish("performance.md", "busy", text)
+    report.publish_figures("busy", report.table(["Case", *columns], rows))
 
 
 if __name__ == "__main__":

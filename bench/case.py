@@ -1,4 +1,4 @@
-"""One line of a race on the CPU. Each library is imported only in the process that runs it."""
+"""One case of the CPU benchmark. Each library is imported only in the process that runs it."""
 
 import dataclasses
 import functools
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-# The calls of one round, which are timed together. None for a library that sits the case out.
+# The calls of one round, which are timed together. Empty if a library doesn't run the case.
 Calls = list[Callable[[], object]]
 
 

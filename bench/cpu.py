@@ -1,15 +1,16 @@
-"""Races PyTorch, NumPy, ONNX Runtime and llama.cpp on the CPU, and updates the docs' figures."""
+"""Compares the operators with those of PyTorch, NumPy, ONNX Runtime and llama.cpp, on the CPU."""
 
 import argparse
 import importlib
 import pkgutil
 import re
+import sys
 
+import cpu_results
 import suites
 from case import Case
-from race import Racer, race, racers
-from report import DOCS, publish, table
-from results import HEADINGS, Result, plot, summary
+from cpu_results import Result
+from timing import best_seconds, start_workers
 
 
 def all_cases() -> list[Case]:
@@ -17,10 +18,22 @@ def all_cases() -> list[Case]:
     return [case for name in names for case in importlib.import_module(f"suites.{name}").CASES]
 
 
-def measure(field: list[Racer], case: Case) -> Result:
-    result = Result(case, race(field, case))
-    print("{:25} {:52} {:>12} {:>32} {:>6}  {}".format(*result.row()), flush=True)
-    return result
+def measure(cases: list[Case], hold_to_avx2: bool) -> tuple[str, list[Result], list[str]]:
+    """The libraries' set-up, the results, and the cases in which a library's process died."""
+    pending, results, failed = cases[::-1], [], []
+    while pending:
+        with start_workers(hold_to_avx2) as workers:
+            setup = "\n".join(f"- {one.description}" for one in workers if one.description)
+            print(setup)
+            while pending:
+                case = pending.pop()
+                try:
+                    results.append(Result.of(case, best_seconds(workers, case)))
+                except EOFError:
+                    failed.append(f"{case.group}: {case}")
+                    break
+                print("{:38} {:52} {:>12} {:>32} {:>7}  {}".format(*results[-1].row()), flush=True)
+    return setup, results, failed
 
 
 def main() -> None:
@@ -32,15 +45,15 @@ def main() -> None:
     cases = [
         case for case in all_cases() if re.search(options.pattern or "", f"{case.group} {case}")
     ]
-    with racers(options.avx2) as field:
-        setup = "\n".join(f"- {racer.description}" for racer in field if racer.description)
-        print(setup)
-        results = [measure(field, case) for case in cases]
-    print(f"\n{summary(results)}")
-    if not options.pattern and not options.avx2:
-        publish("performance.md", "summary", f"{setup}\n\n{summary(results)}")
-        publish("performance/cpu.md", "cases", table(HEADINGS, map(Result.row, results)))
-        plot(results, DOCS / "performance/ratios.png")
+    if not cases:
+        parser.error(f"no case matches {options.pattern}")
+    setup, results, failed = measure(cases, options.avx2)
+    if options.pattern or options.avx2:
+        print(f"\n{cpu_results.summary(results)}")
+    else:
+        cpu_results.publish(setup, results, failed)
+    if failed:
+        sys.exit("\n".join(["These cases failed:", *failed]))
 
 
 if __name__ == "__main__":

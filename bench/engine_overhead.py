@@ -1,8 +1,8 @@
-"""Measures the share of a token's time that the engine spends outside kernels.
+"""Measures the fraction of a token's time that the engine spends outside kernels.
 
-That is all of a step but its calls of operators, and what those cost besides their kernels. The
-latter is timed on twins of the calls, over no rows. Each twin follows a real kernel, so it finds
-the processor's caches as cold as the engine does.
+That is the time of a step outside its operator calls, plus the overhead of those calls. The
+overhead is timed by making each call again on an empty batch. Each empty call follows a real
+kernel, so it finds the processor's caches as cold as the engine does.
 """
 
 import statistics
@@ -29,11 +29,11 @@ def time_calls(calls: Calls, spent: list[float]) -> None:
     spent.append(clock() - start)
 
 
-def time_twins(calls: Calls, twins: Calls, spent: list[float]) -> None:
+def time_empty_calls(calls: Calls, empty_calls: Calls, spent: list[float]) -> None:
     seconds = 0.0
-    for call, twin in zip(calls, twins, strict=True):
+    for call, empty_call in zip(calls, empty_calls, strict=True):
         start = clock()
-        twin()
+        empty_call()
         seconds += clock() - start
         call()
     spent.append(seconds)
@@ -56,24 +56,24 @@ def main() -> None:
     samples = []
     for _ in range(TOKENS):
         in_calls: list[float] = []
-        in_twins: list[float] = []
+        in_empty_calls: list[float] = []
         for part, calls, _ in parts:
             part.calls = [partial(time_calls, calls, in_calls)]
         start = clock()
         next(tokens)
         whole = clock() - start
-        for part, calls, twins in parts:
-            part.calls = [partial(time_twins, calls, twins, in_twins)]
+        for part, calls, empty_calls in parts:
+            part.calls = [partial(time_empty_calls, calls, empty_calls, in_empty_calls)]
         next(tokens)
-        assert len(in_calls) == len(in_twins) == len(parts), "the engine has bound new calls"
-        samples.append((whole, whole - sum(in_calls), sum(in_twins)))
+        assert len(in_calls) == len(in_empty_calls) == len(parts), "the engine has bound new calls"
+        samples.append((whole, whole - sum(in_calls), sum(in_empty_calls)))
 
     token, *outside = map(statistics.median, zip(*samples, strict=True))
     count = sum(len(calls) for _, calls, _ in parts)
-    headings = ["A token", "The scheduler and the text", f"{count} calls", "Share"]
+    headings = ["Time per token", "Scheduling and detokenising", f"Overhead of {count} calls"]
+    headings += ["Outside kernels"]
     row = [*(f"{1e3 * part:.2f} ms" for part in (token, *outside)), f"{sum(outside) / token:.1%}"]
-    report.print_table(headings, [row])
-    report.publish("performance.md", "overhead", report.table(headings, [row]))
+    report.publish_figures("overhead", report.table(headings, [row]))
 
 
 if __name__ == "__main__":

@@ -1,18 +1,20 @@
-"""Races infini.ops.llm against transformers, and writes the figures into the docs."""
+"""Compares infini.ops.llm with transformers, on the same checkpoints."""
 
 import functools
 import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
 
+import greedy
 import limits
 import report
+import token_rates
 import torch
 import transformers
 from case import Work
 from infini.ops.llm import LLM, SamplingParams
+from token_rates import PHASES, Comparison
 
 CASES = [
     ("HuggingFaceTB/SmolLM2-135M-Instruct", "float32"),
@@ -22,16 +24,7 @@ CASES = [
 PROMPT = list(range(1000, 1128))
 NEW_TOKENS = 12
 GREEDY = SamplingParams(max_tokens=1 + NEW_TOKENS, temperature=0, ignore_eos=True)
-TURNS = 4
-
-
-def stock_tokens(model: Any) -> Iterator[int]:  # noqa: ANN401
-    """A bare greedy loop, which is faster than its `generate`."""
-    tokens, cache = torch.tensor([PROMPT]), None
-    while True:
-        result = model(tokens, cache=cache, logits_to_keep=1)
-        tokens, cache = result.logits.argmax(-1), result.cache
-        yield int(tokens)
+REPEATS = 4
 
 
 def step_seconds(steps: Iterator[object]) -> list[float]:
@@ -40,39 +33,39 @@ def step_seconds(steps: Iterator[object]) -> list[float]:
     return [end - start for start, end in itertools.pairwise(times)]
 
 
-def race(name: str, dtype: str) -> list[str]:
-    # Every turn has the same prompt, and must compute it.
+def measure(name: str, dtype: str) -> tuple[Comparison, float]:
+    """Also the fraction of the read bandwidth that our decoding reaches."""
+    # Every repetition has the same prompt, and must compute it.
     llm = LLM(name, dtype, enable_prefix_caching=False)
     stock = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=getattr(torch, dtype))
     size = sum(matrix.nbytes for matrix in llm.model.matrices())
     (read,) = limits.reading(Work(bytes_read=size))
 
-    # All three share one pool of threads, so none spins while another runs.
-    contenders: list[Callable[[], Iterator[object]]] = [
+    # All three use one pool of threads, so none spins while another runs.
+    loops: list[Callable[[], Iterator[object]]] = [
         functools.partial(llm.stream_tokens, PROMPT, GREEDY),
-        functools.partial(stock_tokens, stock),
+        functools.partial(greedy.tokens, stock, torch.tensor(PROMPT)),
         lambda: iter(read, None),
     ]
-    prefill, decode = [math.inf] * 3, [math.inf] * 3
-    for _, (index, steps) in itertools.product(range(TURNS), enumerate(contenders)):
+    prompt, decode = [math.inf] * 3, [math.inf] * 3
+    for _, (index, steps) in itertools.product(range(REPEATS), enumerate(loops)):
         first, *rest = step_seconds(steps())
-        prefill[index], decode[index] = min(prefill[index], first), min(decode[index], *rest)
+        prompt[index], decode[index] = min(prompt[index], first), min(decode[index], *rest)
 
-    def rates(tokens: int, seconds: list[float]) -> list[str]:
-        ours, theirs, _ = seconds
-        return [f"{tokens / ours:.0f} against {tokens / theirs:.0f}", f"{theirs / ours:.2f}"]
-
-    label = f"{name.split('/')[1]}, {dtype}"
-    return [label, *rates(len(PROMPT), prefill), *rates(1, decode), f"{decode[2] / decode[0]:.0%}"]
+    ours, theirs = ({"Prompt": len(PROMPT) / prompt[i], "Decoding": 1 / decode[i]} for i in (0, 1))
+    workload = f"{len(PROMPT)} in, {NEW_TOKENS} out"
+    return Comparison(name.split("/")[1], dtype, workload, ours, theirs), decode[2] / decode[0]
 
 
-def main() -> None:
-    with torch.inference_mode():
-        rows = [race(*case) for case in CASES]
-    headings = ["Model", "Prefill", "Ratio", "Decode", "Ratio", "Share of read bandwidth"]
-    report.print_table(headings, rows)
-    report.publish("performance.md", "generation", report.table(headings, rows))
+def publish(results: list[tuple[Comparison, float]]) -> None:
+    comparisons = [comparison for comparison, _ in results]
+    report.save("generation", comparisons)
+    headings = [*token_rates.headings(*PHASES), "Of read bandwidth"]
+    table = report.table(headings, ([*one.row(), f"{fraction:.0%}"] for one, fraction in results))
+    slower = token_rates.slower_cases("transformers", comparisons)
+    report.publish_figures("generation", table, slower)
 
 
 if __name__ == "__main__":
-    main()
+    with torch.inference_mode():
+        publish([measure(*case) for case in CASES])

@@ -1,12 +1,11 @@
-"""Measures how far quantised models stray from the float32 one, in our hands and in llama.cpp's,
-and writes the figures into the docs."""
+"""Measures the KL divergence of quantised GGUF files from float32, in InfiniOps and llama.cpp."""
 
 import functools
 import pathlib
-import pydoc_data.topics
 from collections.abc import Callable
 from typing import Any
 
+import corpus
 import llama_cpp
 import numpy as np
 import report
@@ -17,13 +16,11 @@ from llama_cpp import files
 
 PASSAGES, PASSAGE_TOKENS = 16, 512
 LOGITS = llama_cpp.BIN / "logits"
-HEADINGS = ["File", "llama.cpp", "InfiniOps", "Ratio", 'With `activations="float"`']
+HEADINGS = ["File", "llama.cpp", "InfiniOps", "InfiniOps / llama.cpp", 'With `activations="float"`']
 
 
 def passages() -> list[list[int]]:
-    """From all over the Python language reference, which comes with Python."""
-    text = "\n".join(pydoc_data.topics.topics.values())
-    tokens = transformers.AutoTokenizer.from_pretrained(files.SMOLLM).encode(text, verbose=False)
+    tokens = corpus.tokens(files.SMOLLM)
     starts = np.linspace(0, len(tokens) - PASSAGE_TOKENS, PASSAGES, dtype=int)
     return [tokens[start : start + PASSAGE_TOKENS] for start in starts]
 
@@ -33,8 +30,8 @@ def their_logits(path: pathlib.Path, tokens: list[int]) -> Any:  # noqa: ANN401
     return np.frombuffer(output, np.float32).reshape(len(tokens), -1)
 
 
-def contenders(recipe: str) -> list[Callable[[list[int]], Any]]:
-    path = files.quantised(files.SMOLLM, recipe)
+def logits_functions(recipe: str) -> list[Callable[[list[int]], Any]]:
+    path = files.made(files.SMOLLM, recipe)
     ours = [LLM(path, activations=activations).logits for activations in ("int8", "float")]
     return [functools.partial(their_logits, path), *ours]
 
@@ -48,13 +45,14 @@ def divergence(expected: torch.Tensor, logits: Any) -> float:  # noqa: ANN401
 
 
 def main() -> None:
-    llama_cpp.compile_against(llama_cpp.HERE / "logits.cc", LOGITS)
+    llama_cpp.build()
+    llama_cpp.compile_against(llama_cpp.BIN, "logits.cc", LOGITS, "-lllama", "-lggml")
     exact = transformers.AutoModelForCausalLM.from_pretrained(files.SMOLLM, dtype=torch.float32)
-    field = [contenders(recipe) for recipe in files.RECIPES]
+    functions = [logits_functions(recipe) for recipe in files.RECIPES]
     measured = []
     for tokens in passages():
         expected = exact(torch.tensor([tokens])).logits[0].log_softmax(-1)
-        measured.append([[divergence(expected, run(tokens)) for run in row] for row in field])
+        measured.append([[divergence(expected, run(tokens)) for run in row] for row in functions])
 
     rows = [
         [recipe, f"{theirs:.5f}", f"{ours:.5f}", f"{ours / theirs:.3f}", f"{in_floats:.5f}"]
@@ -62,8 +60,7 @@ def main() -> None:
             files.RECIPES, np.mean(measured, 0), strict=True
         )
     ]
-    report.print_table(HEADINGS, rows)
-    report.publish("llm.md", "quality", report.table(HEADINGS, rows))
+    report.publish_figures("gguf quality", report.table(HEADINGS, rows))
 
 
 if __name__ == "__main__":

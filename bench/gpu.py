@@ -1,6 +1,6 @@
-"""Races PyTorch on an NVIDIA GPU, and prints the tables of docs/performance/nvidia.md.
+"""Compares the operators with PyTorch's on an NVIDIA GPU, and prints the tables.
 
-A run that measures every target also writes their table into that page.
+A run that measures every target also writes the table of targets into docs/performance.md.
 """
 
 import argparse
@@ -40,7 +40,7 @@ def main() -> None:
     if failed:
         sys.exit(f"These suites failed: {', '.join(failed)}")
     if all(target.figures for target in gpu_targets.ALL):
-        report.publish("performance/nvidia.md", "targets", f"{machine}\n\n{gpu_targets.summary()}")
+        report.publish("targets", machine, gpu_targets.summary())
 
 
 if __name__ == "__main__":

@@ -22,16 +22,16 @@ class Target:
         return [self.title, aim, *map(self.form.format, summary)]
 
 
-RATIO, SHARE = "{:.2f}×", "{:.0%}"
+RATIO, FRACTION = "{:.2f}×", "{:.0%}"
 PROMPTS = Target("Prompts of 512 to 8,192 tokens, cuDNN against PyTorch's fastest", 1, RATIO)
-DECODING = Target("Paged decoding attention, share of the copy bandwidth", 0.8, SHARE)
-NORMS = Target("Norms of large inputs, likewise", 0.8, SHARE)
-ROTARY = Target("Rotary embedding, likewise", 0.8, SHARE)
-GATES = Target("Gated activations, likewise", 0.8, SHARE)
-FOUR_BITS = Target("4-bit products of 1 to 8 rows, against our bfloat16", 3, RATIO)
+DECODING = Target("Paged decoding attention, fraction of copy bandwidth", 0.8, FRACTION)
+NORMS = Target("Norms of large inputs, fraction of copy bandwidth", 0.8, FRACTION)
+ROTARY = Target("Rotary embedding, fraction of copy bandwidth", 0.8, FRACTION)
+GATES = Target("Gated activations, fraction of copy bandwidth", 0.8, FRACTION)
+FOUR_BITS = Target("4-bit matmul with M = 1 to 8, against our bfloat16 matmul", 3, RATIO)
 ENGINE = Target("The engine decoding one stream, against transformers", 3, RATIO)
 ALL = (PROMPTS, DECODING, NORMS, ROTARY, GATES, FOUR_BITS, ENGINE)
 
 
 def summary() -> str:
-    return table(["Target", "Aim", "Geometric mean", "Worst"], map(Target.row, ALL))
+    return table(["Measurement", "Target", "Geometric mean", "Worst"], map(Target.row, ALL))

@@ -1,7 +1,7 @@
 """Times calls on an NVIDIA GPU.
 
-Device times are medians over replays of a CUDA graph, between CUDA events, with the contenders
-taking turns. Each graph goes round enough copies of the operands to overflow the L2 cache.
+Device times are medians over replays of a CUDA graph, between CUDA events, with the libraries
+alternating. Each graph cycles through enough copies of the operands to overflow the L2 cache.
 """
 
 import functools
@@ -35,7 +35,7 @@ def device_seconds(calls: Sequence[Call], dtype: torch.dtype, *shapes: Shape) ->
 def device_seconds_on(
     calls: Sequence[Call], make_operands: Callable[[], Sequence[Any]]
 ) -> list[float]:
-    """The time of each call on tensors or packs, of which that function makes new ones."""
+    """The time of each call on tensors or packed weights, of which that function makes new ones."""
     sets = [make_operands()]
     copies = min(-(-WORKING_SET_BYTES // sum(tensor.nbytes for tensor in sets[0])), 64)
     sets += [make_operands() for _ in range(copies - 1)]
@@ -58,9 +58,9 @@ def device_seconds_on(
         return start.elapsed_time(end) / 1e3 / len(sets)
 
     samples: list[list[float]] = [[] for _ in graphs]
-    for turn in range(4 * len(graphs) ** 2):
+    for run in range(4 * len(graphs) ** 2):
         # The order shifts, as whoever runs after a hot kernel gets a slower clock.
-        which = (turn + turn // len(graphs)) % len(graphs)
+        which = (run + run // len(graphs)) % len(graphs)
         samples[which].append(replay(graphs[which]))
     return [statistics.median(times) for times in samples]
 

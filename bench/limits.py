@@ -1,4 +1,4 @@
-"""The machine's limits as two more contenders: a case's arithmetic alone, and its reads alone."""
+"""The hardware's limits, timed like libraries: a case's arithmetic alone, and its reads alone."""
 
 import ctypes
 import functools

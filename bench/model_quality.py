@@ -1,27 +1,24 @@
-"""Measures what `accelerate`'s quantisation saves and costs, and writes it into the docs."""
+"""Measures what `accelerate`'s quantisation saves in memory and costs in accuracy."""
 
 import copy
-import pydoc_data.topics
 from typing import Any
 
+import corpus
 import models
 import report
 import torch
-import transformers
 from infini.ops.torch import accelerate
 from torch import Tensor
 
 DECODER, ENCODER = models.CASES[1], models.CASES[2]
 PASSAGES, PASSAGE_TOKENS = 8, 256
 HEADINGS = ["Format", "Activations", "Weights", "Perplexity", "KL divergence", "Same top token"]
-HEADINGS += ["MiniLM's worst cosine"]
+HEADINGS += ["MiniLM's lowest cosine similarity"]
 SETTINGS = [(name, mode) for name in ("q8_0", "q4_0") for mode in ("float", "int8")]
 
 
 def passages() -> Tensor:
-    text = "\n".join(pydoc_data.topics.topics.values())
-    tokenizer = transformers.AutoTokenizer.from_pretrained(DECODER.checkpoint)
-    rows = torch.split(torch.tensor(tokenizer.encode(text, verbose=False)), PASSAGE_TOKENS)[:-1]
+    rows = torch.split(torch.tensor(corpus.tokens(DECODER.checkpoint)), PASSAGE_TOKENS)[:-1]
     return torch.stack(rows[:: len(rows) // PASSAGES][:PASSAGES])
 
 
@@ -52,8 +49,7 @@ def main() -> None:
         rows.append(
             [f"`{name}`" if name else "float32", mode, f"{megabytes(decoder):.0f} MB", *figures]
         )
-    report.print_table(HEADINGS, rows)
-    report.publish("pytorch.md", "quality", report.table(HEADINGS, rows))
+    report.publish_figures("model quality", report.table(HEADINGS, rows))
 
 
 if __name__ == "__main__":

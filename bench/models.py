@@ -1,18 +1,17 @@
-"""Races whole models: stock eager, torch.compile, ONNX Runtime, and after `accelerate`."""
+"""Compares whole models after `accelerate` with eager PyTorch, torch.compile and ONNX Runtime."""
 
 import argparse
 import copy
 import dataclasses
 import functools
 import math
-import pydoc_data.topics
 import re
 import time
 from collections.abc import Callable
 from typing import Any
 
+import corpus
 import onnx_models
-import onnxruntime
 import report
 import torch
 import transformers
@@ -20,10 +19,11 @@ from infini.ops.torch import accelerate
 from torch import Tensor
 
 PROMPT_TOKENS, NEW_TOKENS, SENTENCES, LONGEST = 16, 16, 16, 128
-TURNS, TURN_SECONDS = 3, 0.3
-# The Python language reference, which comes with Python.
-WORDS = " ".join(pydoc_data.topics.topics.values()).split()
+REPEATS, MEASUREMENT_SECONDS = 3, 0.3
+WORDS = corpus.TEXT.split()
 INT8 = {"quantization": "q8_0", "activations": "int8"}
+# Our variant, and those that it is judged against.
+FLOAT_PAIRING, INT8_PAIRING = ("ours", "compile", "onnx"), ("ours, int8", "onnx, int8")
 
 Job = Callable[[], object]
 Inputs = dict[str, Tensor]
@@ -76,7 +76,7 @@ class Encoding:
         return float((output - exact)[tokens].norm() / exact[tokens].norm())
 
 
-class Listening(Encoding):
+class AudioEncoding(Encoding):
     task = "encoding 30 seconds"
 
     def load(self) -> Any:  # noqa: ANN401
@@ -95,7 +95,7 @@ class Listening(Encoding):
 
 
 class Decoding(Encoding):
-    """Every contender runs the same bare greedy loop. The error is that of whole passages."""
+    """Every library runs the same bare greedy loop. The error is that of whole passages."""
 
     task = "decoding at batch 1"
 
@@ -158,21 +158,21 @@ CASES = [
     Decoding("HuggingFaceTB/SmolLM2-135M-Instruct"),
     Encoding("sentence-transformers/all-MiniLM-L6-v2"),
     Encoding("google-bert/bert-base-uncased"),
-    Listening("openai/whisper-base"),
+    AudioEncoding("openai/whisper-base"),
 ]
 
 
 def fastest(job: Job) -> float:
     """A job may time itself, to leave its preparation out."""
-    best, deadline = math.inf, time.perf_counter() + TURN_SECONDS
+    best, deadline = math.inf, time.perf_counter() + MEASUREMENT_SECONDS
     while (start := time.perf_counter()) < deadline:
         own = job()
         best = min(best, own if isinstance(own, float) else time.perf_counter() - start)
     return best
 
 
-def race(case: Encoding, peers: bool) -> tuple[dict[str, float], dict[str, float]]:
-    """Each contender's seconds, and the error of those that round to int8."""
+def measure(case: Encoding, eager_only: bool) -> tuple[dict[str, float], dict[str, float]]:
+    """Each variant's seconds, and its error relative to eager float32."""
     stock = case.load()
     exact = stock(**case.inputs)[0]
     skips = "attention_mask" in case.inputs and not isinstance(case, Decoding)
@@ -185,7 +185,7 @@ def race(case: Encoding, peers: bool) -> tuple[dict[str, float], dict[str, float
         model = accelerate(copy.deepcopy(stock), **options)
         jobs.append((name, case.job(model)))
         errors[name] = case.error(model(**case.inputs)[0], exact)
-    if peers:
+    if not eager_only:
         jobs.append(("compile", case.compiled_job(copy.deepcopy(stock))))
         for name in ("onnx", "onnx, int8"):
             for opset in onnx_models.OPSETS:
@@ -196,57 +196,70 @@ def race(case: Encoding, peers: bool) -> tuple[dict[str, float], dict[str, float
     for name, error in errors.items():
         assert "int8" in name or error < 1e-4, f"{name} is wrong by {error}"
     seconds: dict[str, float] = {}
-    # The first turn, which compiles, can't be the best.
-    for name, job in jobs * TURNS:
+    # The first repetition, which compiles, can't be the best.
+    for name, job in jobs * REPEATS:
         seconds[name] = min(fastest(job), seconds.get(name, math.inf))
     return seconds, errors
 
 
-def rows_of(case: Encoding, seconds: dict[str, float], errors: dict[str, float]) -> list[list[str]]:
-    def speed(name: str, *over: str) -> str:
-        times = [seconds[one] for one in over or ["eager"] if one in seconds]
-        return f"{min(times) / seconds[name]:.2f}×" if times and name in seconds else ""
+@dataclasses.dataclass
+class Result:
+    title: str
+    seconds: dict[str, float]
+    errors: dict[str, float]
 
-    def error(name: str) -> str:
-        return f"{errors[name]:.1%}" if name in errors else ""
+    def speedup(self, name: str, *over: str) -> float:
+        """Over the fastest of those, or over eager."""
+        return min(self.seconds[one] for one in over or ["eager"]) / self.seconds[name]
 
-    title = f"{case.name}, {case.task}"
-    floats = [speed(name) for name in ("compile", "onnx", "ours")]
-    floats += [speed("ours", "compile", "onnx"), speed("ours, padded")]
-    integers = [speed("onnx, int8"), speed("ours, int8"), speed("ours, int8", "onnx, int8")]
-    return [
-        [title, f"{seconds['eager'] * 1e3:.1f} ms", *floats],
-        [title, *integers, error("onnx, int8"), error("ours, int8")],
+    def cell(self, name: str, *over: str) -> str:
+        measured = {name, *over} <= self.seconds.keys()
+        return f"{self.speedup(name, *over):.2f}×" if measured else ""
+
+    def float_row(self) -> list[str]:
+        cells = [*map(self.cell, ("compile", "onnx", "ours")), self.cell(*FLOAT_PAIRING)]
+        eager = f"{self.seconds['eager'] * 1e3:.1f} ms"
+        return [self.title, eager, *cells, self.cell("ours, padded")]
+
+    def int8_row(self) -> list[str]:
+        names = INT8_PAIRING[::-1]
+        errors = (f"{self.errors[name]:.1%}" if name in self.errors else "" for name in names)
+        return [self.title, *map(self.cell, names), self.cell(*INT8_PAIRING), *errors]
+
+
+def publish(results: list[Result]) -> None:
+    floats = ["Float32", "Eager", "torch.compile", "ONNX Runtime", "InfiniOps"]
+    floats += ["InfiniOps over the faster of those two", "InfiniOps without `skip_padding`"]
+    integers = ["Int8", "ONNX Runtime", "InfiniOps", "InfiniOps over ONNX Runtime"]
+    integers += ["Error of ONNX Runtime", "Error of InfiniOps"]
+    speedups = [
+        (f"{result.title}, {kind}", result.speedup(*pairing))
+        for kind, pairing in (("float32", FLOAT_PAIRING), ("int8", INT8_PAIRING))
+        for result in results
     ]
-
-
-HEADINGS = [
-    "Float32|Eager|torch.compile|ONNX Runtime|accelerate|Over the better peer|With the padding",
-    "Int8|ONNX Runtime|accelerate|Over ONNX Runtime|Its error|Our error",
-]
+    report.publish_figures(
+        "models",
+        report.table(floats, map(Result.float_row, results)),
+        f"ONNX Runtime's int8 models have {onnx_models.WEIGHT_BITS}-bit weights on this processor.",
+        report.table(integers, map(Result.int8_row, results)),
+        report.slower_cases("torch.compile or ONNX Runtime", speedups),
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", help="run only the models that match; write nothing")
-    parser.add_argument("--quick", action="store_true", help="race only eager; write nothing")
+    parser.add_argument("--quick", action="store_true", help="compare with eager; write nothing")
     options = parser.parse_args()
     torch.set_grad_enabled(False)
     results = []
     for case in CASES:
         if re.search(options.pattern or "", case.name):
-            results.append(rows_of(case, *race(case, not options.quick)))
-            print(*(" | ".join(row) for row in results[-1]), sep="\n", flush=True)
+            result = Result(f"{case.name}, {case.task}", *measure(case, options.quick))
+            print(" | ".join(result.float_row()), " | ".join(result.int8_row()), sep="\n")
+            results.append(result)
     if not options.quick and not options.pattern:
-        setup = (
-            f"PyTorch {torch.__version__}, transformers {transformers.__version__}, ONNX Runtime "
-            f"{onnxruntime.__version__}; {torch.get_num_threads()} threads."
-        )
-        tables = [
-            report.table(headings.split("|"), rows)
-            for headings, rows in zip(HEADINGS, zip(*results, strict=True), strict=True)
-        ]
-        report.publish("performance.md", "models", "\n\n".join([setup, *tables]))
+        publish(results)
 
 
 if __name__ == "__main__":

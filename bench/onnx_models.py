@@ -4,6 +4,7 @@ import pathlib
 from collections.abc import Callable
 from typing import Any
 
+import machine
 import onnxruntime
 import torch
 import transformers
@@ -16,6 +17,9 @@ FOLDER = pathlib.Path(__file__).parents[1] / "build/onnx"
 # With the first, ONNX Script fuses what it can into ONNX Runtime's own operators. The second has
 # attention as a standard operator. Neither is always the faster.
 OPSETS = (18, 23)
+# On x86 without VNNI its sums overflow with 8-bit weights, so it advises 7 bits there.
+OVERFLOWS = "AVX2" in machine.extensions() and not any("VNNI" in x for x in machine.extensions())
+WEIGHT_BITS = 7 if OVERFLOWS else 8
 
 
 class Encoder(nn.Module):
@@ -81,24 +85,27 @@ def runner(
     int8: bool,
 ) -> Callable[[list[Any]], list[Any]]:
     """It takes and gives NumPy arrays. The files are made once."""
-    FOLDER.mkdir(exist_ok=True)
-    floats, integers = (FOLDER / f"{name}-{opset}{suffix}.onnx" for suffix in ("", "-int8"))
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    floats = FOLDER / f"{name}-{opset}.onnx"
+    integers = FOLDER / f"{name}-{opset}-int{WEIGHT_BITS}.onnx"
+    unfinished = FOLDER / f"{name}-unfinished.onnx"
     if not floats.exists():
-        export(model, inputs, opset, floats)
+        export(model, inputs, opset, unfinished)
+        unfinished.rename(floats)
     if int8 and not integers.exists():
-        # With 8 bits of weights, its sums overflow on a processor without VNNI.
         quantization.quantize_dynamic(
             floats,
-            integers,
+            unfinished,
             per_channel=True,
-            reduce_range=True,
+            reduce_range=OVERFLOWS,
             op_types_to_quantize=["MatMul", "Attention"] if opset == OPSETS[0] else ["MatMul"],
             extra_options={"DefaultTensorType": 1},
         )
+        unfinished.rename(integers)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     options.log_severity_level = 3
-    # Between calls its threads would spin on the cores that the next contender needs.
+    # Between calls its threads would spin on the cores that the next library needs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     session = onnxruntime.InferenceSession(integers if int8 else floats, options)
     names = [one.name for one in session.get_inputs()]

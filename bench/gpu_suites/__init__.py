@@ -1,1 +1,1 @@
-"""Each module here has a function, `run`, that prints its tables of the race on a GPU."""
+"""Each module here has a function, `run`, that times its cases on a GPU and prints tables."""

@@ -15,11 +15,11 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 HEAD_SIZE, PAGE_SIZE = 128, 16
 NATIVE, CUDNN = 0, 2
-PEERS = (SDPBackend.CUDNN_ATTENTION, SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION)
+BACKENDS = (SDPBackend.CUDNN_ATTENTION, SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION)
 OPTIONS: dict[str, Any] = {"causal": True, "window_size": (-1, -1), "softcap": 0.0}
 
 
-def peer(backend: SDPBackend, q: Tensor, k: Tensor, v: Tensor, _out: Tensor) -> Tensor:
+def pytorch(backend: SDPBackend, q: Tensor, k: Tensor, v: Tensor, _out: Tensor) -> Tensor:
     q, k, v = (x.transpose(1, 2) for x in (q, k, v))
     with sdpa_kernel(backend):
         return torch.nn.functional.scaled_dot_product_attention(
@@ -27,18 +27,20 @@ def peer(backend: SDPBackend, q: Tensor, k: Tensor, v: Tensor, _out: Tensor) -> 
         )
 
 
-def race(ours: list[Call], queries: Shape, keys: Shape) -> tuple[list[float], float, str]:
+def measure(ours: list[Call], queries: Shape, keys: Shape) -> tuple[list[float], float, str]:
     """Our times, and the time and name of the fastest of PyTorch's back ends that take the call."""
     shapes = queries, keys, keys, queries
-    peers: dict[str, Call] = {}
-    for backend in PEERS:
+    theirs: dict[str, Call] = {}
+    for backend in BACKENDS:
         try:
-            peer(backend, *(gpu_timing.normal(shape) for shape in shapes))
+            pytorch(backend, *(gpu_timing.normal(shape) for shape in shapes))
         except RuntimeError:
             continue
-        peers[backend.name.removesuffix("_ATTENTION").lower()] = functools.partial(peer, backend)
-    seconds = gpu_timing.device_seconds([*ours, *peers.values()], BF16, *shapes)
-    return seconds[: len(ours)], *min(zip(seconds[len(ours) :], peers, strict=True))
+        theirs[backend.name.removesuffix("_ATTENTION").lower()] = functools.partial(
+            pytorch, backend
+        )
+    seconds = gpu_timing.device_seconds([*ours, *theirs.values()], BF16, *shapes)
+    return seconds[: len(ours)], *min(zip(seconds[len(ours) :], theirs, strict=True))
 
 
 def shuffled_pages(batch: int, keys: int) -> Tensor:
@@ -71,12 +73,12 @@ def decode_row(batch: int, keys: int, heads: int, key_heads: int, counts: bool) 
 
     queries, cache = (batch, 1, heads, HEAD_SIZE), (batch, keys, key_heads, HEAD_SIZE)
     calls: list[Call] = [functools.partial(paged, form) for form in ("auto", "fp8")]
-    (ours, fp8), theirs, name = race(calls, queries, cache)
-    share = 2 * torch.Size(cache).numel() * BF16.itemsize / ours / gpu_timing.copy_bandwidth()
+    (ours, fp8), theirs, name = measure(calls, queries, cache)
+    fraction = 2 * torch.Size(cache).numel() * BF16.itemsize / ours / gpu_timing.copy_bandwidth()
     if counts:
-        gpu_targets.DECODING.figures.append(share)
+        gpu_targets.DECODING.figures.append(fraction)
     label = [str(batch), str(keys), f"{heads}/{key_heads}", f"{ours * 1e6:.1f}"]
-    return [*label, f"{share:.0%}", name, f"{theirs / ours:.2f}", f"{fp8 * 1e6:.1f}"]
+    return [*label, f"{fraction:.0%}", name, f"{theirs / ours:.2f}", f"{fp8 * 1e6:.1f}"]
 
 
 def prompt_row(batch: int, length: int, counts: bool) -> list[str]:
@@ -108,7 +110,7 @@ def prompt_row(batch: int, length: int, counts: bool) -> list[str]:
     ways = (CUDNN, None), (CUDNN, shuffled_pages(batch, length)), (NATIVE, None)
     calls: list[Call] = [functools.partial(attend, *way) for way in ways]
     queries, keys = (batch, length, 32, HEAD_SIZE), (batch, length, 8, HEAD_SIZE)
-    ours, theirs, name = race(calls, queries, keys)
+    ours, theirs, name = measure(calls, queries, keys)
     if counts:
         gpu_targets.PROMPTS.figures.append(theirs / ours[0])
     rate = 2 * torch.Size(queries).numel() * (length + 1) / ours[0]
@@ -130,7 +132,7 @@ def prompt_rows() -> Iterator[list[str]]:
 
 
 def run() -> None:
-    headings = ["Decoding: batch", "Keys", "Heads", "µs", "Of copy", "Peer", "Ratio", "fp8, µs"]
+    headings = ["Decoding: batch", "Keys", "Heads", "µs", "Of copy", "PyTorch", "Ratio", "fp8, µs"]
     print_table(headings, decode_rows())
-    headings = ["Prompts: batch", "Tokens", "µs", "TFLOP/s", "Peer"]
-    print_table([*headings, "cuDNN", "cuDNN, paged", "Shared kernel"], prompt_rows())
+    headings = ["Prompts: batch", "Tokens", "µs", "TFLOP/s", "PyTorch"]
+    print_table([*headings, "cuDNN", "cuDNN, paged", "Native kernel"], prompt_rows())

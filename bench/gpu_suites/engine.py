@@ -8,6 +8,7 @@ from typing import Any
 
 import gpu_targets
 import gpu_timing
+import greedy
 import torch
 import transformers
 from infini.ops.llm import LLM, benchmark
@@ -22,38 +23,32 @@ LLAMA_3_2_1B = {
     "num_key_value_heads": 8,
     "tie_word_embeddings": True,
 }
-PROMPT, NEW_TOKENS, TURNS = 128, 64, 3
-
-
-def stock_tokens(model: Any) -> Iterator[int]:  # noqa: ANN401
-    """A bare greedy loop, which is faster than its `generate`. Each token waits for the device."""
-    tokens, cache = torch.arange(PROMPT, device=gpu_timing.DEVICE)[None], None
-    while True:
-        result = model(tokens, cache=cache, logits_to_keep=1)
-        tokens, cache = result.logits.argmax(-1), result.cache
-        yield int(tokens)
+PROMPT, NEW_TOKENS, REPEATS = 128, 64, 3
 
 
 def stock_rate(model: Any) -> float:  # noqa: ANN401
     with torch.inference_mode():
-        tokens = itertools.islice(stock_tokens(model), 1 + NEW_TOKENS)
+        prompt = torch.arange(PROMPT, device=gpu_timing.DEVICE)
+        tokens = itertools.islice(greedy.tokens(model, prompt), 1 + NEW_TOKENS)
         first, *_, last = (time.perf_counter() for _ in tokens)
     return NEW_TOKENS / (last - first)
 
 
 def engine_rows(sizes: dict[str, int]) -> Iterator[list[str]]:
-    """Each has its best turn, since the first captures graphs and loads kernels."""
+    """The best repetition counts, since the first captures graphs and loads kernels."""
     config = transformers.AutoConfig.for_model("llama", **sizes)
     with torch.device(gpu_timing.DEVICE):
         stock = transformers.AutoModelForCausalLM.from_config(config, dtype=gpu_timing.BF16).eval()
-    theirs = max(stock_rate(stock) for _ in range(TURNS))
+    theirs = max(stock_rate(stock) for _ in range(REPEATS))
     with tempfile.TemporaryDirectory() as folder:
         stock.save_pretrained(folder)
         for form in (None, "q4_0"):
             llm = LLM(
                 folder, quantization=form, enable_prefix_caching=False, device=gpu_timing.DEVICE
             )
-            ours = max(benchmark.decoding_rate(llm, NEW_TOKENS, depth=PROMPT) for _ in range(TURNS))
+            ours = max(
+                benchmark.decoding_rate(llm, NEW_TOKENS, depth=PROMPT) for _ in range(REPEATS)
+            )
             if form is None:
                 gpu_targets.ENGINE.figures.append(ours / theirs)
             yield [form or "bfloat16", f"{ours:.0f}", f"{theirs:.0f}", f"{ours / theirs:.2f}"]

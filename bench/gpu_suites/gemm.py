@@ -14,14 +14,14 @@ def gemm_row(dtype: torch.dtype, m: int, n: int, k: int, c_shape: Shape | None) 
         c = rest[0] if c_shape is not None else None
         ops.gemm(a, w, c, trans_b=True, y=rest[-1], implementation_index=index)
 
-    def peer(a: torch.Tensor, w: torch.Tensor, *rest: torch.Tensor) -> None:
+    def pytorch(a: torch.Tensor, w: torch.Tensor, *rest: torch.Tensor) -> None:
         if c_shape is None:
             torch.mm(a, w.T, out=rest[-1])
         else:
             torch.addmm(rest[0], a, w.T, out=rest[-1])
 
     shapes = [(m, k), (n, k), *([c_shape] if c_shape is not None else []), (m, n)]
-    calls: list[Call] = [functools.partial(ours, 1), functools.partial(ours, 0), peer]
+    calls: list[Call] = [functools.partial(ours, 1), functools.partial(ours, 0), pytorch]
     lt, blas, theirs = device_seconds(calls, dtype, *shapes)
     c = "none" if c_shape is None else str(list(c_shape))
     label = [f"{m}×{n}×{k}", name_of(dtype), c]

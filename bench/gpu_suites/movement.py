@@ -48,13 +48,13 @@ def write_caches(key: Tensor, value: Tensor, slots: Tensor, *caches: Tensor) -> 
 
 
 def cases(tokens: int) -> Iterator[Case]:
-    def halves() -> list[Tensor]:
+    def gated_operands() -> list[Tensor]:
         return [normal(tokens, 2 * HIDDEN), normal(tokens, HIDDEN)]
 
     yield Case(
         "silu_and_mul",
         6 * HIDDEN,
-        halves,
+        gated_operands,
         ops.silu_and_mul,
         lambda x, out: torch.mul(functional.silu(x[:, :HIDDEN]), x[:, HIDDEN:], out=out),
         gpu_targets.GATES,
@@ -62,7 +62,7 @@ def cases(tokens: int) -> Iterator[Case]:
     yield Case(
         "gelu_and_mul",
         6 * HIDDEN,
-        halves,
+        gated_operands,
         lambda x, out: ops.gelu_and_mul(x, "none", out),
         lambda x, out: torch.mul(functional.gelu(x[:, :HIDDEN]), x[:, HIDDEN:], out=out),
         gpu_targets.GATES,
@@ -119,10 +119,16 @@ def cases(tokens: int) -> Iterator[Case]:
 def token_rows(tokens: int, counts: bool) -> Iterator[list[str]]:
     for case in cases(tokens):
         ours, theirs = gpu_timing.device_seconds_on([case.ours, case.theirs], case.make_operands)
-        share = tokens * case.bytes_per_token / ours / gpu_timing.copy_bandwidth()
+        fraction = tokens * case.bytes_per_token / ours / gpu_timing.copy_bandwidth()
         if counts and case.target:
-            case.target.figures.append(share)
-        yield [case.name, str(tokens), f"{ours * 1e6:.1f}", f"{share:.0%}", f"{theirs / ours:.2f}"]
+            case.target.figures.append(fraction)
+        yield [
+            case.name,
+            str(tokens),
+            f"{ours * 1e6:.1f}",
+            f"{fraction:.0%}",
+            f"{theirs / ours:.2f}",
+        ]
 
 
 def rows() -> Iterator[list[str]]:

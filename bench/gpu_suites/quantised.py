@@ -18,7 +18,7 @@ ACTIVATIONS = ("int8", "float")
 
 
 def product_seconds(n: int, k: int, *packing: str) -> list[float]:
-    """For each count of rows. Each kind of weight races alone, so as to overflow L2 by itself."""
+    """For each count of rows. Each kind of weight is timed alone, to overflow L2 by itself."""
 
     def make_operands() -> list[Any]:
         weight = gpu_timing.normal((n, k))

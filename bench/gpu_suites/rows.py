@@ -43,11 +43,11 @@ def cases(rows: int, width: int) -> Iterator[tuple[str, list[Call], list[Shape],
 def shape_rows(dtype: torch.dtype, rows: int, width: int, counts: bool) -> Iterator[list[str]]:
     for name, calls, shapes, matrices in cases(rows, width):
         ours, theirs = device_seconds(calls, dtype, *shapes)
-        share = matrices * rows * width * dtype.itemsize / ours / gpu_timing.copy_bandwidth()
+        fraction = matrices * rows * width * dtype.itemsize / ours / gpu_timing.copy_bandwidth()
         if counts and name.endswith("Norm"):
-            gpu_targets.NORMS.figures.append(share)
+            gpu_targets.NORMS.figures.append(fraction)
         label = [name, name_of(dtype), f"{rows}×{width}", f"{ours * 1e6:.1f}"]
-        yield [*label, f"{share:.0%}", f"{theirs / ours:.2f}"]
+        yield [*label, f"{fraction:.0%}", f"{theirs / ours:.2f}"]
 
 
 def table_rows() -> Iterator[list[str]]:

@@ -19,7 +19,7 @@ def torch_sample(logits: torch.Tensor, top_k: int, top_p: float) -> torch.Tensor
     odds = logits.softmax(-1, dtype=F32)
     if top_p < 1:
         odds.masked_fill_(odds.cumsum(-1) - odds >= top_p, 0)
-    # The race of exponentials, which unlike `multinomial` never waits for the device.
+    # Dividing by exponential noise, unlike `multinomial`, never waits for the device.
     picked = odds.div_(torch.empty_like(odds).exponential_()).argmax(-1, keepdim=True)
     return picked if tokens is None else tokens.gather(-1, picked)
 

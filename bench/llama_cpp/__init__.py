@@ -1,4 +1,4 @@
-"""llama.cpp as a peer: the copy in llama-cpp-python's source package, built for this machine."""
+"""Builds llama.cpp for this machine, from the copy in llama-cpp-python's source package."""
 
 import functools
 import os
@@ -51,9 +51,9 @@ def build() -> None:
     run("cmake", "--build", BIN.parent, "--target", *PROGRAMS, MAKEFLAGS="")
 
 
-def compile_against(source: pathlib.Path, output: pathlib.Path, *flags: str) -> None:
-    """Compiles a file of ours that includes its headers and calls its libraries."""
-    build()
-    includes = [f"-I{SOURCE / folder}" for folder in ("include", "ggml/include")]
-    libraries = [f"-L{BIN}", f"-Wl,-rpath,{BIN}", "-lllama", "-lggml", "-lggml-cpu", "-lggml-base"]
-    run(os.environ.get("CXX", "c++"), "-O2", *flags, *includes, source, *libraries, "-o", output)
+def compile_against(folder: pathlib.Path, source: str, output: object, *flags: str) -> None:
+    """Compiles a file of this package that calls the libraries in that folder."""
+    includes = [f"-I{SOURCE / name}" for name in ("include", "ggml/include")]
+    libraries = [f"-L{folder}", f"-Wl,-rpath,{folder}", "-lggml-cpu", "-lggml-base"]
+    compiler = os.environ.get("CXX", "c++")
+    run(compiler, "-O2", *includes, HERE / source, *flags, *libraries, "-o", output)

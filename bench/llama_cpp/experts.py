@@ -7,7 +7,7 @@ import numpy as np
 
 Type = gguf.GGMLQuantizationType
 WIDTH, EXPERT_WIDTH, EXPERTS, HEADS, KEY_HEADS, HEAD_SIZE = 2048, 768, 128, 32, 4, 128
-# The vocabulary shrinks with the layers, so that the head keeps its share of a token's time.
+# The vocabulary shrinks with the layers, so that the head keeps its fraction of a token's time.
 LAYERS, VOCABULARY = 4, 12288
 METADATA = {
     "attention.head_count": HEADS,
@@ -38,8 +38,8 @@ def write(path: pathlib.Path) -> None:
     def matrix(name: str, kind: Type, *shape: int, gain: float = 1) -> None:
         extents = (*shape[:-1], shape[-1] // 256, gguf.GGML_QUANT_SIZES[kind][1])
         blocks, (start, scales) = random.integers(0, 256, extents, np.uint8), SCALES[kind]
-        halves = (gain * np.array(scales)).astype(np.float16)
-        blocks[..., start : start + halves.nbytes] = halves.view(np.uint8)
+        as_float16 = (gain * np.array(scales)).astype(np.float16)
+        blocks[..., start : start + as_float16.nbytes] = as_float16.view(np.uint8)
         writer.add_tensor(f"{name}.weight", blocks.reshape(*shape[:-1], -1), raw_dtype=kind)
 
     def norm(name: str, width: int) -> None:
@@ -50,7 +50,7 @@ def write(path: pathlib.Path) -> None:
     matrix("output", Type.Q6_K, VOCABULARY, WIDTH)
     norm("output_norm", WIDTH)
     for index in range(LAYERS):
-        # Q4_K_M has more bits for the values and the way down in half of the layers.
+        # Q4_K_M has more bits for the value and down projections in half of the layers.
         layer, finer = f"blk.{index}", Type.Q6_K if index % 2 else Type.Q4_K
         for name, width in (("attn", WIDTH), ("attn_q", HEAD_SIZE), ("attn_k", HEAD_SIZE)):
             norm(f"{layer}.{name}_norm", width)

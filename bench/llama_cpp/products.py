@@ -31,18 +31,14 @@ def libraries() -> pathlib.Path:
 
 @functools.cache
 def shim() -> ctypes.CDLL:
-    source, found = pathlib.Path(__file__).with_suffix(".cc"), libraries()
     with tempfile.TemporaryDirectory() as folder:
-        llama_cpp.run(
-            *(os.environ.get("CXX", "c++"), "-O2", "-fPIC", "-shared", source),
-            *(f"-I{llama_cpp.SOURCE}/ggml/include", f"-L{found}", f"-Wl,-rpath,{found}"),
-            *("-lggml-cpu", "-lggml-base", "-o", f"{folder}/products.so"),
-        )
-        return ctypes.CDLL(f"{folder}/products.so")
+        output = f"{folder}/products.so"
+        llama_cpp.compile_against(libraries(), "products.cc", output, "-fPIC", "-shared")
+        return ctypes.CDLL(output)
 
 
 def describe() -> str:
-    kernels = "AVX2" if shim() and libraries() != llama_cpp.BIN else "the host's"
+    kernels = "AVX2" if shim() and libraries() != llama_cpp.BIN else "native"
     threads = os.environ["OMP_NUM_THREADS"]
     source = f"llama-cpp-python {llama_cpp.VERSION}"
     return f"llama.cpp from {source}: {kernels} kernels, {threads} threads"

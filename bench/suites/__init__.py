@@ -1,1 +1,1 @@
-"""Each module here has a list, `CASES`, which the race on the CPU finds."""
+"""Each module here has a list, `CASES`, which cpu.py finds."""

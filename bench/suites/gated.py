@@ -12,7 +12,7 @@ class Gated(Case):
     width: int
     dtype: str
     activation: str  # "silu", or "gelu" in its tanh form, as Gemma has it.
-    group = "Gated"
+    group = "Gated activations"
 
     def __str__(self) -> str:
         return f"{self.activation} {self.rows}×{self.width} {self.dtype}"
@@ -30,7 +30,7 @@ class Gated(Case):
         return [functools.partial(ops.gelu_and_mul, x, "tanh", out)]
 
     def pytorch(self) -> Calls:
-        """Its best: the halves come already apart, and nothing is allocated."""
+        """Its best case: gate and up are separate tensors, and nothing is allocated."""
         import torch
 
         gate, up, out = (tensor(self.dtype, self.rows, self.width) for _ in range(3))

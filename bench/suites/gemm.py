@@ -27,7 +27,7 @@ class Gemm(Case):
     # Whether B is a model's weight, which ONNX Runtime packs ahead of time, and we do if `packed`.
     is_weight: bool = False
     packed: bool = False
-    # For a call so short that reading its arguments counts: whose tensors, and so which peer.
+    # For a call so short that reading its arguments counts: the library whose tensors it gets.
     tensors: str = ""
 
     def __str__(self) -> str:
@@ -51,7 +51,7 @@ class Gemm(Case):
         )
 
     def operands(self, make: Callable[..., Any]) -> tuple[Any, list[Any], Any, Any]:
-        """A, enough Bs that none is still in a cache when its turn comes, the bias and Y."""
+        """A, enough Bs that none is still in a cache when it is used again, the bias and Y."""
 
         def matrix(rows: int, columns: int, transposed: bool) -> Any:  # noqa: ANN401
             if transposed:
@@ -124,7 +124,7 @@ class Mlp(Case):
     """That of examples/mlp.py, packed and fused. A round is 12 blocks, as in GPT-2."""
 
     tokens: int
-    group = "MLP"
+    group = "MLP block"
     width, hidden, blocks = 768, 3072, 12
 
     def __str__(self) -> str:
@@ -168,22 +168,22 @@ class Mlp(Case):
 
 weight = functools.partial(Gemm, is_weight=True, trans_b=True)
 BOTH = (False, True)
+LARGE, PACKED = "Large matmul", "Matmul with a PackedWeight"
 CASES = [
+    *(Gemm(LARGE, 1024, 1024, 1024, "float32", *flags) for flags in itertools.product(BOTH, BOTH)),
+    Gemm(LARGE, 500, 500, 500),
+    Gemm(LARGE, 777, 1001, 555, bias=True),
+    Gemm(LARGE, 2047, 2049, 2051),
+    Gemm(LARGE, 4096, 4096, 4096, trans_b=True, bias=True),
+    Gemm(LARGE, 1024, 1024, 1024, "float64"),
+    Gemm(LARGE, 1501, 999, 700, "float64", trans_b=True, bias=True),
+    weight(LARGE, 64, 4096, 4096),
+    weight(LARGE, 128, 3072, 768, trans_b=False, bias=True),
+    weight(LARGE, 512, 4096, 4096),
     *(
-        Gemm("Large", 1024, 1024, 1024, "float32", *flags)
-        for flags in itertools.product(BOTH, BOTH)
-    ),
-    Gemm("Large", 500, 500, 500),
-    Gemm("Large", 777, 1001, 555, bias=True),
-    Gemm("Large", 2047, 2049, 2051),
-    Gemm("Large", 4096, 4096, 4096, trans_b=True, bias=True),
-    Gemm("Large", 1024, 1024, 1024, "float64"),
-    Gemm("Large", 1501, 999, 700, "float64", trans_b=True, bias=True),
-    weight("Large", 64, 4096, 4096),
-    weight("Large", 128, 3072, 768, trans_b=False, bias=True),
-    weight("Large", 512, 4096, 4096),
-    *(
-        weight("1 row" if m == 1 else "2 to 16 rows", m, n, k, dtype, trans_b=trans_b)
+        weight(
+            "Matmul, M = 1" if m == 1 else "Matmul, M = 2 to 16", m, n, k, dtype, trans_b=trans_b
+        )
         for dtype, m, n, k in [
             ("float32", 1, 4096, 4096),
             ("float32", 1, 3072, 768),
@@ -199,14 +199,14 @@ CASES = [
         for trans_b in BOTH
     ),
     *(
-        weight("Half", m, n, k, dtype)
+        weight("16-bit matmul, M = 64 to 512", m, n, k, dtype)
         for dtype in ("bfloat16", "float16")
         for m, n, k in [(64, 2048, 2048), (512, 3072, 768)]
     ),
-    *(weight("Packed", m, 4096, 4096, packed=True) for m in (1, 8, 16, 64, 512)),
-    *(weight("Packed", m, 4096, 4096, "bfloat16", packed=True) for m in (1, 8)),
+    *(weight(PACKED, m, 4096, 4096, packed=True) for m in (1, 8, 16, 64, 512)),
+    *(weight(PACKED, m, 4096, 4096, "bfloat16", packed=True) for m in (1, 8)),
     *(
-        Gemm("Small", size, size, size, batch=batch, tensors=tensors)
+        Gemm("Small matmul", size, size, size, batch=batch, tensors=tensors)
         for size, batch in [
             *((size, ()) for size in (2, 16, 33, 64, 70, 128)),
             (4, (256,)),

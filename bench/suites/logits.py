@@ -1,4 +1,4 @@
-"""Routers, and what is done to logits before a draw, against the usual ways in PyTorch."""
+"""MoE routing, and logits processing before sampling, against the usual ways in PyTorch."""
 
 import dataclasses
 import functools
@@ -16,7 +16,7 @@ class OnLogits(Case):
     """Those that work in place run on what the last call left, which takes them no less time."""
 
     rows: int
-    group = "Logits"
+    group = "Logits processing"
     title = ""
 
     def __str__(self) -> str:
@@ -94,7 +94,7 @@ class Penalties(OnLogits):
     def infiniops(self) -> Calls:
         from infini import ops
 
-        # A repetition penalty near 1, so that no logit leaves the normal range in a race.
+        # A repetition penalty near 1, so that no logit leaves the normal range over many calls.
         penalties = 0.5, 0.1, 1 + 1e-6
         return [
             functools.partial(ops.apply_penalties, self.logits(), *self.histories(), *penalties)
@@ -143,7 +143,7 @@ class Router(Case):
     """Qwen3-MoE's: 8 of 128 experts."""
 
     tokens: int
-    group = "Routers"
+    group = "MoE routing"
 
     def __str__(self) -> str:
         return f"topk_softmax, 8 of {self.tokens} × 128"

@@ -11,7 +11,7 @@ class Maths(Case):
     name: str
     count: int
     dtype: str
-    group = "Maths"
+    group = "Element-wise maths"
 
     def __str__(self) -> str:
         return f"{self.name}, {self.count:,} {self.dtype}"

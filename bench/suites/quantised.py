@@ -89,10 +89,15 @@ def cases(group: str, sizes: list[tuple[int, int, int]]) -> list[Case]:
 
 
 CASES = [
-    *cases("Quantised, 1 row", [(1, 1536, 576), (1, 576, 1536), (1, 4096, 4096), (1, 4096, 14336)]),
     *cases(
-        "Quantised, 2 to 16 rows",
+        "Quantised matmul, M = 1",
+        [(1, 1536, 576), (1, 576, 1536), (1, 4096, 4096), (1, 4096, 14336)],
+    ),
+    *cases(
+        "Quantised matmul, M = 2 to 16",
         [(2, 4096, 4096), (4, 14336, 4096), (7, 1536, 576), (16, 2048, 8192)],
     ),
-    *cases("Quantised, 64 to 512 rows", [(64, 4096, 4096), (200, 1536, 576), (512, 2048, 14336)]),
+    *cases(
+        "Quantised matmul, M = 64 to 512", [(64, 4096, 4096), (200, 1536, 576), (512, 2048, 14336)]
+    ),
 ]

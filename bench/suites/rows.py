@@ -43,7 +43,7 @@ class RowWise(Case):
 
 
 class RmsNorm(RowWise):
-    group, name = "Norm", "RMS"
+    group, name = "Normalisation", "RMS"
 
     def infiniops(self) -> Calls:
         from infini import ops
@@ -64,7 +64,7 @@ class RmsNorm(RowWise):
 class AddRmsNorm(RowWise):
     """In place. A weight of zeros keeps the residual from growing with each call."""
 
-    group, name = "Norm", "add + RMS"
+    group, name = "Normalisation", "add + RMS"
 
     def infiniops(self) -> Calls:
         from infini import ops
@@ -102,7 +102,7 @@ class AddRmsNorm(RowWise):
 
 
 class LayerNorm(RowWise):
-    group, name = "Norm", "layer"
+    group, name = "Normalisation", "layer"
 
     def infiniops(self) -> Calls:
         from infini import ops

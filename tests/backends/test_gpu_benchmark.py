@@ -1,4 +1,4 @@
-"""The race on a GPU, rehearsed on the CPU with small sizes and a clock that is made up."""
+"""The GPU benchmark's code, run on the CPU with small sizes and a fake clock."""
 
 import importlib
 
@@ -10,7 +10,7 @@ pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
 
 @pytest.fixture
 def bench(monkeypatch):
-    """Imports a module of it. Each call of a race runs once; the first takes 1 s, the next 2 s."""
+    """Imports a module of it. Each timed call runs once; the first takes 1 s, the next 2 s."""
     monkeypatch.syspath_prepend(programs.ROOT / "bench")
 
     def run_once(calls, make_operands):
@@ -62,7 +62,7 @@ def test_the_engine(bench, monkeypatch):
 
 def test_the_page_has_a_place_for_every_target(bench):
     targets = bench("gpu_targets")
-    page = (programs.ROOT / "docs/performance/nvidia.md").read_text()
+    page = (programs.ROOT / "docs/performance.md").read_text()
     _, table, _ = page.split("<!-- make bench: targets -->")
     targets.DECODING.figures += [0.4, 0.9]
     assert targets.DECODING.row()[1:] == ["80%", "60%", "40%"]

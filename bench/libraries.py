@@ -1,4 +1,7 @@
-"""Who races. Each library is imported only in the process that runs it."""
+"""What is timed on each case: the libraries, and the loops that measure the hardware's limits.
+
+Each library is imported only in the process that runs it.
+"""
 
 import operator
 import os
@@ -8,19 +11,19 @@ import limits
 import numpy as np
 from case import Calls, Case
 
-CONTENDERS: dict[str, Callable[[Case], Calls]] = {
+CALLS: dict[str, Callable[[Case], Calls]] = {
     "InfiniOps": operator.methodcaller("infiniops"),
     "PyTorch": operator.methodcaller("pytorch"),
     "NumPy": operator.methodcaller("numpy"),
     "ONNX Runtime": operator.methodcaller("onnxruntime"),
     "llama.cpp": operator.methodcaller("llama_cpp", False),
     "llama.cpp, repacked": operator.methodcaller("llama_cpp", True),
-    "int8 dot": lambda case: limits.integer_arithmetic(case.work()),
-    "FMA": lambda case: limits.arithmetic(case.work()),
-    "reading": lambda case: limits.reading(case.work()),
+    "int8 peak": lambda case: limits.integer_arithmetic(case.work()),
+    "FMA peak": lambda case: limits.arithmetic(case.work()),
+    "read bandwidth": lambda case: limits.reading(case.work()),
 }
-LIMITS = ("FMA", "int8 dot", "reading")
-ON_OPENMP = CONTENDERS.keys() - {"NumPy", "ONNX Runtime"}
+LIMITS = ("FMA peak", "int8 peak", "read bandwidth")
+ON_OPENMP = CALLS.keys() - {"NumPy", "ONNX Runtime"}
 
 
 def describe(name: str) -> str:

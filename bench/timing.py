@@ -1,4 +1,4 @@
-"""Times contenders in turns, each in a process of its own that is stopped while it waits."""
+"""Times the libraries alternately, each in a process of its own that is stopped while it waits."""
 
 import contextlib
 import itertools
@@ -11,11 +11,12 @@ from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from typing import Any
 
-import contenders
+import libraries
 from case import Calls, Case
 
-TURNS = 9
-TURN_SECONDS = 0.03
+# Besides the first measurement, which follows the case's preparation.
+REPEATS = 9
+MEASUREMENT_SECONDS = 0.03
 AVX2_CAPS = {
     "INFINI_OPS_ISA": "avx2",
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -26,9 +27,9 @@ AVX2_CAPS = {
 
 
 def fastest_call(calls: Calls) -> float:
-    """Seconds a call, in the fastest batch of one turn. Other work can only slow a batch down."""
+    """Seconds a call, in the fastest of several batches. Other work can only slow a batch down."""
     best, repeats = math.inf, 1
-    deadline = time.perf_counter() + TURN_SECONDS
+    deadline = time.perf_counter() + MEASUREMENT_SECONDS
     while calls and time.perf_counter() < deadline:
         batch = calls * repeats
         start = time.perf_counter()
@@ -41,26 +42,29 @@ def fastest_call(calls: Calls) -> float:
 
 
 def serve(name: str, connection: Connection) -> None:
-    """Takes a case to prepare, or None for a turn at the last one."""
-    if name in contenders.ON_OPENMP:
-        # Woken together, two threads can land on one core and spin at each other for a whole turn.
+    """Receives a case to prepare and time, or None to time the last one again."""
+    if name in libraries.ON_OPENMP:
+        # Woken together, two threads can land on one core and spin at each other throughout.
         os.environ.setdefault("OMP_PROC_BIND", "true")
-    connection.send(contenders.describe(name))
+    connection.send(libraries.describe(name))
     calls: Calls = []
     while True:
         if case := connection.recv():
             calls.clear()  # Frees the last case first.
-            calls = contenders.CONTENDERS[name](case)
+            calls = libraries.CALLS[name](case)
         connection.send(fastest_call(calls))
 
 
-class Racer:
+class Worker:
+    """One library's process. If that has died, a measurement raises EOFError."""
+
     def __init__(self, name: str) -> None:
         context = multiprocessing.get_context("spawn")
         self.name = name
         self.connection, other_end = context.Pipe()
         self.process = context.Process(target=serve, args=(name, other_end))
         self.process.start()
+        other_end.close()
         self.description = str(self.answer())
 
     def signal(self, number: int) -> None:
@@ -69,10 +73,10 @@ class Racer:
 
     def answer(self) -> Any:  # noqa: ANN401
         answer = self.connection.recv()
-        self.signal(signal.SIGSTOP)  # Or its threads would spin through the next one's turn.
+        self.signal(signal.SIGSTOP)  # Or its threads would spin while the next library is timed.
         return answer
 
-    def turn(self, case: Case | None = None) -> float:
+    def measure(self, case: Case | None = None) -> float:
         self.signal(signal.SIGCONT)
         self.connection.send(case)
         return float(self.answer())
@@ -82,34 +86,33 @@ class Racer:
 
 
 def disturbed_limits(seconds: dict[str, float]) -> list[str]:
-    """Those that we beat by more than a loop of our own could."""
+    """Those that we exceed by over a tenth, which means that other load slowed their loop."""
     return [
-        name for name in contenders.LIMITS if 1.1 * seconds["InfiniOps"] < seconds[name] < math.inf
+        name for name in libraries.LIMITS if 1.1 * seconds["InfiniOps"] < seconds[name] < math.inf
     ]
 
 
-def race(racers: list[Racer], case: Case) -> dict[str, float]:
-    """Each one's best time; infinite for one that sits the case out."""
-    best = {racer.name: racer.turn(case) for racer in racers}
-    for turn in range(TURNS):
-        for racer in racers:
-            # One that is still this far behind when warm has lost, and may take seconds a turn.
-            if turn < 2 or best[racer.name] < 10 * best["InfiniOps"]:
-                best[racer.name] = min(best[racer.name], racer.turn())
-    for _, racer in itertools.product(range(TURNS), racers):
-        if racer.name in disturbed_limits(best):
-            best[racer.name] = min(best[racer.name], racer.turn())
+def best_seconds(workers: list[Worker], case: Case) -> dict[str, float]:
+    """Each library's best time; infinite for one that doesn't run the case."""
+    best = {worker.name: worker.measure(case) for worker in workers}
+    for repeat, worker in itertools.product(range(REPEATS), workers):
+        # One that is this far behind when warm won't catch up, and may take seconds a call.
+        if repeat < 2 or best[worker.name] < 10 * best["InfiniOps"]:
+            best[worker.name] = min(best[worker.name], worker.measure())
+    for _, worker in itertools.product(range(REPEATS), workers):
+        if worker.name in disturbed_limits(best):
+            best[worker.name] = min(best[worker.name], worker.measure())
     return best
 
 
 @contextlib.contextmanager
-def racers(hold_to_avx2: bool = False) -> Iterator[list[Racer]]:
+def start_workers(hold_to_avx2: bool = False) -> Iterator[list[Worker]]:
     # These hold OpenBLAS to old kernels, which can halve its speed.
     os.environ.pop("OPENBLAS_CORETYPE", None)
     os.environ.pop("OPENBLAS_L2_SIZE", None)
     os.environ.setdefault("OMP_NUM_THREADS", str(len(os.sched_getaffinity(0))))
     os.environ.update(AVX2_CAPS if hold_to_avx2 else {})
     # ONNX Runtime has no such cap.
-    names = [name for name in contenders.CONTENDERS if not hold_to_avx2 or name != "ONNX Runtime"]
+    names = [name for name in libraries.CALLS if not hold_to_avx2 or name != "ONNX Runtime"]
     with contextlib.ExitStack() as stack:
-        yield [stack.enter_context(contextlib.closing(Racer(name))) for name in names]
+        yield [stack.enter_context(contextlib.closing(Worker(name))) for name in names]
