@@ -15,6 +15,9 @@ from pages import PAGES, blocks_of, python_of
 pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
 
 BUILD = pathlib.Path(ops.__file__).parents[3]
+OTHER_BLOCKS = [
+    block for page in PAGES for block in blocks_of(page) if block.language not in ("python", "text")
+]
 PROGRAMS = {
     "python": [sys.executable],
     "python3": [sys.executable],
@@ -25,25 +28,20 @@ PROGRAMS = {
 }
 
 
-def each_block(language):
-    blocks = [block for page in PAGES for block in blocks_of(page, language)]
-    return pytest.mark.parametrize("block", blocks, ids=str)
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_each_block_is_in_a_tested_language(page):
-    known = ("python", "cpp", "sh", "text")
-    assert [str(block) for block in blocks_of(page) if block.language not in known] == []
-
-
-@pytest.mark.parametrize("page", filter(python_of, PAGES))
+@pytest.mark.parametrize("page", [page for page in PAGES if python_of(page)])
 def test_python(page, tmp_path):
     (tmp_path / "page.py").write_text(python_of(page))
     run(sys.executable, "page.py", cwd=tmp_path)
 
 
-@each_block("cpp")
-def test_cpp(block, tmp_path):
+@pytest.mark.parametrize("block", OTHER_BLOCKS, ids=str)
+def test_block(block, tmp_path):
+    trials = {"cpp": try_cpp, "cmake": try_cmake, "sh": try_sh}
+    assert block.language in trials, "only blocks of `text` may go untested"
+    trials[block.language](block, tmp_path)
+
+
+def try_cpp(block, tmp_path):
     (tmp_path / "main.cc").write_text(f'#line {block.line} "{block.page}"\n{block.code}')
     # The forwarders are the upstream's header names, which are installed beside ours.
     headers = ["-I", ROOT / "include", "-I", BUILD / "forwarders"]
@@ -52,8 +50,17 @@ def test_cpp(block, tmp_path):
     run("./a.out", cwd=tmp_path, LD_LIBRARY_PATH=library.parent)
 
 
-@each_block("sh")
-def test_sh(block):
+def try_cmake(block, tmp_path):
+    """The block is a user's whole project, and each source that it names is our example."""
+    (tmp_path / "CMakeLists.txt").write_text(block.code)
+    for source in re.findall(r"\w+\.(?:cc|cpp)\b", block.code):
+        (tmp_path / source).symlink_to(ROOT / "examples/linear_gelu.cc")
+    run("cmake", "--install", BUILD, "--prefix", tmp_path / "prefix")
+    run("cmake", "-B", "build", "-GNinja", cwd=tmp_path, CMAKE_PREFIX_PATH=tmp_path / "prefix")
+    run("cmake", "--build", "build", cwd=tmp_path)
+
+
+def try_sh(block, _folder):
     variables = {}
     for line in block.code.replace("\\\n", "").splitlines():
         words = shlex.split(line, comments=True)
