@@ -10,10 +10,10 @@ import weakref
 import numpy as np
 import pytest
 import torch
-from harness import arrays, attention
+from harness import arrays, attention, marks
 from infini import ops
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+pytestmark = marks.ON_CPU_KERNELS
 
 X = np.arange(6, dtype="float32").reshape(2, 3)
 

@@ -9,9 +9,11 @@ import threading
 
 import numpy as np
 import pytest
+from harness import marks
+from harness.arrays import ones
 from infini import ops
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+pytestmark = marks.ON_CPU_KERNELS
 
 
 @pytest.fixture
@@ -20,10 +22,6 @@ def twins():
     with open(os.memfd_create("twins"), "r+b") as file:
         file.truncate(mmap.PAGESIZE)
         return [np.frombuffer(mmap.mmap(file.fileno(), 0), "int32") for _ in range(2)]
-
-
-def ones(*shape):
-    return np.ones(shape, "float32")
 
 
 # As an index.

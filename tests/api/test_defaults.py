@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from harness import arrays, references
+from harness import arrays, marks, references
 from harness.attention import Options, attend
 from infini import ops
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+pytestmark = marks.ON_CPU_KERNELS
 
 X = arrays.random((2, 3), "float32")
 Q, K, V = (arrays.random((1, n, 2, 8), "float32", i) for i, n in enumerate((3, 7, 7)))

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from harness import arrays
-from harness.refusals import assert_refused
+from harness.arrays import ones
+from harness.refusals import assert_refused, refusals
 from hypothesis import given
 from hypothesis import strategies as st
 from infini import ops
@@ -11,25 +12,15 @@ from infini import ops
 pytestmark = pytest.mark.smoke
 
 
-def ones(*shape, dtype="float32"):
-    return np.ones(shape, dtype)
-
-
 def full(a, b, c, y, trans_a=False, alpha=1.0):
     return a, b, c, alpha, 1.0, trans_a, False, y
-
-
-def cases(*rows):
-    return pytest.mark.parametrize(
-        ("arguments", "error", "message"), rows, ids=[row[2] for row in rows]
-    )
 
 
 A, B, Y = ones(4, 8), ones(8, 2), ones(4, 2)
 HALF_A, HALF_B = A.astype("float16"), B.astype("float16")
 
 
-@cases(
+@refusals(
     ((A, ones(9, 2), Y), ValueError, "a is [4, 8] and b is [9, 2]; the inner sizes must match"),
     (full(A, B, None, Y, True), ValueError, "a is [4, 8] (to be transposed) and b is [8, 2]"),
     (full(A, ones(9, 2), None, Y, alpha=0), ValueError, "the inner sizes must match"),
@@ -65,7 +56,7 @@ def test_gemm(gemm, arguments, error, message):
     assert_refused(gemm, error, message, *arguments)
 
 
-@cases(
+@refusals(
     ((A, "erf", A.copy()), ValueError, "approximate is 'erf'; expected 'none' or 'tanh'"),
     ((A, "Tanh", A.copy()), ValueError, "approximate is 'Tanh'"),
     ((A[:0], "", A[:0]), ValueError, "approximate is ''"),
@@ -81,7 +72,7 @@ def test_gelu(gelu, arguments, error, message):
 INTS, BOOLS = ones(3, dtype="int32"), ones(3, dtype="bool")
 
 
-@cases(
+@refusals(
     (
         (A, B, A.copy()),
         ValueError,

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from harness import marks
 from harness.language_models import (
     LLAMA,
     TOKENS,
@@ -20,7 +21,7 @@ from harness.language_models import (
 )
 from infini.ops.llm import LLM, SamplingParams
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
+pytestmark = marks.LANGUAGE_MODEL
 
 FULL, SLIDING = "full_attention", "sliding_attention"
 YARN = {"rope_type": "yarn", "rope_theta": 100.0, "factor": 4.0}

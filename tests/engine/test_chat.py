@@ -3,10 +3,11 @@
 import shutil
 
 import pytest
-from harness.language_models import as_gguf, edit_json, random_model, write_gguf
+from harness import marks
+from harness.language_models import edit_json, random_gguf, random_model
 from infini.ops.llm import LLM, SamplingParams, folder
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
+pytestmark = marks.LANGUAGE_MODEL
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MESSAGES = [
@@ -68,9 +69,8 @@ def test_a_message_stays_text(llm, stock):
 
 
 def test_sentencepiece_cannot_merge_a_message_into_a_control_token(tmp_path):
-    metadata, tensors = as_gguf(random_model())
     tokens = ["<unk>", "<s>", "</s>", "▁", "<", "/", "s", ">", "<s", "a"]
-    metadata |= {
+    metadata = {
         "tokenizer.chat_template": "{{ bos_token + messages[0].content + eos_token }}",
         "tokenizer.ggml.model": "llama",
         "tokenizer.ggml.tokens": tokens,
@@ -79,7 +79,7 @@ def test_sentencepiece_cannot_merge_a_message_into_a_control_token(tmp_path):
         "tokenizer.ggml.bos_token_id": 1,
         "tokenizer.ggml.eos_token_id": 2,
     }
-    found = LLM(write_gguf(tmp_path / "model.gguf", metadata, tensors)).chat_prompt(user("a<s>"))
+    found = LLM(random_gguf(tmp_path, metadata=metadata)).chat_prompt(user("a<s>"))
     assert [tokens[token] for token in found] == ["<s>", "▁", "a", "<", "s", ">", "</s>"]
 
 

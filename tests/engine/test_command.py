@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from harness import programs
-from harness.language_models import as_gguf, random_model, write_gguf
+from harness import marks, programs
+from harness.language_models import random_gguf
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
+pytestmark = marks.LANGUAGE_MODEL
 
 
 def command(*arguments, typed="", without="torch"):
@@ -19,7 +19,7 @@ def command(*arguments, typed="", without="torch"):
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    return write_gguf(tmp_path_factory.mktemp("model") / "model.gguf", *as_gguf(random_model()))
+    return random_gguf(tmp_path_factory.mktemp("model"))
 
 
 def test_generate():

@@ -9,11 +9,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from harness import marks
 from harness.language_models import TOKENS, exact_logits, random_model, relative_error
 from infini import ops
 from infini.ops.llm import LLM, SamplingParams, pages, rotary
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
+pytestmark = marks.LANGUAGE_MODEL
 
 GREEDY = SamplingParams(max_tokens=12, temperature=0)
 # 2 layers of keys and of values, with 2 heads of 16 float32 each.

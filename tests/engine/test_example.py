@@ -5,17 +5,12 @@ import subprocess
 import sys
 
 import pytest
-from harness import programs
-from harness.language_models import as_gguf, random_model, write_gguf
+from harness import marks, programs
+from harness.language_models import random_gguf
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
+pytestmark = marks.LANGUAGE_MODEL
 
 SCRIPT = programs.ROOT / "examples/generate.py"
-
-
-@pytest.fixture
-def model(tmp_path):
-    return write_gguf(tmp_path / "model.gguf", *as_gguf(random_model()))
 
 
 @pytest.mark.parametrize("option", ["--dtype=bfloat16", "--quantization=q8_0"])
@@ -31,12 +26,14 @@ runpy.run_path({str(SCRIPT)!r}, run_name="__main__")
     assert text.startswith("The capital of France is Paris")
 
 
-def test_bench_needs_no_prompt(model):
+def test_bench_needs_no_prompt(tmp_path):
+    model = random_gguf(tmp_path)
     text = programs.run(sys.executable, SCRIPT, "--model", model, "--bench", "9,3").stdout
     assert re.fullmatch(r"prefill [\d.]+ tokens/s, decode [\d.]+ tokens/s\n", text)
 
 
-def test_an_error_is_one_line(model):
+def test_an_error_is_one_line(tmp_path):
+    model = random_gguf(tmp_path)
     model.write_bytes(model.read_bytes()[:5000])
     command = [sys.executable, SCRIPT, "Hello", "--model", model]
     result = subprocess.run(command, capture_output=True, text=True)

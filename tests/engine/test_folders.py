@@ -1,7 +1,6 @@
 """infini.ops.llm does what transformers does with a folder, or refuses by name."""
 
 import dataclasses
-import itertools
 import json
 import shutil
 import sys
@@ -9,24 +8,20 @@ import sys
 import numpy as np
 import pytest
 import safetensors.numpy
-import tokenizers
-from harness import programs
+from harness import marks, programs
 from harness.language_models import (
-    TEXT,
     TOKENS,
     assert_not_loaded,
     assert_same_logits,
     edit_json,
     exact_logits,
-    peak_memory_of_loading,
     random_model,
-    relative_error,
     stock_model,
     stock_tokens,
 )
 from infini.ops.llm import LLM, SamplingParams
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
+pytestmark = marks.LANGUAGE_MODEL
 
 LLAMA3 = {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
 GREEDY = SamplingParams(max_tokens=12, temperature=0)
@@ -284,53 +279,6 @@ def test_a_folders_own_way_to_sample(original, folder):
     assert LLM(folder).generate([TOKENS])[0].token_ids[:12] == penalised
 
 
-@pytest.mark.parametrize("add_prefix_space", [False, True])
-def test_the_tokenizer_is_set_up_as_transformers_does(folder, add_prefix_space):
-    import transformers
-
-    trained = tokenizers.ByteLevelBPETokenizer()
-    trained.train_from_iterator([TEXT] * 2, 300, special_tokens=["<|endoftext|>"])
-    trained.enable_truncation(4)
-    trained.enable_padding(length=100)
-    trained.save(str(folder / "tokenizer.json"))
-    config = {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": add_prefix_space}
-    (folder / "tokenizer_config.json").write_text(json.dumps(config))
-    expected = transformers.AutoTokenizer.from_pretrained(folder)(TEXT).input_ids
-    assert LLM(folder).tokenizer.encode(TEXT).ids == expected
-
-    edit_json(folder / "tokenizer_config.json", added_tokens_decoder={"7": {"content": "<new>"}})
-    assert_not_loaded(folder, "tokenizer_config.json", "<new>")
-
-
-@pytest.mark.parametrize(
-    ("kind", "config"),
-    [
-        ("llama", {}),
-        ("llama", {"legacy": True}),
-        ("llama", {"add_prefix_space": False}),
-        ("phi3", {}),
-    ],
-    ids=str,
-)
-def test_where_a_sentencepiece_tokenizer_adds_spaces(tmp_path, kind, config):
-    import transformers
-
-    random_model(kind).save_pretrained(tmp_path)
-    vocabulary = {token: index for index, token in enumerate(["<unk>", "<s>", "</s>", "▁", "a"])}
-    saved = tokenizers.Tokenizer(tokenizers.models.BPE(vocabulary, [], byte_fallback=True))
-    saved.add_special_tokens(list(vocabulary)[:3])
-    steps = [tokenizers.normalizers.Prepend("▁"), tokenizers.normalizers.Replace(" ", "▁")]
-    saved.normalizer = tokenizers.normalizers.Sequence(steps)
-    saved.save(str(tmp_path / "tokenizer.json"))
-    config = config | {"tokenizer_class": "LlamaTokenizer"}
-    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
-    ours, stock = LLM(tmp_path).tokenizer, transformers.AutoTokenizer.from_pretrained(tmp_path)
-    for text in ("a a", " a", "a</s>a</s> a"):
-        ids = stock.encode(text)
-        assert ours.encode(text).ids == ids
-        assert ours.decode(ids) == stock.decode(ids, skip_special_tokens=True)
-
-
 def test_a_download_is_silent_without_a_terminal(tmp_path):
     program = """
 from infini.ops.llm import folder
@@ -338,67 +286,6 @@ folder.download("openai-community/gpt2", ["config.json"])
 """
     assert "%|" not in programs.run_python(program, HF_HUB_CACHE=tmp_path).stderr
     assert list(tmp_path.rglob("config.json"))
-
-
-def test_sixteen_bit_weights_stay_so_under_float32_activations(folder):
-    stock_model(folder).bfloat16().save_pretrained(folder)
-    assert_agrees(folder)
-    assert {matrix.dtype for matrix in LLM(folder).model.matrices()} == {"bfloat16"}
-
-
-@pytest.mark.parametrize(("dtype", "bound"), [("bfloat16", 0.05), ("float16", 0.006)])
-def test_half_precision(original, dtype, bound):
-    found = LLM(original, dtype).logits(TOKENS)
-    assert bound / 100 < relative_error(found, exact_logits(stock_model(original))) < bound
-
-
-@pytest.mark.parametrize(
-    ("quantization", "formats"),
-    [
-        ("q8_0", ["q8_0", "q8_0", "q8_0"]),
-        ("q4_0", ["q4_0", "q4_0", "q6_k"]),
-        ("q4_k", ["q4_k", "q8_0", "q6_k"]),
-        ("q6_k", ["q6_k", "q8_0", "q6_k"]),
-    ],
-)
-def test_quantising_while_loading(tmp_path, quantization, formats):
-    import torch
-
-    sizes = {"hidden_size": 256, "num_attention_heads": 4, "intermediate_size": 96}
-    stock = random_model(spread=0.05, tie_word_embeddings=True, num_hidden_layers=1, **sizes)
-    stock.save_pretrained(tmp_path)
-    llm = LLM(tmp_path, quantization=quantization, activations="float")
-    *_, mlp_in, mlp_out, head = packs = list(llm.model.matrices())
-    assert [pack.format for pack in (mlp_in, mlp_out, head)] == formats
-
-    attention, mlp = stock.model.layers[0].self_attn, stock.model.layers[0].mlp
-    groups = [attention.q_proj, attention.k_proj, attention.v_proj], [attention.o_proj]
-    groups += [mlp.gate_proj, mlp.up_proj], [mlp.down_proj], [stock.lm_head]
-    for pack, linears in zip(packs, groups, strict=True):
-        pack.unpack(rounded := torch.empty(pack.shape))
-        parts = rounded.split([linear.out_features for linear in linears])
-        for linear, part in zip(linears, parts, strict=True):
-            assert relative_error(part, linear.weight.data) < 0.1
-            linear.weight.data = part
-    expected = exact_logits(stock)
-    assert_same_logits(llm.logits(TOKENS), expected)
-    in_int8 = LLM(tmp_path, quantization=quantization).logits(TOKENS)
-    assert 1e-3 < relative_error(in_int8, expected) < 0.03
-
-
-@pytest.mark.parametrize(
-    ("options", "word"),
-    [
-        ({"dtype": "int8"}, "bfloat16"),
-        ({"quantization": "q3_k"}, "q8_0"),
-        ({"activations": "fp8"}, "int8"),
-        ({"activations": "int8"}, "not quantised"),
-        ({"quantization": "q8_0", "dtype": "float16"}, "float32"),
-    ],
-    ids=str,
-)
-def test_options_that_cannot_be_followed(original, options, word):
-    assert_not_loaded(original, word, **options)
 
 
 @pytest.mark.parametrize(
@@ -429,27 +316,3 @@ def test_nan_in_a_weight_gives_no_text(folder):
     edit_weights(folder, **{"model.norm.weight": np.full(48, np.nan, np.float32)})
     with pytest.raises(ValueError, match="NaN"):
         list(LLM(folder).stream_tokens(TOKENS))
-
-
-def test_peak_memory_of_a_model_that_is_mostly_vocabulary(tmp_path):
-    """Its table and its tokenizer are as large as those of Gemma 3 270M."""
-    width, layers, vocabulary = 640, 36, 2**18
-    spellings = (itertools.product("abcdefghijklmnopqrstuvwx", repeat=n) for n in range(1, 5))
-    tokens = list(map("".join, itertools.chain(*spellings)))[:vocabulary]
-    merges = [(token[:n], token[n:]) for token in tokens for n in (1, 2) if n < len(token)]
-    bpe = {"type": "BPE", "vocab": dict(zip(tokens, itertools.count())), "merges": merges}
-    (tmp_path / "tokenizer.json").write_text(json.dumps({"model": bpe}))
-    table = np.zeros((vocabulary, width), np.float16)
-    tensors = {"embed_tokens.weight": table, "norm.weight": table[0]}
-    modules = [f"self_attn.{part}" for part in "qkvo"] + ["mlp.gate", "mlp.up", "mlp.down"]
-    layer = {f"{name}_proj": table[:width] for name in modules}
-    layer |= {f"{name}_layernorm": table[0] for name in ("input", "post_attention")}
-    tensors |= {f"layers.{n}.{name}.weight": layer[name] for n in range(layers) for name in layer}
-    safetensors.numpy.save_file(tensors, tmp_path / "model.safetensors")
-    config = {"model_type": "llama", "vocab_size": vocabulary, "tie_word_embeddings": True}
-    config |= {"hidden_size": width, "intermediate_size": width, "num_hidden_layers": layers}
-    (tmp_path / "config.json").write_text(json.dumps(config))
-    size = sum(path.stat().st_size for path in tmp_path.iterdir())
-    peak = peak_memory_of_loading(tmp_path)
-    (tmp_path / "model.safetensors").unlink()
-    assert size < peak < 1.3 * size + 200 * 2**20

@@ -1,25 +1,22 @@
 """Quantised folders, packed as their formats describe, against transformers on their values."""
 
-import functools
-import json
-
 import ml_dtypes
 import numpy as np
 import pytest
 import safetensors.numpy
+from harness import marks
 from harness.language_models import (
     TOKENS,
     assert_same_logits,
     edit_json,
     exact_logits,
-    peak_memory_of_loading,
     random_model,
     relative_error,
     stock_model,
 )
 from infini.ops.llm import LLM
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
+pytestmark = marks.LANGUAGE_MODEL
 
 SIZES = {"hidden_size": 128, "intermediate_size": 192, "num_attention_heads": 4, "spread": 0.08}
 Q_PROJ = "model.layers.0.self_attn.q_proj"
@@ -246,28 +243,3 @@ def test_a_part_that_is_wrong(tmp_path, part, tensor):
     quantised_folder(tmp_path, *FORMATS["gptq, act-order"], edit=edit, num_hidden_layers=1)
     with pytest.raises(ValueError, match="q_proj"):
         LLM(tmp_path)
-
-
-def test_peak_memory_while_loading(tmp_path):
-    width, layers = 2048, 32
-    zeros = functools.partial(np.zeros, dtype=np.int32)
-    parts = {"qweight": zeros((width // 8, width)), "qzeros": zeros((16, width // 8))}
-    parts["scales"], norm = np.ones((16, width), np.float16), np.ones(width, np.float16)
-    tensors = {"embed_tokens.weight": np.ones((64, width), np.float16), "norm.weight": norm}
-    modules = [f"self_attn.{part}" for part in "qkvo"] + ["mlp.gate", "mlp.up", "mlp.down"]
-    for layer in (f"layers.{index}" for index in range(layers)):
-        tensors |= {
-            f"{layer}.{name}_proj.{part}": parts[part] for name in modules for part in parts
-        }
-        tensors |= {
-            f"{layer}.{name}_layernorm.weight": norm for name in ("input", "post_attention")
-        }
-    path = tmp_path / "model.safetensors"
-    safetensors.numpy.save_file(tensors, path)
-    config = {"model_type": "llama", "vocab_size": 64, "tie_word_embeddings": True}
-    config |= {"hidden_size": width, "intermediate_size": width, "num_hidden_layers": layers}
-    config["quantization_config"] = gptq(group_size=128, sym=False)[0]
-    (tmp_path / "config.json").write_text(json.dumps(config))
-    size, peak = path.stat().st_size, peak_memory_of_loading(tmp_path)
-    path.unlink()
-    assert size < peak < 1.3 * size + 200 * 2**20

@@ -5,11 +5,12 @@ import math
 
 import numpy as np
 import pytest
+from harness import marks
 from harness.language_models import TOKENS, edit_json, exact_logits, random_model
 from infini.ops.llm import LLM, SamplingParams
 from tokenizers import Tokenizer, decoders, models
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
+pytestmark = marks.LANGUAGE_MODEL
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,12 @@ import types
 
 import pytest
 import torch
+from harness import marks
 from harness.language_models import TOKENS, random_model
 from infini.ops.llm import LLM, SamplingParams
 from infini.ops.llm.torch_device import TorchDevice
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native"), pytest.mark.big]
+pytestmark = marks.LANGUAGE_MODEL
 
 PROMPTS = [TOKENS[:9], TOKENS[:4], TOKENS[20:]]
 PARAMS = [

@@ -4,6 +4,14 @@ import numpy as np
 
 from harness import arrays, references
 
+# By the names that `linear` and `fused_moe` have for them.
+ACTIVATIONS = {
+    "gelu": lambda x: references.gelu(x, "none"),
+    "gelu_tanh": lambda x: references.gelu(x, "tanh"),
+    "relu": lambda x: np.maximum(x, 0),
+    "silu": lambda x: x / (1 + np.exp(-x)),
+}
+
 
 def sigmoid(x):
     e = np.exp(-np.abs(x))

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 bfloat16 = ml_dtypes.bfloat16
 HALVES = ["float16", "bfloat16"]
-FLOATS = [*HALVES, "float32", "float64"]
+MODEL_DTYPES = [*HALVES, "float32"]
+FLOATS = [*MODEL_DTYPES, "float64"]
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 
 # As any float dtype this is a NaN, so reading a guard spoils a result just as writing one shows.
@@ -22,6 +23,10 @@ def random(shape, dtype, seed=0):
         info = np.iinfo(dtype)
         return np.array(generator.integers(info.min, info.max, shape, dtype, endpoint=True))
     return np.array(generator.standard_normal(shape), dtype)
+
+
+def ones(*shape, dtype="float32"):
+    return np.ones(shape, dtype)
 
 
 def small_integers(shape, dtype, seed=0):

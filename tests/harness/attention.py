@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from harness import arrays
 
-DTYPES = [*arrays.HALVES, "float32"]
 EPSILON = arrays.compute_epsilon("float32")
 
 

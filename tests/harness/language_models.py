@@ -6,8 +6,6 @@ import gguf
 import numpy as np
 import pytest
 
-from harness import programs
-
 Type = gguf.GGMLQuantizationType
 TOKENS = list(range(3, 40))
 TEXT = "It's 2048 BC:  the  théâtre\n\nwe'll see\t日本語 🦙 at 12345.6 o'clock"
@@ -104,16 +102,6 @@ def relative_error(found, expected):
     return np.linalg.norm(found - expected) / np.linalg.norm(expected)
 
 
-def peak_memory_of_loading(path):
-    program = """
-import os, pathlib
-from infini.ops.llm import LLM
-LLM(os.environ["MODEL"])
-print(pathlib.Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
-"""
-    return 1024 * int(programs.run_python(program, MODEL=path).stdout)
-
-
 def edit_json(path, without=(), **values):
     edited = json.loads(path.read_bytes()) | values
     path.write_text(json.dumps({key: edited[key] for key in edited if key not in without}))
@@ -133,6 +121,12 @@ def write_gguf(path, metadata, tensors):
     writer.write_tensors_to_file()
     writer.close()
     return path
+
+
+def random_gguf(folder, kind="llama", metadata=None):
+    """A file with a random model, and any further metadata."""
+    own, tensors = as_gguf(random_model(kind))
+    return write_gguf(folder / "model.gguf", own | (metadata or {}), tensors)
 
 
 def encode(weight, kind):

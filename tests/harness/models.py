@@ -58,6 +58,7 @@ CONFIGS = {
         "eos_token_id": 2,
     },
 }
+CLOSE = {"rtol": 1e-4, "atol": 1e-4}
 VERSION = tuple(map(int, transformers.__version__.split(".")[:2]))
 HEAVY = {
     "addmm",

@@ -22,6 +22,11 @@ def assert_gemm(y, a, b, c=None, alpha=1.0, beta=1.0):
     arrays.assert_within(y, expected, summing + rounding)
 
 
+def softmax(x, axis=-1):
+    weights = np.exp(x - x.max(axis, keepdims=True))
+    return weights / weights.sum(axis, keepdims=True)
+
+
 def gelu(x, approximate):
     """In forms that don't cancel at negative x."""
     with np.errstate(over="ignore", invalid="ignore"):

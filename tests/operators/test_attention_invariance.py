@@ -4,14 +4,14 @@ import itertools
 
 import numpy as np
 import pytest
-from harness import attention
-from harness.arrays import bits, blank, random
-from harness.attention import CAUSAL, DTYPES, Options, prefix_sums
+from harness import attention, marks
+from harness.arrays import MODEL_DTYPES, bits, blank, random
+from harness.attention import CAUSAL, Options, prefix_sums
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from infini import ops
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+pytestmark = marks.ON_CPU_KERNELS
 
 
 def in_one_call(q, k, v, chunks, options=CAUSAL, page_size=None, threads=0, **keywords):
@@ -41,7 +41,7 @@ def test_any_chunks_pages_and_threads(isa, data):
     heads, keys = key_heads * pick(3, 1, 4, 7, 17), queries + pick(0, 50, 230, 740)
     q, cache_dtype = (
         random((queries, heads, size), pick("float32", "float32", "bfloat16")),
-        pick(*DTYPES),
+        pick(*MODEL_DTYPES),
     )
     k, v = (
         random((keys, key_heads, n), cache_dtype, n + seed)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from harness import arrays, attention
-from harness.arrays import bits, blank, output, random, take_result
-from harness.attention import CAUSAL, DTYPES, attend, kvcache, rotate
+from harness.arrays import MODEL_DTYPES, bits, blank, output, random, take_result
+from harness.attention import CAUSAL, attend, kvcache, rotate
 from harness.elementwise import far_apart
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,7 +12,7 @@ from infini import ops
 
 
 @pytest.mark.smoke
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", MODEL_DTYPES)
 def test_the_short_form_reads_whole_read_only_caches(flash_attn_with_kvcache, dtype):
     q = random((2, 1, 9, 64), dtype)
     k, v = (random((3, 70, 3, 64), dtype, seed) for seed in (1, 2))
@@ -41,7 +41,11 @@ def test_any_caches_options_and_layouts(flash_attn_with_kvcache, data):
     def pick(*choices):
         return data.draw(st.sampled_from(choices))
 
-    dtype, options, place = pick(*DTYPES), data.draw(attention.options), attention.placer(data.draw)
+    dtype, options, place = (
+        pick(*MODEL_DTYPES),
+        data.draw(attention.options),
+        attention.placer(data.draw),
+    )
     batch, length, new = pick(2, 1, 3), pick(1, 1, 3, 20, 0), pick(None, 1, 1, 4, 0)
     key_heads, size = pick(2, 1), pick(64, 6, 60, 32)
     heads = key_heads * pick(3, 1, 4, 5)

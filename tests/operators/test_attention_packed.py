@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from harness import attention
-from harness.arrays import blank, output, random, take_result
-from harness.attention import CAUSAL, DTYPES, Options, attend, prefix_sums, random_sequences
+from harness.arrays import MODEL_DTYPES, blank, output, random, take_result
+from harness.attention import CAUSAL, Options, attend, prefix_sums, random_sequences
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -45,7 +45,7 @@ def check_varlen(
 
 
 @pytest.mark.smoke
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", MODEL_DTYPES)
 def test_prefill_and_decode_in_one_batch(flash_attn_varlen_func, dtype):
     lengths = [(70, 70), (1, 130), (0, 9), (3, 0), (20, 5), (2, 67)]
     check_varlen(flash_attn_varlen_func, lengths, dtype=dtype)
@@ -69,7 +69,7 @@ def test_any_sizes_options_and_layouts(flash_attn_varlen_func, data):
         lengths,
         (heads, key_heads),
         (size, pick(size, size, 5, 48)),
-        pick(*DTYPES),
+        pick(*MODEL_DTYPES),
         data.draw(attention.options),
         pick(None, None, 1, 7, 16, 256),
         slopes and np.abs(random(slopes, "float32")) / 4,
@@ -137,7 +137,7 @@ def check_infinilm(operator, query_lengths, dtype, index_dtype):
             attend(*sequence, Options(0.1, causal=True), slopes).check(result)
 
 
-INFINILM_DTYPES = list(zip(DTYPES, ["int32", "int64", "uint32"], strict=True))
+INFINILM_DTYPES = list(zip(MODEL_DTYPES, ["int32", "int64", "uint32"], strict=True))
 
 
 @pytest.mark.parametrize(("dtype", "index_dtype"), INFINILM_DTYPES)

@@ -6,12 +6,9 @@ import re
 import numpy as np
 import pytest
 from harness import arrays, attention
+from harness.arrays import ones
 from harness.refusals import assert_refused
 from infini import ops
-
-
-def ones(*shape, dtype="float32"):
-    return np.ones(shape, dtype)
 
 
 def indices(*values):

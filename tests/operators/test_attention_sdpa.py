@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 from harness import arrays, attention, programs
-from harness.arrays import blank, output, random, take_result
-from harness.attention import DTYPES, Options, attend, sdpa
+from harness.arrays import MODEL_DTYPES, blank, output, random, take_result
+from harness.attention import Options, attend, sdpa
 from harness.elementwise import only_on_the_cpu
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -35,7 +35,7 @@ def operands(length, keys=70, dtype="float32"):
 
 
 @pytest.mark.smoke
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", MODEL_DTYPES)
 def test_the_short_form(scaled_dot_product_attention, dtype):
     *inputs, out = operands(21, dtype=dtype)
     scaled_dot_product_attention(*inputs, out)
@@ -72,7 +72,7 @@ def test_any_shapes_masks_and_layouts(scaled_dot_product_attention, data):
     def broadcasting(shape):
         return tuple(pick(extent, extent, 1) for extent in shape[pick(0, 0, 1) :])
 
-    dtype, place = pick(*DTYPES), attention.placer(data.draw)
+    dtype, place = pick(*MODEL_DTYPES), attention.placer(data.draw)
     length, keys = pick(20, 1, 3, 16, 70, 0), pick(20, 1, 64, 100, 0)
     size, value_size, group = pick(32, 5, 64), pick(32, 9), pick(1, 1, 3)
     leading = pick((2, 2), (), (3,), (2, 3, 2))
@@ -139,7 +139,7 @@ def test_nan_reaches_only_the_rows_that_see_it(scaled_dot_product_attention, len
 
 
 @FEW_AND_MANY_QUERIES
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", MODEL_DTYPES)
 @pytest.mark.parametrize("kind", ["padding", "padding and causal", "added"])
 def test_padding_that_a_mask_hides_may_hold_anything(
     scaled_dot_product_attention, length, dtype, kind
@@ -156,7 +156,7 @@ def test_padding_that_a_mask_hides_may_hold_anything(
 
 
 @FEW_AND_MANY_QUERIES
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", MODEL_DTYPES)
 def test_padding_under_the_lowest_finite_mask_may_hold_anything(
     scaled_dot_product_attention, length, dtype
 ):

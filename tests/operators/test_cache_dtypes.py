@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from harness import attention
-from harness.arrays import assert_equal, blank, output, random, take_result
-from harness.attention import DTYPES, attend, prefix_sums
+from harness.arrays import MODEL_DTYPES, assert_equal, blank, output, random, take_result
+from harness.attention import attend, prefix_sums
 from harness.elementwise import assert_same_bits
 from harness.float8 import FLOAT8, dequantized, quantized
 from harness.refusals import assert_refused
@@ -19,7 +19,7 @@ class Format:
     """A drawn way to cache that many key heads."""
 
     def __init__(self, draw, heads):
-        self.name = draw(st.sampled_from([*DTYPES, *FLOAT8]))
+        self.name = draw(st.sampled_from([*MODEL_DTYPES, *FLOAT8]))
         self.is_fp8 = self.name in FLOAT8
         self.dtype = "uint8" if self.is_fp8 else self.name
         counts = [draw(st.sampled_from([1, heads])) for _ in "kv"]
@@ -50,7 +50,7 @@ class Format:
 
 def draw_tokens(draw, queries, keys):
     """q, k and v, and a format for the last two."""
-    dtype, size = draw(st.sampled_from(DTYPES)), draw(st.sampled_from([64, 7, 48]))
+    dtype, size = draw(st.sampled_from(MODEL_DTYPES)), draw(st.sampled_from([64, 7, 48]))
     key_heads, group = draw(st.sampled_from([(3, 3), (2, 1), (1, 11)]))
     q = random((queries, key_heads * group, size), dtype)
     return q, *random((2, keys, key_heads, size), dtype, 1), Format(draw, key_heads)
@@ -106,7 +106,7 @@ def test_appending_converts(flash_attn_with_kvcache, data, new, turns):
 
 
 @pytest.mark.smoke
-@pytest.mark.parametrize("name", [*DTYPES, "fp8_e4m3", "fp8_e5m2"])
+@pytest.mark.parametrize("name", [*MODEL_DTYPES, "fp8_e4m3", "fp8_e5m2"])
 @pytest.mark.parametrize("queries", [1, 9])
 def test_a_context_long_enough_to_split(flash_attn_with_kvcache, name, queries):
     choices = iter([name, 2, 2])

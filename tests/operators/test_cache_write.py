@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import arrays, elementwise
-from harness.arrays import HALVES, random, take_result
+from harness.arrays import HALVES, MODEL_DTYPES, random, take_result
 from harness.elementwise import assert_same_bits, few_examples, placed
 from harness.float8 import FLOAT8, quantized
 from harness.refusals import assert_refused
@@ -72,7 +72,7 @@ def test_the_deprecated_name_in_any_layout(paged_caching_infinilm, data):
 @given(data=st.data(), x=st.sampled_from([8, 4, 1]))
 def test_reshape_and_cache_in_any_layout(reshape_and_cache, names, data, x):
     name = data.draw(st.sampled_from(names))
-    dtypes = () if name == "auto" else (data.draw(st.sampled_from([*HALVES, "float32"])), "uint8")
+    dtypes = () if name == "auto" else (data.draw(st.sampled_from(MODEL_DTYPES)), "uint8")
     slots, (key, keys), (value, values) = draw_call(reshape_and_cache, data, *dtypes)
     caches = placed(data, as_key_cache(keys, x)), placed(data, as_value_cache(values))
     scales = np.array(0.3, "float32"), np.array([0.004], "float32")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from harness import arrays, elementwise
-from harness.arrays import FLOATS, output, place, random, take_result
+from harness.arrays import FLOATS, ones, output, place, random, take_result
 from harness.refusals import assert_refused, refusals
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -165,10 +165,6 @@ def test_an_empty_input_leaves_the_bias(conv1d, shape):
         random(shape, "float32"), random((4, shape[1], 3), "float32"), bias, [1], [2], [1], 1, out
     )
     arrays.assert_equal(take_result(out), bias[:, None])
-
-
-def ones(*shape, dtype="float32"):
-    return np.ones(shape, dtype)
 
 
 def valid_call():

@@ -5,14 +5,13 @@ import collections
 import numpy as np
 import pytest
 from harness import arrays, elementwise, runners
-from harness.arrays import HALVES, output, place, random, take_result
+from harness.arrays import MODEL_DTYPES, output, place, random, take_result
 from harness.elementwise import assert_same_bits, few_examples, placed
 from harness.refusals import assert_refused, refusals
 from hypothesis import given
 from hypothesis import strategies as st
 from infini import ops
 
-DTYPES = [*HALVES, "float32"]
 ONE = np.ones(1, "float32")
 on_nvidia = pytest.mark.needs("nvidia")
 
@@ -50,7 +49,7 @@ def check(product, a, b, scale_a=ONE, scale_b=ONE, bias=None, dtype="float32"):
 SIZES = [(0, 4, 16), (3, 5, 0), (1, 1, 1), (1, 52, 300), (2, 3, 31), (7, 100, 528), (17, 33, 65)]
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", MODEL_DTYPES)
 def test_any_size(product, dtype):
     for m, n, k in [*SIZES, (131, 36, 48), (5, 8, 4500)]:
         check(
@@ -84,7 +83,7 @@ def test_large_sums_cancel_exactly(product):
 
 
 @few_examples
-@given(data=st.data(), dtype=st.sampled_from(DTYPES), size=st.sampled_from(SIZES))
+@given(data=st.data(), dtype=st.sampled_from(MODEL_DTYPES), size=st.sampled_from(SIZES))
 def test_any_layout(product, data, dtype, size):
     m, n, k = size
     inputs = *operands(m, n, k), scales((m, 1), 3), scales((1, n), 4), random(n, dtype)

@@ -2,13 +2,11 @@
 
 import numpy as np
 import pytest
-from harness import activations, arrays, elementwise, runners
-from harness.arrays import FLOATS, HALVES, output, place, random, take_result
+from harness import activations, arrays, elementwise, references, runners
+from harness.arrays import FLOATS, MODEL_DTYPES, output, place, random, take_result
 from harness.refusals import assert_refused
 from hypothesis import given
 from hypothesis import strategies as st
-
-MODEL_DTYPES = [*HALVES, "float32"]
 
 
 def result_of(runner, x, *attributes, shape=None):
@@ -22,11 +20,6 @@ def assert_close(result, expected, size=None):
     relative = 80 * arrays.compute_epsilon(result.dtype)
     error = relative * np.abs(expected if size is None else size)
     arrays.assert_within(result, expected, error + arrays.rounding_error(expected, result.dtype))
-
-
-def softmax_of(x, axis=-1):
-    weights = np.exp(x - x.max(axis, keepdims=True))
-    return weights / weights.sum(axis, keepdims=True)
 
 
 X = 2 * random((2, 3, 10), "float32")
@@ -59,19 +52,19 @@ def test_silu_and_mul(silu_and_mul_infinilm):
 
 
 def test_softmax(softmax_infinilm):
-    assert_close(result_of(softmax_infinilm, X, 1, None), softmax_of(WIDE, 1))
+    assert_close(result_of(softmax_infinilm, X, 1, None), references.softmax(WIDE, 1))
 
 
 def test_causal_softmax(causal_softmax_infinilm):
     masked = np.where(np.tri(3, 10, 7), WIDE, -np.inf)
-    assert_close(result_of(causal_softmax_infinilm, X), softmax_of(masked))
+    assert_close(result_of(causal_softmax_infinilm, X), references.softmax(masked))
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("scale", [0.5, 1.7, -1.25, 0, 1e-60, 1e60])
 def test_scaled_softmax(scaled_softmax, dtype, scale):
     x = random((3, 77), dtype)
-    expected = softmax_of(x.astype("float64") * scale)
+    expected = references.softmax(x.astype("float64") * scale)
     assert_close(result_of(scaled_softmax, x, scale), expected)
     scaled_softmax(x, scale, x)
     assert_close(x, expected)
@@ -100,7 +93,7 @@ def test_zeros(zeros_infinilm):
 @pytest.mark.parametrize("norm", [False, True])
 def test_topksoftmax_with_padded_rows(topksoftmax_infinilm, norm):
     padded = arrays.Layout((1, 1), (0, 3), (0, 1))
-    x, scores = place(X[0], padded), softmax_of(WIDE[0])
+    x, scores = place(X[0], padded), references.softmax(WIDE[0])
     values, indices = (output((3, 4), dtype, padded) for dtype in ("float32", "int32"))
     assert_refused(topksoftmax_infinilm, ValueError, "topk is 3", x, 3, norm, values, indices)
     topksoftmax_infinilm(x, 4, norm, values, indices)

@@ -2,21 +2,14 @@
 
 import numpy as np
 import pytest
-from harness import arrays, packs, quantised, references, runners
-from harness.arrays import bits, output, place, random, take_result
+from harness import arrays, packs, quantised, runners
+from harness.activations import ACTIVATIONS
+from harness.arrays import MODEL_DTYPES, bits, output, place, random, take_result
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from infini import ops
 
 pytest_generate_tests, on = packs.pytest_generate_tests, packs.on
-
-DTYPES = ["float32", *arrays.HALVES]
-ACTIVATIONS = {
-    "silu": lambda x: x / (1 + np.exp(-x)),
-    "relu": lambda x: x.clip(0),
-    "gelu": lambda x: references.gelu(x, "none"),
-    "gelu_tanh": lambda x: references.gelu(x, "tanh"),
-}
 
 
 def expected(x, gate_up, down, weights, ids, activation="silu"):
@@ -69,12 +62,12 @@ def test_any_shape_layout_and_dtype(fused_moe, data):
     tokens, slots = one_of(1, 3, *on.sized([50, 300], [13]), 0), one_of(1, 2, 4, 0)
     count = one_of(1, 3, 17)
     width, inner = one_of(1, 19, *on.sized([64, 200], [36])), one_of(1, 33, on.sized(96, 8), 0)
-    x, activation = random((tokens, width), one_of(*DTYPES)), one_of(*ACTIVATIONS)
-    matrices = experts(count, width, inner, one_of(*DTYPES))
+    x, activation = random((tokens, width), one_of(*MODEL_DTYPES)), one_of(*ACTIVATIONS)
+    matrices = experts(count, width, inner, one_of(*MODEL_DTYPES))
     weights, ids = routes(tokens, slots, count)
-    weights, ids = weights.astype(one_of(*DTYPES)), ids.astype(one_of("int32", "int64"))
+    weights, ids = weights.astype(one_of(*MODEL_DTYPES)), ids.astype(one_of("int32", "int64"))
     given = [packed(stack) for stack in matrices]
-    out = output(x.shape, one_of(*DTYPES), data.draw(arrays.layouts(2)))
+    out = output(x.shape, one_of(*MODEL_DTYPES), data.draw(arrays.layouts(2)))
     fused_moe(placed(x), *given, placed(weights), placed(ids), activation, out)
     assert_close(take_result(out), expected(x, *matrices, weights, ids, activation))
 

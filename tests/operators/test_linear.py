@@ -3,17 +3,21 @@
 import numpy as np
 import pytest
 from harness import arrays, devices, references
-from harness.arrays import FLOATS, HALVES, assert_equal, output, place, random, take_result
+from harness.activations import ACTIVATIONS
+from harness.arrays import (
+    FLOATS,
+    HALVES,
+    MODEL_DTYPES,
+    assert_equal,
+    ones,
+    output,
+    place,
+    random,
+    take_result,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from infini import ops
-
-ACTIVATIONS = {
-    "gelu": lambda x: references.gelu(x, "none"),
-    "gelu_tanh": lambda x: references.gelu(x, "tanh"),
-    "relu": lambda x: np.maximum(x, 0),
-    "silu": lambda x: x / (1 + np.exp(-x)),
-}
 
 
 @pytest.mark.smoke
@@ -74,7 +78,7 @@ def test_activation_in_any_layout_with_any_c(gemm, data):
     draw = data.draw
     taken = [name for name in ACTIVATIONS if name not in gemm.limits.declined_activations]
     activation = draw(st.sampled_from(["gelu_tanh", *taken]))
-    dtype = draw(st.sampled_from([*HALVES, "float32"]))
+    dtype = draw(st.sampled_from(MODEL_DTYPES))
     batch = draw(st.sampled_from([(), (2,), (2, 3)]))
     m, n, k = (draw(st.sampled_from(sizes)) for sizes in ([5, 1], [8, 3, 1], [8, 3, 0]))
     a, b = arrays.small_integers((*batch, m, k), dtype, 1), arrays.small_integers((k, n), dtype, 2)
@@ -135,10 +139,6 @@ def test_linear_gives_float32_from_halves(linear, dtype):
     out = output(1, "float32")
     linear(np.ones(4097, dtype), np.ones((1, 4097), dtype), None, out)
     assert_equal(take_result(out), 4097)
-
-
-def ones(*shape, dtype="float32"):
-    return np.ones(shape, dtype)
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,13 @@ import dataclasses
 import numpy as np
 import pytest
 from harness import arrays, elementwise
-from harness.arrays import HALVES, output, place, random, take_result
+from harness.arrays import MODEL_DTYPES, output, place, random, take_result
 from harness.elementwise import assert_same_bits, few_examples, placed
 from harness.refusals import assert_refused, assert_refused_or_flagged, refusals
 from harness.routes import aligned, random_ids
 from hypothesis import given
 from hypothesis import strategies as st
 
-DTYPES = [*HALVES, "float32"]
 BLOCKS = ("sorted_token_ids", "expert_ids", "num_tokens_post_pad")
 
 
@@ -92,7 +91,7 @@ class Layer:
 
 
 @pytest.mark.parametrize("bit", [4, 8])
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", MODEL_DTYPES)
 def test_every_group_size(moe_wna16_gemm, dtype, bit):
     for turn, group_size in enumerate([4, 8, 16, 32, 64, 128, 3, 384]):
         options = {"has_zeros": turn % 3 > 0, "has_weights": turn % 2 > 0}
@@ -128,7 +127,7 @@ def test_codes_at_their_extremes(moe_wna16_gemm, bit):
 
 
 @few_examples
-@given(data=st.data(), dtype=st.sampled_from(DTYPES), bit=st.sampled_from([4, 8]))
+@given(data=st.data(), dtype=st.sampled_from(MODEL_DTYPES), bit=st.sampled_from([4, 8]))
 def test_any_layout(moe_wna16_gemm, data, dtype, bit):
     Layer(dtype, bit, n=9).check(moe_wna16_gemm, lambda one: placed(data, one))
 

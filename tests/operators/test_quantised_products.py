@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import arrays, packs, quantised, references
-from harness.arrays import bits, output, place, random, take_result
+from harness.arrays import MODEL_DTYPES, bits, output, place, random, take_result
 from harness.quantised import GGUF_SCALES, assert_product, exact_in_int8, gguf_blocks
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,7 +12,6 @@ from infini import ops
 pytest_generate_tests, on = packs.pytest_generate_tests, packs.on
 
 MODES = ["float", "int8"]
-DTYPES = ["float32", *arrays.HALVES]
 each_format = pytest.mark.parametrize("name", GGUF_SCALES)
 each_mode = pytest.mark.parametrize("mode", MODES)
 
@@ -42,8 +41,8 @@ def test_any_shape_layout_and_dtype(on, data):
         256 if name[-2:] in ("_k", "xs") else 32
     )
     batch = draw(st.sampled_from([(), (2,)]))
-    x = activations(mode, (*batch, m, k), draw(st.sampled_from(DTYPES)))
-    y_dtype = draw(st.sampled_from(DTYPES))
+    x = activations(mode, (*batch, m, k), draw(st.sampled_from(MODEL_DTYPES)))
+    y_dtype = draw(st.sampled_from(MODEL_DTYPES))
     c = random(n, y_dtype, 3) if draw(st.booleans()) else None
     blocks, values = gguf_blocks(name, n, k)
     pack = on.from_gguf(place(blocks, draw(arrays.layouts(2))), name, mode)
@@ -183,7 +182,7 @@ def test_integer_groups(on, data):
     arrays.assert_within(on.unpacked(pack), values, 2e-7 * abs(values))
     m = draw(st.sampled_from([1, 6, 65]))
     if mode == "float":
-        x = random((m, k), draw(st.sampled_from(DTYPES)))
+        x = random((m, k), draw(st.sampled_from(MODEL_DTYPES)))
         assert_product(on.linear(x, pack), x, values)
     else:  # The zero point's share is a term of its own.
         x = exact_in_int8((m, k), order="any")

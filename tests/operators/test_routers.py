@@ -2,22 +2,14 @@
 
 import numpy as np
 import pytest
-from harness import arrays, elementwise, rows
-from harness.arrays import HALVES, output, random, take_result
+from harness import arrays, elementwise, references, rows
+from harness.arrays import MODEL_DTYPES, output, random, take_result
 from harness.elementwise import few_examples, placed
 from harness.refusals import assert_refused, refusals
 from hypothesis import given
 from hypothesis import strategies as st
 
-MODEL_DTYPES = [*HALVES, "float32"]
-
-
-def softmax(x):
-    weights = np.exp(x - x.max(1, keepdims=True))
-    return weights / weights.sum(1, keepdims=True)
-
-
-SCORES = {"topk_softmax": softmax, "topk_sigmoid": lambda x: 1 / (1 + np.exp(-x))}
+SCORES = {"topk_softmax": references.softmax, "topk_sigmoid": lambda x: 1 / (1 + np.exp(-x))}
 
 
 def best(keys, count):

@@ -3,14 +3,13 @@
 import numpy as np
 import pytest
 from harness import arrays, elementwise
-from harness.arrays import HALVES, output, place, random, take_result
+from harness.arrays import MODEL_DTYPES, output, place, random, take_result
 from harness.elementwise import assert_same_bits, few_examples, placed
 from harness.refusals import assert_refused, assert_refused_or_flagged, refusals
 from harness.routes import aligned, random_ids
 from hypothesis import given
 from hypothesis import strategies as st
 
-MODEL_DTYPES = [*HALVES, "float32"]
 ID_DTYPES = st.sampled_from(["int32", "int64", "uint32"])
 
 

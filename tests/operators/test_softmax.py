@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from harness import arrays, rows
+from harness import arrays, references, rows
 from harness.arrays import FLOATS, HALVES, output, place, random, take_result
 from harness.elementwise import far_apart
 from harness.refusals import assert_refused, refusals
@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 def assert_softmax(out, x, dim=-1):
     x = x.astype(np.float64)
     with np.errstate(invalid="ignore"):
-        weights = np.exp(x - x.max(dim, keepdims=True))
-    expected = weights / weights.sum(dim, keepdims=True)
+        expected = references.softmax(x, dim)
     computing = np.maximum(expected, 1e-12) * (1e-13 if out.itemsize == 8 else 8e-6)
     allowed = computing + arrays.rounding_error(expected, out.dtype)
     arrays.assert_within(out, expected, np.where(x == -np.inf, 0, allowed))

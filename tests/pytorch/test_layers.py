@@ -3,6 +3,7 @@
 import pytest
 import torch
 import torch._inductor.config
+from harness import marks
 from harness.layers import X, assert_ours, mlp, pair
 from harness.models import StockCalls
 from infini.ops.torch import accelerate, report, restore
@@ -13,11 +14,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from transformers.activations import ACT2CLS, ACT2FN
 from transformers.models.convnext.modeling_convnext import ConvNextLayerNorm
 
-pytestmark = [
-    pytest.mark.needs("cpu"),
-    pytest.mark.needs("native"),
-    pytest.mark.usefixtures("gradients_off"),
-]
+pytestmark = marks.WITHOUT_GRADIENTS
 
 
 @pytest.mark.smoke
@@ -179,7 +176,7 @@ def tag(model):
 
 
 MEDDLINGS = {
-    "its forward is your own, which we don't go around": swap_in_a_subclass,
+    "its forward is user code, which is never bypassed": swap_in_a_subclass,
     "its forward has been replaced": lambda model: setattr(
         model[0], "forward", lambda x: x.repeat(1, 1, 2)[..., :12]
     ),

@@ -2,12 +2,12 @@
 
 import pytest
 import torch
-from harness import programs
+from harness import marks, programs
 from infini import ops
 from infini.ops.declarations import DECLARATIONS
 from infini.ops.torch import outputs
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+pytestmark = marks.ON_CPU_KERNELS
 
 infini = torch.ops.infini
 

@@ -8,16 +8,15 @@ import sys
 import pytest
 import torch
 import transformers
-from harness import models
-from harness.models import VERSION, StockCalls, batch, outputs, tiny
+from harness import marks, models
+from harness.models import CLOSE, VERSION, StockCalls, batch, outputs, tiny
 from infini.ops.torch import accelerate, report, restore
 from torch.testing import assert_close
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+pytestmark = marks.ON_CPU_KERNELS
 
-CLOSE = {"rtol": 1e-4, "atol": 1e-4}
 GREEDY = {"max_new_tokens": 6, "min_new_tokens": 6, "do_sample": False}
 ROTATING = "scaled_dot_product_attention and rotary_embedding"
 PLAIN = {"scaled_dot_product_attention", "layer_norm"}

@@ -5,18 +5,14 @@ import copy
 import pytest
 import torch
 import transformers
-from harness.models import SIZES, StockCalls, batch, outputs, tiny
+from harness import marks
+from harness.models import CLOSE, SIZES, StockCalls, batch, outputs, tiny
 from infini.ops.torch import accelerate, report, restore, verify
 from torch import nn
 from torch.testing import assert_close
 
-pytestmark = [
-    pytest.mark.needs("cpu"),
-    pytest.mark.needs("native"),
-    pytest.mark.usefixtures("gradients_off"),
-]
+pytestmark = marks.WITHOUT_GRADIENTS
 
-CLOSE = {"rtol": 1e-4, "atol": 1e-4}
 MASKS = {
     "right": ["1111111", "1100000", "1000000"],
     "left, with holes": ["0011111", "0101001", "0000001"],

@@ -9,18 +9,14 @@ import weakref
 import peft
 import pytest
 import torch
-from harness.models import StockCalls, outputs, tiny
+from harness import marks
+from harness.models import CLOSE, StockCalls, outputs, tiny
 from infini.ops.torch import accelerate, report, restore
 from torch import nn
 from torch.testing import assert_close
 
-pytestmark = [
-    pytest.mark.needs("cpu"),
-    pytest.mark.needs("native"),
-    pytest.mark.usefixtures("gradients_off"),
-]
+pytestmark = marks.WITHOUT_GRADIENTS
 
-CLOSE = {"rtol": 1e-4, "atol": 1e-4}
 X = torch.randn(3, 256, generator=torch.Generator().manual_seed(0))
 # Uniform rounding to that many levels, over about five standard deviations.
 ERRORS = {"q8_0": 0.007, "q6_k": 0.025, "q4_k": 0.09, "q4_0": 0.11}

@@ -4,18 +4,14 @@ import copy
 
 import pytest
 import torch
-from harness import models
+from harness import marks, models
 from harness.layers import X, mlp
 from harness.models import StockCalls, batch, outputs, tiny
 from infini import ops
 from infini.ops.torch import accelerate, report, verify
 from torch import nn
 
-pytestmark = [
-    pytest.mark.needs("cpu"),
-    pytest.mark.needs("native"),
-    pytest.mark.usefixtures("gradients_off"),
-]
+pytestmark = marks.WITHOUT_GRADIENTS
 
 
 def test_the_text():
@@ -100,6 +96,24 @@ def test_the_same_layers_are_claimed_where_pytorch_calls_their_parts():
     assert list(report(model).replaced) == ["linear1", "linear2", "norm1", "norm2"]
     assert "not called" in report(model).left["self_attn.out_proj"].detail
     assert verify(model, X).calls == {"layer_norm": 2, "linear": 2}
+
+
+class Functional(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv, self.norm, self.linear = nn.Conv1d(5, 5, 1), nn.LayerNorm(8), nn.Linear(8, 8)
+
+    def forward(self, x):
+        x = nn.functional.conv1d(x, self.conv.weight, self.conv.bias, self.conv.stride)
+        x = nn.functional.layer_norm(x, self.norm.normalized_shape, self.norm.weight)
+        return self.linear(x.view(-1, self.linear.in_features).to(self.linear.weight.dtype))
+
+
+def test_a_child_whose_weight_and_settings_are_only_read_is_not_claimed():
+    model = accelerate(Functional())
+    assert list(report(model).replaced) == ["linear"]
+    assert all("not called" in report(model).left[name].detail for name in ("conv", "norm"))
+    assert verify(model, X).calls == {"linear": 1}
 
 
 @pytest.mark.parametrize(

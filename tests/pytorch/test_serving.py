@@ -4,13 +4,13 @@ import sys
 
 import pytest
 import transformers
-from harness import programs
+from harness import marks, programs
 from harness.models import VERSION, tiny
 from infini import ops
 from infini.ops.torch import accelerate
 from transformers.generation import continuous_batching
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+pytestmark = marks.ON_CPU_KERNELS
 
 # With more tokens than a step takes, and than a page holds.
 PROMPTS = [[5, 6, 7, 8], [9, 10], list(range(3, 43))]

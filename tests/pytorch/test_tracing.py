@@ -3,15 +3,12 @@
 import infini.ops.torch  # noqa: F401
 import pytest
 import torch
+from harness import marks
 from infini import ops
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils.flop_counter import FlopCounterMode
 
-pytestmark = [
-    pytest.mark.needs("cpu"),
-    pytest.mark.needs("native"),
-    pytest.mark.filterwarnings("ignore:.*torch.jit.*"),
-]
+pytestmark = [*marks.ON_CPU_KERNELS, pytest.mark.filterwarnings("ignore:.*torch.jit.*")]
 
 X = torch.tensor([-1.0, 2.0])
 

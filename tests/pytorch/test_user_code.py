@@ -9,9 +9,9 @@ import peft
 import pytest
 import torch
 import transformers
-from harness import programs
+from harness import marks, programs
 from harness.layers import X, assert_ours, pair
-from harness.models import StockCalls, batch, outputs, tiny
+from harness.models import CLOSE, StockCalls, batch, outputs, tiny
 from infini.ops.torch import accelerate, report, restore, verify
 from torch import nn
 from torch.testing import assert_close
@@ -23,13 +23,7 @@ from transformers.models.bert import modeling_bert as bert
 from transformers.models.gpt2 import modeling_gpt2 as gpt2
 from transformers.models.llama import modeling_llama as llama
 
-pytestmark = [
-    pytest.mark.needs("cpu"),
-    pytest.mark.needs("native"),
-    pytest.mark.usefixtures("gradients_off"),
-]
-
-CLOSE = {"rtol": 1e-4, "atol": 1e-4}
+pytestmark = marks.WITHOUT_GRADIENTS
 
 
 def skew(value):

@@ -7,15 +7,12 @@ import weakref
 
 import pytest
 import torch
+from harness import marks
 from harness.layers import X, assert_ours, mlp, pair
 from infini.ops.torch import accelerate, refresh
 from torch import nn
 
-pytestmark = [
-    pytest.mark.needs("cpu"),
-    pytest.mark.needs("native"),
-    pytest.mark.usefixtures("gradients_off"),
-]
+pytestmark = marks.WITHOUT_GRADIENTS
 
 
 def load(model):

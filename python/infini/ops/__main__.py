@@ -1,4 +1,4 @@
-"""Prints what this build holds and how it will run here."""
+"""Prints this build's version, instruction set, threads and operators."""
 
 import signal
 

@@ -14,23 +14,23 @@ if TYPE_CHECKING:
 
 MODEL_OPTIONS = {
     "device": (str, "cpu, or a GPU such as cuda or cuda:1, which needs PyTorch"),
-    "dtype": (str, "float32, bfloat16 or float16"),
-    "quantization": (str, "q8_0, q6_k, q4_k or q4_0: quantise while loading"),
-    "activations": (str, "int8 or float: what quantised weights multiply"),
-    "kv_cache_dtype": (str, "float32, bfloat16, float16, fp8 or fp8_e5m2"),
-    "max_model_len": (int, "the most tokens in a prompt and its answer"),
-    "max_num_batched_tokens": (int, "the most tokens in a step"),
+    "dtype": (str, "float32, bfloat16 or float16: for the weights and the activations"),
+    "quantization": (str, "q8_0, q6_k, q4_k or q4_0: quantise the weights while loading"),
+    "activations": (str, "int8 or float: the type of the activations, if weights are quantised"),
+    "kv_cache_dtype": (str, "float32, bfloat16, float16, fp8 or fp8_e5m2: for the key-value cache"),
+    "max_model_len": (int, "maximum length of a prompt plus its output, in tokens"),
+    "max_num_batched_tokens": (int, "maximum number of tokens in one step"),
 }
 SAMPLING_OPTIONS = {
-    "max_tokens": (int, "by default 64, and in a chat up to the end of the context"),
-    "temperature": (float, "by default 0, for the likeliest token"),
-    "top_k": (int, "draw from this many of the likeliest tokens"),
-    "top_p": (float, "draw from the fewest tokens that have this much of the probability"),
-    "min_p": (float, "draw from tokens that have this share of the likeliest's probability"),
-    "presence_penalty": (float, "-2 to 2"),
-    "frequency_penalty": (float, "-2 to 2"),
-    "repetition_penalty": (float, "above 1 to discourage repeats"),
-    "seed": (int, "to draw the same text again"),
+    "max_tokens": (int, "maximum number of new tokens (64; for chat, until the context is full)"),
+    "temperature": (float, "sampling temperature (0, which is greedy decoding)"),
+    "top_k": (int, "sample from the N most likely tokens"),
+    "top_p": (float, "sample from the most likely tokens whose probabilities sum to N"),
+    "min_p": (float, "sample from tokens at least N times as likely as the most likely one"),
+    "presence_penalty": (float, "-2 to 2: penalty on each token that has been generated"),
+    "frequency_penalty": (float, "-2 to 2: penalty for each time a token has been generated"),
+    "repetition_penalty": (float, "values above 1 discourage repetition"),
+    "seed": (int, "random seed, for repeatable output"),
 }
 
 
@@ -56,21 +56,23 @@ def parse() -> argparse.Namespace:
         commands[name].add_argument(
             "--model",
             default="HuggingFaceTB/SmolLM2-135M-Instruct",
-            help="a name on the hub, a folder or a GGUF file (%(default)s)",
+            help="a name on the Hugging Face Hub, a folder or a GGUF file (%(default)s)",
         )
         commands[name].add_options(MODEL_OPTIONS)
     for name in ("generate", "chat"):
         commands[name].add_options(SAMPLING_OPTIONS)
-        commands[name].add_argument("--stop", action="append", metavar="TEXT", help="may repeat")
+        commands[name].add_argument(
+            "--stop", action="append", metavar="TEXT", help="stop at this text; may be repeated"
+        )
         commands[name].set_defaults(temperature=0)
-    commands["generate"].add_argument("prompt")
+    commands["generate"].add_argument("prompt", help="the text to continue")
     commands["generate"].set_defaults(max_tokens=64)
-    commands["chat"].add_argument("--system", metavar="TEXT", help="the system's message")
+    commands["chat"].add_argument("--system", metavar="TEXT", help="the system prompt")
     for flag, default, text in (
-        ("--prompt-tokens", 512, "0 to time no prompt"),
-        ("--new-tokens", 128, "for each stream"),
-        ("--streams", 1, "that decode together"),
-        ("--depth", 1, "the tokens that each stream has before it decodes"),
+        ("--prompt-tokens", 512, "length of the prompt to time; 0 skips prefill"),
+        ("--new-tokens", 128, "number of tokens to decode in each sequence"),
+        ("--streams", 1, "number of sequences decoded in one batch"),
+        ("--depth", 1, "length of each sequence before decoding starts"),
     ):
         commands["bench"].add_argument(
             flag, type=int, default=default, metavar="N", help=f"{text} (%(default)s)"
@@ -105,7 +107,7 @@ def show(pieces: Iterable[str]) -> str:
 
 
 def generate(options: argparse.Namespace) -> None:
-    """Prints a prompt and the text that follows it."""
+    """Prints a prompt and its continuation."""
     params = sampling_params(options)
     pieces = load(options).stream(options.prompt, params)
     print(options.prompt, end="")
@@ -113,7 +115,7 @@ def generate(options: argparse.Namespace) -> None:
 
 
 def chat(options: argparse.Namespace) -> None:
-    """Answers each line of the input, as one conversation."""
+    """Chats with a model: each line of standard input is a message."""
     params, llm = sampling_params(options), load(options)
     messages = [{"role": "system", "content": options.system}] if options.system else []
     llm.chat_prompt([*messages, {"role": "user", "content": ""}])  # Fails before anyone types.
@@ -129,7 +131,7 @@ def chat(options: argparse.Namespace) -> None:
 
 
 def bench(options: argparse.Namespace) -> None:
-    """Times a prompt and decoding, on random tokens."""
+    """Measures prefill and decoding speed, on random tokens."""
     from infini.ops.llm import benchmark
 
     llm, rates = load(options), {}
@@ -141,7 +143,7 @@ def bench(options: argparse.Namespace) -> None:
 
 
 def info(_: argparse.Namespace) -> None:
-    """Prints what this build holds, and how it will run here."""
+    """Prints this build's version, instruction set, threads and operators."""
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     information.main()
 
@@ -153,7 +155,7 @@ def main() -> None:
     try:
         options.run(options)
     except ModuleNotFoundError as error:
-        sys.exit(f"error: {error}; install InfiniOps with its extra: pip install '.[llm]'")
+        sys.exit(f"error: {error}; install the extra: pip install 'InfiniOps[llm]'")
     except (MemoryError, OSError, ValueError) as error:
         sys.exit(f"error: {' '.join(str(error).splitlines()) or 'out of memory'}")
     except KeyboardInterrupt:

@@ -3,8 +3,9 @@
 import time
 
 import numpy as np
+from infini.ops.llm.checks import require_integer
 from infini.ops.llm.engine import LLM
-from infini.ops.llm.params import SamplingParams, require_integer
+from infini.ops.llm.params import SamplingParams
 
 RANDOM = np.random.default_rng(0)
 
@@ -27,7 +28,7 @@ def prompt_rate(llm: LLM, tokens: int) -> float:
 def decoding_rate(llm: LLM, tokens: int, streams: int = 1, depth: int = 1) -> float:
     """Tokens a second over all streams, each of which begins with a prompt of `depth` tokens."""
     scheduler = llm.loop.scheduler
-    require_integer("the count of new tokens", tokens, 1, llm.max_model_len)
+    require_integer("the number of new tokens", tokens, 1, llm.max_model_len)
     require_integer("streams", streams, 1, min(scheduler.max_requests, scheduler.max_tokens))
     require_integer("depth", depth, 1, llm.max_model_len - 2)
     params = SamplingParams(max_tokens=None, temperature=0, ignore_eos=True)

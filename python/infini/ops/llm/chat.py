@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import jinja2.ext
 import jinja2.parser
 import jinja2.sandbox
-from infini.ops.llm.params import refuse
+from infini.ops.llm.checks import refuse
 from tokenizers import AddedToken, Tokenizer
 
 Message = Mapping[str, Any]

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, decoders
 from tokenizers.decoders import DecodeStream
 
 BROKEN = "\N{REPLACEMENT CHARACTER}"
+# How SentencePiece spells a space.
+SPACE = "▁"
 
 
 class Detokenizer:
@@ -57,3 +59,8 @@ class Detokenizer:
 def common_length(text: str, other: str) -> int:
     differences = (at for at, (a, b) in enumerate(zip(text, other, strict=False)) if a != b)
     return next(differences, min(len(text), len(other)))
+
+
+def sentencepiece_decoder(strips_first_space: bool) -> decoders.Sequence:
+    pieces = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
+    return decoders.Sequence([*pieces, decoders.Strip(" ", left=int(strips_first_space))])

@@ -75,7 +75,7 @@ def find(device: object) -> Device:
     try:
         from infini.ops.llm.torch_device import TorchDevice
     except ModuleNotFoundError as error:
-        raise ValueError(f"device is {name!r}, whose memory comes from PyTorch: {error}") from None
+        raise ValueError(f"device is {name!r}, which needs PyTorch: {error}") from None
     return TorchDevice(name)
 
 

@@ -2,10 +2,9 @@
 
 import dataclasses
 import functools
-import math
 import os
 import pathlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,17 +12,19 @@ import tokenizers
 from infini.ops.llm import cache, devices, folder, gguf_file
 from infini.ops.llm.batch import Chunk
 from infini.ops.llm.chat import ChatEncoder, Message, checked
-from infini.ops.llm.checkpoint import FLOATS, Array, Checkpoint
+from infini.ops.llm.checkpoint import Array, Checkpoint
+from infini.ops.llm.checks import is_integer, refuse, require_choice, require_integer
+from infini.ops.llm.loader import Loader
 from infini.ops.llm.loop import Loop
-from infini.ops.llm.model import Loader, Model
 from infini.ops.llm.packing import QUANTIZATIONS
 from infini.ops.llm.pages import PageAllocator
-from infini.ops.llm.params import SamplingParams, is_integer, refuse, require_integer
+from infini.ops.llm.params import SamplingParams
+from infini.ops.llm.precision import check_options, dtype_for_a_gpu, usual_cache_dtype
 from infini.ops.llm.request import Request, Result
 from infini.ops.llm.runner import GraphRunner, Runner
 from infini.ops.llm.scheduler import Scheduler
 
-DTYPES = ("auto", "float32", "bfloat16", "float16")
+DTYPES = ("auto", *cache.FLOAT_FORMATS)
 ACTIVATIONS = ("auto", "int8", "float")
 USUAL_CACHE_BYTES = 4 << 30
 Prompt = str | Sequence[int]
@@ -33,20 +34,26 @@ ParamsForEach = SamplingParams | Sequence[SamplingParams] | None
 
 
 class LLM:
-    """A model from the hub, a folder or a GGUF file.
+    """A language model, loaded from the Hugging Face Hub, a folder or a GGUF file.
 
-    dtype: That of the weights and the activations. "auto" keeps the weights as they are stored,
-        and computes in float32; on a GPU, it computes in their dtype unless they are quantised.
-    quantization: A format to quantise float weights to, as they load.
-    activations: What quantised weights multiply: "int8", which "auto" means, or "float".
-    kv_cache_dtype: "auto" is float16 beside int8 activations, and else the activations' dtype.
-    max_num_batched_tokens, max_num_seqs: The most tokens, and the most requests, in a step.
-    max_model_len: The most tokens in a prompt and its answer. None is the model's context.
-    block_size: The tokens in a page of the cache.
-    kv_cache_memory_bytes: What the cache may grow to. None is 4 GiB, or what one request needs.
-    device: "cpu", or a GPU by PyTorch's name for it, such as "cuda" or "cuda:1".
+    dtype: The dtype of the weights and the activations. "auto" keeps the weights as they are
+        stored and computes in float32; on a GPU it computes in the weights' dtype, unless they are
+        quantised.
+    quantization: A format, such as "q8_0", to quantise floating-point weights to while loading.
+    activations: Whether activations are rounded to "int8" before they are multiplied by quantised
+        weights, or stay "float". "auto" means "int8".
+    kv_cache_dtype: The dtype of the key-value cache. "auto" is float16 with int8 activations, and
+        otherwise the activations' dtype.
+    max_num_batched_tokens: The maximum number of tokens in one step.
+    max_model_len: The maximum length of a prompt plus its output. None is the model's context.
+    max_num_seqs: The maximum number of requests in one step.
+    block_size: The number of tokens in a page of the cache.
+    kv_cache_memory_bytes: The size that the cache may grow to. None is 4 GiB, or more if a single
+        request needs it.
+    enable_prefix_caching: Whether prompts that begin alike reuse each other's pages of the cache.
+    device: "cpu", or a GPU by its PyTorch name, such as "cuda" or "cuda:1".
 
-    What it can't read or follow raises ValueError or OSError, in one line that names it.
+    An unreadable file or an unsupported setting raises OSError or ValueError, which names it.
     """
 
     def __init__(
@@ -113,22 +120,28 @@ class LLM:
     @property
     def tokenizer(self) -> tokenizers.Tokenizer:
         if self.model.tokenizer is None:
-            raise ValueError(f"{self.path} has no tokenizer.json or vocabulary, which text needs")
+            raise ValueError(f"{self.path} has no tokenizer.json or vocabulary: pass token ids")
         return self.model.tokenizer
 
     def get_default_sampling_params(self) -> SamplingParams:
-        """Those that the model's files suggest, which a call without any takes."""
+        """The parameters that the model's files suggest, used by calls that pass none."""
         return self._sampling
 
     def generate(
         self, prompts: Prompt | Iterable[Prompt], sampling_params: ParamsForEach = None
     ) -> list[Result]:
-        """A result for each prompt, in order. If one is bad, the error says which; none runs."""
+        """Returns a result for each prompt, in order.
+
+        A prompt is text or a list of token ids. If any is invalid, none runs, and the error gives
+        its index.
+        """
         listed = as_prompts(prompts)
         if not isinstance(sampling_params, Sequence):
             sampling_params = [sampling_params or self._sampling] * len(listed)
         if len(sampling_params) != len(listed):
-            raise ValueError(f"{len(listed)} prompts have {len(sampling_params)} sampling_params")
+            raise ValueError(
+                f"got {len(sampling_params)} sampling_params for {len(listed)} prompts"
+            )
         requests = []
         for index, (prompt, params) in enumerate(zip(listed, sampling_params, strict=True)):
             try:
@@ -147,7 +160,10 @@ class LLM:
         sampling_params: ParamsForEach = None,
         **options: Any,
     ) -> list[Result]:
-        """A result for the conversation, or for each of a list. Options are `chat_prompt`'s."""
+        """Returns a result for one conversation, or for each in a list.
+
+        The options are those of `chat_prompt`.
+        """
         first = messages[0] if isinstance(messages, list | tuple) and messages else None
         conversations: Any = messages if isinstance(first, list | tuple) else [messages]
         prompts = [self.chat_prompt(conversation, **options) for conversation in conversations]
@@ -162,10 +178,13 @@ class LLM:
         tools: Sequence[Mapping[str, Any]] | None = None,
         chat_template_kwargs: Mapping[str, Any] | None = None,
     ) -> list[int]:
-        """The tokens of a conversation. No text in it becomes a control token."""
+        """Applies the chat template and returns the token ids.
+
+        Text in a message never becomes a special token, even if it is spelled like one.
+        """
         source = chat_template or self._chat_template.source
         if not source:
-            raise ValueError(f"{self.path} has no chat template: it may not be a model for chat")
+            raise ValueError(f"{self.path} has no chat template: it may not be a chat model")
         variables = {
             "messages": checked(messages),
             "add_generation_prompt": add_generation_prompt,
@@ -177,18 +196,18 @@ class LLM:
     def stream(
         self, prompt: Prompt, sampling_params: SamplingParams | None = None
     ) -> Iterator[str]:
-        """The text that follows the prompt, piece by piece. Close it to stop early."""
+        """Yields the generated text, piece by piece. Close the iterator to stop early."""
         _ = self.tokenizer
         return self.loop.pieces(self.request(prompt, sampling_params or self._sampling))
 
     def stream_tokens(
         self, prompt: Prompt, sampling_params: SamplingParams | None = None
     ) -> Iterator[int]:
-        """The tokens that follow the prompt, without one that ends the text."""
+        """Yields the generated token ids, without the end-of-sequence token."""
         return self.loop.tokens(self.request(prompt, sampling_params or self._sampling))
 
     def logits(self, token_ids: Prompt) -> Array:
-        """Float32 [T, vocabulary]: for each of the prompt's tokens, the logits of the next."""
+        """Returns float32 [T, vocabulary]: at each of the T positions, the next token's logits."""
         tokens, scheduler = self._token_ids(token_ids, 0), self.loop.scheduler
         runner = Runner(self.model, self._new_cache(scheduler.pages.page_size))
         pages = range(scheduler.pages.needed_for(len(tokens)))
@@ -201,11 +220,11 @@ class LLM:
         return logits
 
     def reset_prefix_cache(self) -> None:
-        """Forgets every prefix, and on the CPU gives the cache's memory back."""
+        """Empties the prefix cache. On the CPU, this also frees the key-value cache's memory."""
         self.loop.clear()
 
     def request(self, prompt: Prompt, params: SamplingParams) -> Request:
-        """One that is checked, and ready for `loop`."""
+        """Checks a prompt and its parameters, and makes a request for `loop`."""
         if not isinstance(params, SamplingParams):
             refuse("sampling_params", params, "a SamplingParams")
         if params.repetition_penalty is None:
@@ -267,45 +286,8 @@ def as_prompts(prompts: Any) -> list[Any]:
     return listed
 
 
-def usual_cache_dtype(model: Model) -> str:
-    """Beside int8 activations, float16's rounding is lost in the noise."""
-    is_coarse = any(matrix.activations == "int8" for matrix in model.matrices())
-    return "float16" if is_coarse and model.dtype == np.float32 else model.dtype.name
-
-
-def dtype_for_a_gpu(checkpoint: Checkpoint) -> str:
-    """There a product's floats have one dtype: that of the largest tensor, if none is quantised."""
-    tensors = checkpoint.tensors.values()
-    if not tensors or any(tensor.format not in FLOATS for tensor in tensors):
-        return "float32"
-    largest = max(tensors, key=lambda tensor: math.prod(tensor.shape))
-    return str(np.dtype(FLOATS[largest.format]))
-
-
 def read(name: str) -> Checkpoint:
     path = pathlib.Path(name)
     if path.is_file() or (path.suffix.lower() == ".gguf" and not path.is_dir()):
         return gguf_file.read(path)
     return folder.read(folder.find(name))
-
-
-def require_choice(name: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} is {value!r}; expected one of {', '.join(choices)}")
-
-
-def check_options(
-    checkpoint: Checkpoint, dtype: str, quantization: str | None, activations: str
-) -> None:
-    """Refuses those that could not be followed."""
-    formats = {tensor.format for tensor in checkpoint.tensors.values()} - FLOATS.keys()
-    if formats == {"fp8"} and activations == "int8":
-        raise ValueError(f"activations is 'int8', but {checkpoint.path} is FP8, which takes floats")
-    is_quantised = bool(formats)
-    if is_quantised and quantization:
-        raise ValueError(f"quantization is {quantization!r}, but {checkpoint.path} is quantised")
-    if is_quantised or quantization:
-        if dtype not in ("auto", "float32"):
-            raise ValueError(f"dtype is {dtype!r}, but quantised models compute in float32")
-    elif activations == "int8":
-        raise ValueError(f"activations is 'int8', but {checkpoint.path} is not quantised")

@@ -160,7 +160,7 @@ def phi3(config: Settings) -> Architecture:
     holder = rope if "partial_rotary_factor" in rope.values else config
     size = int(spec.head_size * holder.positive("partial_rotary_factor", 1))
     if size % 2 or not 0 < size <= spec.head_size:
-        holder.refuse("partial_rotary_factor", f"a share of {spec.head_size} that is even")
+        holder.refuse("partial_rotary_factor", f"an even part of the head size, {spec.head_size}")
     base = rope.positive("rope_theta", config.positive("rope_theta", 1e4))
     rotation, context = rotary.plain(base, size), spec.context
     kinds = ["default", "longrope", "su", "yarn"]

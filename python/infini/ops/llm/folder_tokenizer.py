@@ -3,10 +3,9 @@
 import codecs
 import pathlib
 
+from infini.ops.llm.detokenizer import SPACE, sentencepiece_decoder
 from infini.ops.llm.settings import Settings, read_json
-from tokenizers import Tokenizer, decoders, pre_tokenizers
-
-SPACE = "▁"
+from tokenizers import Tokenizer, pre_tokenizers
 
 
 def read(folder: pathlib.Path, model_type: str) -> Tokenizer | None:
@@ -48,5 +47,4 @@ def mark_spaces(tokenizer: Tokenizer, config: Settings) -> None:
     scheme = "never" if not adds else "always" if after_marks_too else "first"
     tokenizer.normalizer = None
     tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(SPACE, scheme, split=False)
-    pieces = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
-    tokenizer.decoder = decoders.Sequence([*pieces, decoders.Strip(" ", left=int(adds))])
+    tokenizer.decoder = sentencepiece_decoder(strips_first_space=adds)

@@ -93,7 +93,7 @@ def read(path: pathlib.Path) -> Checkpoint:
     own = under(metadata, f"{name}.")
     architecture = ARCHITECTURES[name](own, tensors)
     for key in sorted(own.values.keys() - own.asked_for - INFORMATIVE):
-        own.refuse(key, "no such key, as it is not supported")
+        own.refuse(key, "it to be absent, as it is not supported")
     tokenizer, end_tokens = gguf_tokenizer.read(under(metadata, "tokenizer.ggml."), name)
     chat = chat_template.from_gguf(metadata, tokenizer)
     sampling = suggested_sampling(under(metadata, "general.sampling."), SAMPLING)

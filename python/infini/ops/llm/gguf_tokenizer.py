@@ -3,6 +3,7 @@
 from typing import Any
 
 import gguf
+from infini.ops.llm.detokenizer import SPACE, sentencepiece_decoder
 from infini.ops.llm.settings import Settings
 from tokenizers import (
     AddedToken,
@@ -35,7 +36,6 @@ ENDINGS = (
     *("<|end|>", "<|end_of_text|>", "<|endoftext|>", "<|eom_id|>", "<|eot_id|>", "<|im_end|>"),
     "<end_of_turn>",
 )
-SPACE = "▁"
 
 
 def read(metadata: Settings, architecture: str) -> tuple[Tokenizer | None, frozenset[int]]:
@@ -131,6 +131,5 @@ def sentencepiece(metadata: Settings, tokens: list[str], vocabulary: dict[str, i
     tokenizer.normalizer = normalizers.Sequence(
         [*map(normalizers.Prepend, prefix), normalizers.Replace(" ", SPACE)]
     )
-    pieces = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
-    tokenizer.decoder = decoders.Sequence([*pieces, decoders.Strip(" ", left=len(prefix))])
+    tokenizer.decoder = sentencepiece_decoder(strips_first_space=bool(prefix))
     return tokenizer

@@ -58,8 +58,8 @@ class Loop:
                 self.step()
         if request.finish_reason == "nan":
             raise ValueError(
-                "no token can be drawn: logit_bias bans all, or the logits are NaN because a "
-                f"weight is, or because {self.runner.cache.dtype} has overflowed"
+                "no token can be drawn: logit_bias bans all tokens, or the logits are NaN, from a "
+                f"NaN weight or an overflow of {self.runner.cache.dtype}"
             )
         return not request.finish_reason
 

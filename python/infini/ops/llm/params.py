@@ -1,19 +1,19 @@
 """How a request's tokens are chosen, and when it ends."""
 
 import dataclasses
-import numbers
-import reprlib
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NoReturn
+from collections.abc import Mapping, Sequence
 
-import numpy as np
+from infini.ops.llm.checks import as_tuple, refuse, require_integer, require_number
 
 FLOAT32_MIN, FLOAT32_MAX = 2.0**-126, 3.4e38
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SamplingParams:
-    """With vLLM's names, defaults and ranges. At temperature 0, each token is the likeliest."""
+    """How tokens are sampled and when generation stops, with vLLM's names, defaults and ranges.
+
+    Temperature 0 is greedy decoding.
+    """
 
     # None runs to the end of the context.
     max_tokens: int | None = 16
@@ -61,30 +61,3 @@ class SamplingParams:
             stop_token_ids=as_tuple("stop_token_ids", self.stop_token_ids),
             logit_bias=dict(self.logit_bias) if self.logit_bias else None,
         )
-
-
-def refuse(name: str, value: object, expected: str) -> NoReturn:
-    raise ValueError(f"{name} is {reprlib.repr(value)}; expected {expected}")
-
-
-def require_number(name: str, value: Any, least: float, most: float, expected: str) -> None:
-    if not isinstance(value, numbers.Real) or not least <= float(value) <= most:
-        refuse(name, value, expected)
-
-
-def is_integer(value: object) -> bool:
-    return isinstance(value, int | np.integer) and not isinstance(value, bool)
-
-
-def require_integer(name: str, value: Any, least: int, most: int | None = None) -> int:
-    """Gives Python's own, as sums with NumPy's narrow ones overflow."""
-    if not is_integer(value) or value < least or (most is not None and value > most):
-        span = f"{least} or more" if most is None else f"{least} to {most}"
-        refuse(name, value, f"a whole number, {span}")
-    return int(value)
-
-
-def as_tuple(name: str, values: Any) -> tuple[Any, ...]:
-    if not isinstance(values, Iterable | None):
-        refuse(name, values, "a list")
-    return () if values is None else tuple(values)

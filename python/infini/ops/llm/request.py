@@ -10,16 +10,18 @@ from tokenizers import Tokenizer
 
 @dataclasses.dataclass(frozen=True)
 class Result:
+    """The output for one prompt."""
+
     # Without special tokens, or the token or string that ended it. Empty if there is no tokenizer.
     text: str
     # With the token that ended it.
     token_ids: list[int]
-    # For each new token, by the model alone: before the bias, the penalties and the temperature.
+    # For each new token, from the raw logits: before the bias, the penalties and the temperature.
     logprobs: list[float]
     # "stop" or "length".
     finish_reason: str
     prompt_token_ids: list[int] = dataclasses.field(repr=False)
-    # Those of the prompt that the prefix cache had.
+    # How many of the prompt's tokens were found in the prefix cache.
     num_cached_tokens: int = dataclasses.field(compare=False)
 
 

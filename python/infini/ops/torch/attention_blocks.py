@@ -10,7 +10,7 @@ from types import CellType, FunctionType
 from typing import Any
 
 import torch
-from infini.ops.torch import attention, paging, patches, rotary, tracing
+from infini.ops.torch import attention, paging, patches, proxies, rotary
 from infini.ops.torch.blocks import Block
 from infini.ops.torch.replacement import Declined, Left, can_trace
 from infini.ops.torch.symbols import Untraceable
@@ -45,7 +45,7 @@ def rebound(function: Any, names: dict[str, Any]) -> FunctionType:
     if patches.is_wrapper(function):
         inner, names_within, names = function.__wrapped__, names, function.__globals__
         if not any(cell.cell_contents is inner for cell in closure or ()):
-            raise Left("its forward has a decorator that we can't see through")
+            raise Left("its forward has a decorator that can't be unwrapped")
         closure = tuple(
             CellType(rebound(inner, names_within)) if cell.cell_contents is inner else cell
             for cell in closure
@@ -89,7 +89,7 @@ class AttentionBlock(Block):
         trace.rely_on(patches.originals_of(self.stock))
         names = dict(self.names)
         if self.table:
-            names[TABLE] = tracing.Table(trace, module, self.table)
+            names[TABLE] = proxies.Table(trace, module, self.table)
         if self.rotation:
             names[ROTARY] = functools.partial(trace.rotate, self.rotation)
         return trace.run(module, self.stock, rebound(self.stock.forward, names), *args, **kwargs)
@@ -103,7 +103,7 @@ class AttentionBlock(Block):
         elif self.table and type(function) is not attention.Function:
             reason = f"the function for {name!r} has been replaced or patched"
         elif weight is not None and (weight.device.type, weight.dtype) not in attention.SUPPORTED:
-            reason = f"we have no attention for {weight.dtype} on {weight.device.type}"
+            reason = f"we have no attention kernel for {weight.dtype} on {weight.device.type}"
         elif drops_weights(module):
             reason = "it has dropout, and is in training mode"
         else:

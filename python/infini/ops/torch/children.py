@@ -10,6 +10,9 @@ from typing import Any
 from infini.ops.torch.recognition import is_model
 from torch import nn
 
+# Such as `stride` and `eps`, which a parent passes to a function along with a child's weight.
+SETTINGS = {*nn.Linear.__constants__, *nn.Conv1d.__constants__, *nn.LayerNorm.__constants__}
+
 
 def called_by(module: nn.Module) -> list[nn.Module]:
     if runs_as_one_operator(module):
@@ -30,7 +33,7 @@ def runs_as_one_operator(module: Any) -> bool:
 
 @functools.cache
 def only_read_in(cls: type) -> set[str]:
-    """The attributes that its methods name only to get a weight or a bias from them."""
+    """The attributes that its methods name only to get their weight, bias or settings."""
     read, used = set[str](), set[str]()
     for base in cls.__mro__[:-1]:
         for name, method in () if base is nn.Module else vars(base).items():
@@ -39,6 +42,9 @@ def only_read_in(cls: type) -> set[str]:
                 steps = dis.get_instructions(inspect.unwrap(method))
                 for step, after in itertools.pairwise(steps):
                     if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
-                        is_read = after.opname == "LOAD_ATTR" and after.argval in ("weight", "bias")
-                        (read if is_read else used).add(step.argval)
+                        attribute = after.argval if after.opname == "LOAD_ATTR" else None
+                        if attribute in ("weight", "bias"):
+                            read.add(step.argval)
+                        elif attribute not in SETTINGS:
+                            used.add(step.argval)
     return read - used

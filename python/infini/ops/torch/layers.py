@@ -148,7 +148,7 @@ class Convolution(Replacement):
         self.operators = (self.description,)
         super().__init__()
 
-    def objection(self, module: Any, weight: Tensor) -> str | None:
+    def why_unsupported(self, module: Any, weight: Tensor) -> str | None:
         if module.padding_mode != "zeros":
             return "it pads with other than zeros"
         if not weight.is_contiguous():
@@ -159,7 +159,7 @@ class Convolution(Replacement):
         return "PyTorch is faster with so few channels" if is_slower else None
 
     def describe(self, module: Any) -> str:
-        if reason := self.objection(module, module.weight):
+        if reason := self.why_unsupported(module, module.weight):
             raise Left(reason)
         return self.description
 
@@ -169,7 +169,7 @@ class Convolution(Replacement):
         weight, padding = parameter(module, "weight", x), module.padding
         # PyTorch's result follows a channels-last image.
         is_plain = x.ndim == weight.ndim and (x.ndim == 3 or x.is_contiguous())
-        if not is_plain or self.objection(module, weight):
+        if not is_plain or self.why_unsupported(module, weight):
             raise Declined
         sizes = x.shape[2:]
         if padding != "same":
@@ -192,7 +192,7 @@ class Experts(Replacement):
         self.activation = activation
         self.supported -= {("cpu", torch.float64)}
 
-    def objection(self, module: nn.Module) -> str | None:
+    def why_unsupported(self, module: nn.Module) -> str | None:
         if not uses_stock_experts(module):
             return "it is set to another implementation of experts"
         if any(fusable(shortcut_for(one)) != self.activation for one in module.children()):
@@ -200,12 +200,12 @@ class Experts(Replacement):
         return None
 
     def describe(self, module: Any) -> str:
-        if reason := self.objection(module):
+        if reason := self.why_unsupported(module):
             raise Left(reason)
         return f"fused_moe{formats_in(module)}"
 
     def run(self, module: Any, x: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Tensor:
-        if not can_run(x, self.supported) or self.objection(module):
+        if not can_run(x, self.supported) or self.why_unsupported(module):
             raise Declined
         stacks = parameter(module, "gate_up_proj", x), parameter(module, "down_proj", x)
         out = empty(x, *x.shape)

@@ -17,13 +17,15 @@ def accelerate(
     skip_padding: bool = False,
     pack: bool = False,
 ) -> Model:
-    """Moves the layers that it recognises onto our kernels, in place, and returns the model.
+    """Makes the layers that it recognises run on InfiniOps kernels, in place. Returns the model.
 
-    They run when gradients are off. `report` tells what was done, and only `restore` undoes any.
+    The kernels are used only while gradients are off. `report` lists what was replaced. Calling
+    this again does not undo earlier options; `restore` does.
 
-    With `quantization`, such as "q8_0", weights are rounded to that format and their floats are
-    released; `activations` is then as for a `PackedWeight`. With `skip_padding`, an encoder's
-    layers compute only real tokens, and give zeros for the others. `pack` has no effect.
+    quantization: A format, such as "q8_0", to round the weights to. The originals are freed.
+    activations: With `quantization`, "float" or "int8", as for a `PackedWeight`.
+    skip_padding: An encoder's layers skip padding tokens, and output zeros for them.
+    pack: Has no effect.
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"accelerate: got {type(model).__name__}; expected a torch.nn.Module")
@@ -46,12 +48,12 @@ def accelerate(
 
 
 def refresh(model: Model) -> Model:
-    """Returns the model: it holds no copy of a weight that could need renewing."""
+    """Does nothing and returns the model: kernels read the live weights, so none goes stale."""
     return model
 
 
 def restore(model: Model) -> Model:
-    """Undoes `accelerate`, but for the rounding of quantised weights, and returns the model."""
+    """Undoes `accelerate` and returns the model. Quantised weights keep their rounded values."""
     quantisation.restore_model(model)
     for module in model.modules():
         vars(module).pop(padding.MARK, None)

@@ -120,8 +120,8 @@ def as_norm(module: Any, stock: Any) -> Replacement | None:
     # Some normalise over another axis where the rank allows it.
     views = x, x.view(2, 4, -1).transpose(0, 1), x.view(2, 2, 2, -1)
     results = [twin.forward(view.clone()) for view in views]
-    halves = twin_of(module, stock, {name: one.bfloat16() for name, one in weights.items()})
-    if halves.forward(x.bfloat16()).dtype != torch.bfloat16:
+    narrow = twin_of(module, stock, {name: one.bfloat16() for name, one in weights.items()})
+    if narrow.forward(x.bfloat16()).dtype != torch.bfloat16:
         return None
 
     def norm(x: Tensor, name: str, epsilon: float | None, offset: int) -> Any:

@@ -27,7 +27,7 @@ def check(model: nn.Module, format: str, activations: str) -> None:
         if not weight.is_cpu or sharding.is_sharded(weight):
             place = "sharded" if weight.is_cpu else f"on {weight.device}"
             raise ValueError(
-                f"accelerate: {name} is {place}; quantization needs it whole, on the CPU"
+                f"accelerate: {name} is {place}; quantization needs unsharded weights on the CPU"
             )
     ops.PackedWeight(
         torch.zeros(1, 256, dtype=torch.float32, device="cpu"), True, format, activations

@@ -38,7 +38,7 @@ def prove(module: nn.Module, stock: Any) -> Replacement:
     """For what goes around the stock code, which must then have no effect but its result."""
     patches.call_of(stock)
     if not patches.is_from(patches.unwrap(stock.forward), "torch.nn", "transformers"):
-        raise Left("its forward is your own, which we don't go around")
+        raise Left("its forward is user code, which is never bypassed")
     originals = patches.originals_of(stock)
     if patch := patches.patch_to(originals):
         raise Left(patch)

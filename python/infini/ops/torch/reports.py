@@ -19,7 +19,7 @@ class Entry:
 
 @dataclasses.dataclass
 class Report:
-    """Each name of `named_modules()` is a key in one of the two."""
+    """Every name in `named_modules()` is a key of either `replaced` or `left`."""
 
     replaced: dict[str, Entry] = dataclasses.field(default_factory=dict)
     left: dict[str, Entry] = dataclasses.field(default_factory=dict)
@@ -34,7 +34,11 @@ class Report:
 
 
 def report(model: nn.Module) -> Report:
-    """What runs on our kernels as the model now stands, and what does not and why."""
+    """Lists the modules that run on InfiniOps kernels at present, and why the others don't.
+
+    It does not run the model, so a module counts as replaced unless its parent's methods show that
+    it is never called. `verify` counts the calls that really happen.
+    """
     result = Report()
     called = set(map(id, models.children_first(model, set())))
     for name, module in model.named_modules():

@@ -22,12 +22,12 @@ RUNS, SECONDS = 3, 0.5
 @dataclasses.dataclass(frozen=True)
 class Verification:
     difference: float
-    """The largest between two outputs. It is infinite if only one of them is finite."""
+    """The largest absolute difference in any output; infinite if only one side is finite."""
     magnitude: float
-    """Of the largest stock output."""
+    """The largest absolute value in the original model's outputs."""
     speedup: float
     calls: dict[str, int]
-    """Of each of our operators, in one run."""
+    """How often each InfiniOps operator was called in one run."""
 
     def __str__(self) -> str:
         calls = ", ".join(f"{count} {name}" for name, count in self.calls.items())
@@ -39,10 +39,10 @@ class Verification:
 
 
 def verify(model: nn.Module, inputs: Any, **options: Any) -> Verification:
-    """Runs the model as stock and after `accelerate(model, **options)`, and prints the outcome.
+    """Runs the model with and without `accelerate(model, **options)`, and prints a comparison.
 
-    `inputs` is a mapping of keywords, a tuple of arguments, or one argument. The model is left as
-    it was. If it is already quantised, both runs have the rounded weights.
+    `inputs` is a mapping of keyword arguments, a tuple of arguments, or one argument. The model is
+    left as it was. If it is already quantised, both runs use the rounded weights.
     """
     with torch.no_grad():
         with preserved(model):
