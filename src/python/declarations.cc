@@ -20,9 +20,9 @@ namespace infini::ops::python {
 namespace {
 
 template <class T>
-constexpr bool kIsOptional = kIsTensorOr<T>;
+constexpr bool kMayBeAbsent = kIsTensorOr<T>;
 template <class T>
-constexpr bool kIsOptional<std::optional<T>> = true;
+constexpr bool kMayBeAbsent<std::optional<T>> = true;
 
 template <class T>
 std::string Annotation() {
@@ -42,7 +42,7 @@ std::string Annotation() {
     return std::is_integral_v<T> ? "int" : "float";
   } else if constexpr (kIsTensorOr<T>) {
     return "Tensor | " + Annotation<decltype(T::scalar)>();
-  } else if constexpr (kIsOptional<T>) {
+  } else if constexpr (kMayBeAbsent<T>) {
     return Annotation<typename T::value_type>();
   } else {
     return "Sequence[" + Annotation<typename T::value_type>() + "]";
@@ -73,7 +73,7 @@ void ReadMember(Call& call, nb::handle object, void* member) {
 
 template <class T>
 constexpr ParameterType kParameterType{
-    Annotation<T>, kIsOptional<T>, ReadMember<T>,
+    Annotation<T>, kMayBeAbsent<T>, ReadMember<T>,
     [](Role role, const void* given, void* kept) {
       detail::KeepUnlessTensor(role, *static_cast<const T*>(given), *static_cast<T*>(kept));
     },
@@ -86,9 +86,12 @@ std::ptrdiff_t OffsetIn(const void* args, const void* member) {
 // These two are called hundreds of times, once at import: inlining them only slows the build.
 
 [[gnu::noinline]] void AddParameter(Declaration& declaration, const char* name, Role role,
-                                    const ParameterType& type, std::ptrdiff_t offset) {
-  if (role == Role::kAttribute) declaration.attributes |= Only(declaration.parameters.size());
-  declaration.parameters.push_back({name, Intern(name), role, &type, offset});
+                                    bool is_required, const ParameterType& type, std::ptrdiff_t offset) {
+  const ParameterSet added = Only(declaration.parameters.size());
+  if (role == Role::kAttribute) declaration.attributes |= added;
+  if (role == Role::kAttribute || type.may_be_absent) declaration.held_by_objects |= added;
+  const bool is_optional = type.may_be_absent && !is_required;
+  declaration.parameters.push_back({name, Intern(name), role, is_optional, &type, offset});
 }
 
 [[gnu::noinline]] void AddOverload(Declaration& declaration,
@@ -100,7 +103,7 @@ std::ptrdiff_t OffsetIn(const void* args, const void* member) {
         std::ranges::find(parameters, offset, &Parameter::offset) - parameters.begin();
     overload.parameters.push_back(index);
     overload.first.push_back(overload.first.back() | Only(index));
-    if (!parameters.at(index).type->is_optional) overload.not_optional |= Only(index);
+    if (!parameters.at(index).is_optional) overload.not_optional |= Only(index);
   }
   declaration.with_default |= ~overload.not_optional;
 }
@@ -139,7 +142,7 @@ void Declare(std::vector<Declaration>& declarations, TypeList<Signatures...> /*s
                   Run<Op>});
   const Args args{};
   detail::ForEachField<Args>([&]<class Owner, class T>(const Field<Owner, T>& field) {
-    AddParameter(declaration, field.name, field.role, kParameterType<T>,
+    AddParameter(declaration, field.name, field.role, field.is_required, kParameterType<T>,
                  OffsetIn(&args, &(args.*field.member)));
   });
   (AddOverload(declaration, args, Signatures{}), ...);

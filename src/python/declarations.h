@@ -29,7 +29,7 @@ constexpr ParameterSet Only(std::size_t index) { return ParameterSet{1} << index
 struct ParameterType {
   /// In the words of `infini.ops.typing`, without "| None".
   std::string (*annotation)();
-  bool is_optional;
+  bool may_be_absent;
   void (*read)(Call& call, nb::handle object, void* member);
   void (*keep)(Role role, const void* given, void* kept);
   /// The value of a number, a str or a list of ints; None for any other type.
@@ -40,6 +40,7 @@ struct Parameter {
   std::string_view name;
   PyObject* keyword;  ///< The name, interned.
   Role role;
+  bool is_optional;
   const ParameterType* type;
   std::ptrdiff_t offset;  ///< Of its member in `Arguments<Op>`.
 };
@@ -64,6 +65,8 @@ struct Declaration {
   /// Those that are optional, or that some overload leaves out. Their initial value is the default.
   ParameterSet with_default = 0;
   ParameterSet attributes = 0;
+  /// Those that a call of an operator object may leave out, as the object may hold their values.
+  ParameterSet held_by_objects = 0;
 };
 
 /// The `Arguments<Op>` of any operator, held without allocating.

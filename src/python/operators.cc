@@ -133,7 +133,7 @@ nb::list ListDeclarations() {
       for (const std::size_t index : overload.parameters) {
         const Parameter& one = declaration.parameters[index];
         parameters.append(nb::make_tuple(one.name, kRoles[static_cast<int>(one.role)],
-                                         one.type->annotation().c_str(), one.type->is_optional,
+                                         one.type->annotation().c_str(), one.is_optional,
                                          one.type->to_python(initial.member(one))));
       }
       const auto text_for = [&](Callee callee) {

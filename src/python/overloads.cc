@@ -48,7 +48,7 @@ struct Leniency {
 };
 
 ParameterSet Omissible(const Declaration& declaration, Callee callee) {
-  return declaration.with_default | (callee == Callee::kObject ? declaration.attributes : 0);
+  return declaration.with_default | (callee == Callee::kObject ? declaration.held_by_objects : 0);
 }
 
 /// What keeps a call from fitting an overload.
@@ -158,7 +158,7 @@ std::string AnnotatedParameters(const Declaration& declaration, const Overload& 
     const Parameter& parameter = declaration.parameters[index];
     const bool is_omissible = (Omissible(declaration, callee) & Only(index)) != 0;
     std::string text = Concatenate(parameter.name, ": ", parameter.type->annotation(),
-                                   parameter.type->is_optional ? " | None" : "");
+                                   parameter.is_optional ? " | None" : "");
     if (is_omissible && callee != Callee::kObject) {
       text += Concatenate(" = ", DefaultOf(declaration, parameter));
     } else if (is_omissible || (follows_default && syntax == Syntax::kStub)) {

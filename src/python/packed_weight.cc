@@ -16,17 +16,16 @@ namespace infini::ops::python {
 namespace {
 
 constexpr const char* kDoc =
-    R"(A copy of a matrix, laid out as its device's products read it.
+    R"(A copy of a matrix, in the layout that its device multiplies fastest.
 
-It stands in for gemm's b and, with trans_b, for linear's and embedding's weight. Later changes
-to the matrix don't reach it. It never changes, so copies of it share its memory.
+Pass it as gemm's b or, with trans_b, as linear's or embedding's weight. Later changes to the
+matrix don't affect it. It is immutable, so copies of it share its memory.
 
-With a format ("q8_0", "q4_0", "q4_k" or "q6_k") the matrix is quantised. Products with a
-quantised weight take their other factor as it is, or with activations="int8" round it for
-integer dot products, which is faster.
+With a format ("q8_0", "q4_0", "q4_k" or "q6_k") the matrix is quantised. Operators then use the
+activations as they are or, with activations="int8", round them to 8 bits, which is faster.
 
-A pack is on the device of its source, which may have one more, first dimension: a stack, as
-fused_moe takes.)";
+It lives on the same device as the matrix. A stack of matrices, such as the experts of fused_moe,
+has one more dimension in front.)";
 
 PyTypeObject* packed_type = nullptr;
 

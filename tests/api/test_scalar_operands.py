@@ -1,5 +1,7 @@
 """`add` and `mul` with a number as `other`."""
 
+import re
+
 import numpy as np
 import pytest
 from harness import elementwise
@@ -12,8 +14,8 @@ from infini import ops
 
 
 def assert_applies(runner, x, number, out, *alpha):
-    """Our CPU kernel takes a number at the precision that it computes in. The others decline it."""
-    if (runner.device.platform, runner.provider) != ("cpu", "native"):
+    """A kernel takes a number at the precision that it computes in. Two vendors' add can't."""
+    if (runner.device.platform, runner.provider) in (("cambricon", "native"), ("ascend", "native")):
         declines = "declines: it can't take a number as other"
         return assert_refused(runner, NotImplementedError, declines, x, number, *alpha, out)
     operand = number * (alpha[0] if alpha else 1)
@@ -72,6 +74,12 @@ def test_an_object_keeps_its_number():
     triple(x, out=x)
     triple(x, np.float64([1, 2]), x)
     assert x.tolist() == [3, 6]
+
+
+@pytest.mark.parametrize("name", ["add", "mul", "fill"])
+def test_the_operand_has_no_default(name):
+    signatures = getattr(ops, name).__doc__.partition("\n\n")[0]
+    assert re.search(r"(other|value): Tensor \| float, ", signatures)
 
 
 def test_refusals(add):

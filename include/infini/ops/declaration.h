@@ -55,6 +55,8 @@ struct Field {
   bool (*written_if)(const Args&) = nullptr;
   /// Whether it may be on the CPU while the other tensors are on a device.
   bool may_be_on_host = false;
+  /// For a TensorOr: whether it must be given.
+  bool is_required = false;
 
   constexpr bool IsWritten(const Args& args) const {
     return (role == Role::kOutput || role == Role::kInOut) && (!written_if || written_if(args));
@@ -86,6 +88,12 @@ template <class Args, class T>
 constexpr Field<Args, T> InOut(const char* name, T Args::* member,
                                bool (*written_if)(const Args&) = nullptr) {
   return {name, member, Role::kInOut, Aliasing::kNone, written_if};
+}
+
+template <class Args, class Scalar>
+constexpr Field<Args, TensorOr<Scalar>> Required(Field<Args, TensorOr<Scalar>> field) {
+  field.is_required = true;
+  return field;
 }
 
 namespace detail {

@@ -57,7 +57,7 @@ struct Arguments<TopKTopPSampleInfinilm> {
   static constexpr const char* kName = "top_k_top_p_sample_infinilm";
   static constexpr const char* kDoc = R"(Deprecated: use top_k_top_p_sampling_from_logits.
 
-Draws the same tokens as that does at temperature 1. k and p are [1], [B] or None.)";
+It samples the same tokens as that operator at temperature 1. k and p are [1], [B] or None.)";
 
   static constexpr std::tuple kFields{
       Input("logits", &Arguments::logits),     HostOrDeviceInput("k", &Arguments::k),
@@ -83,7 +83,7 @@ struct Arguments<TopKTopPSampler> {
   static constexpr const char* kName = "top_k_top_p_sampler";
   static constexpr const char* kDoc = R"(Deprecated: use top_k_top_p_sampling_from_logits.
 
-Draws as that does at temperature 1, with a random seed. k and p are [1], [B] or None.)";
+It samples as that operator does at temperature 1, with a random seed. k and p are [1], [B] or None.)";
 
   static constexpr std::tuple kFields{
       Input("logits", &Arguments::logits),

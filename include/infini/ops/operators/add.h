@@ -25,7 +25,7 @@ out may be either input.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),
-      Input("other", &Arguments::other, Aliasing::kInPlace),
+      Required(Input("other", &Arguments::other, Aliasing::kInPlace)),
       Attribute("alpha", &Arguments::alpha),
       Output("out", &Arguments::out),
   };

@@ -23,7 +23,7 @@ Those are the ones whose probability in softmax(logits / temperature) is below m
 row's largest. The other logits are not changed, so give the sampler the same temperature.
 
 min_p, from 0 to 1, and temperature are each a scalar, or a float tensor with one value or one for
-each row. None is min_p 0, which cuts nothing, and temperature 1.)";
+each row. None is min_p 0, which keeps every token, and temperature 1.)";
 
   static constexpr std::tuple kFields{
       InOut("logits", &Arguments::logits),

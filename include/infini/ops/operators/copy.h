@@ -18,7 +18,7 @@ struct Arguments<Copy> {
   static constexpr const char* kName = "copy";
   static constexpr const char* kDoc = R"(Copies src to out, bit for bit.
 
-src broadcasts to out, and has its dtype and device. non_blocking changes nothing: on a device
+src broadcasts to out, and has its dtype and device. non_blocking is ignored: on a device
 the copy is always queued on the stream.)";
 
   static constexpr std::tuple kFields{

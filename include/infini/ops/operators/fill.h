@@ -23,7 +23,7 @@ it has the shape and dtype of out, and may be out.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kAny),
-      HostOrDeviceInput("value", &Arguments::value),
+      Required(HostOrDeviceInput("value", &Arguments::value)),
       Output("out", &Arguments::out),
   };
 

@@ -27,14 +27,14 @@ struct Arguments<GetCutlassMoeMmData> {
 
   static constexpr const char* kName = "get_cutlass_moe_mm_data";
   static constexpr const char* kDoc =
-      R"(Sorts routes by expert, and gives the sizes of each expert's two products.
+      R"(Sorts assignments of tokens to experts, and gives the sizes of each expert's two GEMMs.
 
-A route is a flat index into topk_ids, which is [T, topk] with R elements. The outputs are int32.
-With c routes for an expert, expert_offsets, [E + 1], gets the prefix sums of c, and
+An assignment is a flat index into topk_ids, which is [T, topk] with R elements. The outputs are
+int32. With c assignments to an expert, expert_offsets, [E + 1], gets the prefix sums of c, and
 blockscale_offsets those of c rounded up to 128. problem_sizes1 and problem_sizes2, [E, 3], get
 (c, 2 * n if is_gated else n, k) and (c, k, n). Their first two columns swap if R <= 64 and there is
-no blockscale_offsets. output_permutation, [R], gets each route's row, or expert_offsets[E] for an
-id of -1. input_permutation, [R], gets each row's token, and then zeros.)";
+no blockscale_offsets. output_permutation, [R], gets each assignment's row, or expert_offsets[E] for
+an id of -1. input_permutation, [R], gets each row's token, and then zeros.)";
 
   static constexpr std::tuple kFields{
       Input("topk_ids", &Arguments::topk_ids),

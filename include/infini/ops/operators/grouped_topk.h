@@ -27,7 +27,7 @@ struct Arguments<GroupedTopk> {
   static constexpr const char* kDoc =
       R"(Routes each token to the topk best experts of its topk_group best groups.
 
-scores is [T, E], in num_expert_group equal runs, and bias is [E]. With s the scores (scoring_func
+scores is [T, E], in num_expert_group equal groups, and bias is [E]. With s the scores (scoring_func
 0) or their sigmoid (1), experts are ranked by s + bias, and groups by the sum of their best two.
 Each of those is rounded to the dtype of scores, and ties go to the lower index.
 

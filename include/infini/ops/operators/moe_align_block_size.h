@@ -22,15 +22,17 @@ struct Arguments<MoeAlignBlockSize> {
   Tensor num_tokens_post_pad;
 
   static constexpr const char* kName = "moe_align_block_size";
-  static constexpr const char* kDoc = R"(Sorts routes by expert, into blocks of one expert each.
+  static constexpr const char* kDoc =
+      R"(Sorts assignments of tokens to experts into blocks of one expert each.
 
-A route is a flat index into topk_ids, which is [T, topk] with R elements. Its expert is its id,
-passed through expert_map, int32 [num_experts], if that is given. A route is dropped if either is
-not one of the experts.
+An assignment is a flat index into topk_ids, which is [T, topk] with R elements. Its expert is its
+id, passed through expert_map, int32 [num_experts], if that is given. An assignment is dropped if
+either is not one of the experts.
 
-The outputs are int32. sorted_token_ids gets each expert's routes in ascending order, padded with R
-to whole blocks, and needs R + min(R, num_experts) * (block_size - 1) elements. experts_ids gets the
-expert of each block, and num_tokens_post_pad the padded total. What is left gets R and -1.)";
+The outputs are int32. sorted_token_ids gets each expert's assignments in ascending order, padded
+with R to whole blocks, and needs R + min(R, num_experts) * (block_size - 1) elements. experts_ids
+gets the expert of each block, and num_tokens_post_pad the padded total. Unused elements get R and
+-1.)";
 
   static constexpr std::tuple kFields{
       Input("topk_ids", &Arguments::topk_ids),

@@ -30,15 +30,15 @@ struct Arguments<MoeWna16Gemm> {
 
   static constexpr const char* kName = "moe_wna16_gemm";
   static constexpr const char* kDoc =
-      R"(Multiplies each route's token by its expert's weight of 4 or 8 bits.
+      R"(Multiplies each token by the 4-bit or 8-bit weights of its experts.
 
 input is [M, K] and output is [M, top_k, N]. With p = 8 / bit and G groups along K, a weight is
 (q - zero) * scale, from b_qweight, uint8 [E, N, K / p], b_scales, [E, N, G], and b_qzeros, uint8
 [E, N / p, G]. The even one of a pair is in the low nibble. Without b_qzeros, zero is 2^(bit - 1).
 
 sorted_token_ids, expert_ids and num_tokens_post_pad are what moe_align_block_size gives for
-block_size_m. Route r of expert e gets topk_weights[r] * input[r // top_k] @ W[e].T, and a row that
-no route reaches gets 0. block_size_n and block_size_k change nothing.)";
+block_size_m. Assignment r, to expert e, gets topk_weights[r] * input[r // top_k] @ W[e].T. A row of
+output that has no assignment gets 0. block_size_n and block_size_k are ignored.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input),

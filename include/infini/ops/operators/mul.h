@@ -24,7 +24,7 @@ out may be either input.)";
 
   static constexpr std::tuple kFields{
       Input("input", &Arguments::input, Aliasing::kInPlace),
-      Input("other", &Arguments::other, Aliasing::kInPlace),
+      Required(Input("other", &Arguments::other, Aliasing::kInPlace)),
       Output("out", &Arguments::out),
   };
 

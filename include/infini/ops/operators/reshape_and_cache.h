@@ -27,7 +27,7 @@ struct Arguments<ReshapeAndCache> {
 key and value are [T, H, D]; key_cache is [blocks, H, D / x, P, x] and value_cache is
 [blocks, H, D, P]. Token t goes to block slot_mapping[t] / P, at slot_mapping[t] % P, unless its
 slot is negative. kv_cache_dtype is "auto" for a plain copy. With "fp8" or "fp8_e4m3", or
-"fp8_e5m2", the caches are uint8, and get each element over its scale, rounded and saturated.
+"fp8_e5m2", the caches are uint8, and each element is divided by its scale, rounded and saturated.
 k_scale and v_scale hold one float32 each.)";
 
   static constexpr std::tuple kFields{

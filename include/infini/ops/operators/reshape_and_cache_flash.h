@@ -27,8 +27,8 @@ struct Arguments<ReshapeAndCacheFlash> {
 key and value are [T, H, D], and the caches are [blocks, P, H, D]. Token t goes to block
 slot_mapping[t] / P, at slot_mapping[t] % P, unless its slot is negative. With kv_cache_dtype
 "auto", that is a plain copy, which may also round among float16, bfloat16 and float32. With
-"fp8" or "fp8_e4m3", or "fp8_e5m2", the caches are uint8, and get each element over its scale,
-rounded and saturated. k_scale and v_scale hold 1 or H float32 values, read only for fp8.)";
+"fp8" or "fp8_e4m3", or "fp8_e5m2", the caches are uint8, and each element is divided by its
+scale, rounded and saturated. k_scale and v_scale hold 1 or H float32 values, read only for fp8.)";
 
   static constexpr std::tuple kFields{
       Input("key", &Arguments::key),

@@ -23,7 +23,7 @@ struct Arguments<RotaryEmbedding> {
   std::optional<bool> inverse;
 
   static constexpr const char* kName = "rotary_embedding";
-  static constexpr const char* kDoc = R"(Turns query and key by their positions, in place.
+  static constexpr const char* kDoc = R"(Rotates query and key by their positions, in place.
 
 positions is [T] or [B, S]. query and key have those dimensions, then [H * head_size] or
 [H, head_size]. A row of cos_sin_cache, which is [max_position, R], holds R / 2 cosines and then

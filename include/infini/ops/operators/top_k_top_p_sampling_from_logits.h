@@ -28,19 +28,21 @@ struct Arguments<TopKTopPSamplingFromLogits> {
 
   static constexpr const char* kName = "top_k_top_p_sampling_from_logits";
   static constexpr const char* kDoc =
-      R"(Draws a token for each row of logits, [B, V], into out, [B].
+      R"(Samples a token from each row of logits, [B, V], into out, [B].
 
-The draw is from softmax(logits / temperature), cut to the top_k likeliest tokens and to the fewest
-whose probability reaches top_p. With filter_apply_order "top_k_first" that is a fraction of what
-top_k left; with "joint", of the whole row. None, top_k <= 0 and top_p outside (0, 1) cut nothing.
-Temperature 0 takes the largest logit.
+It samples from softmax(logits / temperature), limited to the top_k likeliest tokens and to the
+fewest whose probability reaches top_p. With filter_apply_order "top_k_first", top_p is a fraction
+of what top_k kept; with "joint", of the whole row. None, top_k <= 0 and top_p outside (0, 1) keep
+every token. Temperature 0 takes the largest logit.
 
 top_k, top_p, seed, offset and temperature are each a scalar, or a tensor with one value or one
-for each row. Row r takes draw number offset + r of the seed; if seed or offset has a value for
-each row, it takes draw number offset, wherever it is in the batch. No seed means a random one.
+for each row. Row r uses the seed's random number at offset + r. If seed or offset has a value for
+each row, a row uses the number at its offset, wherever it is in the batch. No seed means a random
+one.
 
-With indices, row r draws from logits[indices[r]]. A NaN logit is never drawn, and is an error with
-check_nan. A row with nothing to draw gives -1. deterministic has no effect: every call is.)";
+With indices, row r samples from logits[indices[r]]. A NaN logit is never chosen, and is an error
+with check_nan. A row with no possible token gives -1. deterministic is ignored, as every call is
+deterministic.)";
 
   static constexpr std::tuple kFields{
       Input("logits", &Arguments::logits),
