@@ -3,8 +3,12 @@
 PYTHON ?= python3
 PLATFORM ?= cpu
 STANDINS := nvidia iluvatar metax moore hygon cambricon ascend
-# One of each warp size is built with the CPU back end, to be compared with it.
-BESIDE_THE_CPU := nvidia metax moore
+# One for each size of warp has every CUDA kernel, and the CPU back end to be compared with.
+WHOLE_CUDA := nvidia metax moore
+# The other vendors get the operators that depend on their own headers: BLAS, the 16-bit types,
+# shuffles, mapped memory and the lack of float64.
+PARTIAL_CUDA := iluvatar hygon
+VENDOR_OPS ?= add,copy,embedding,gelu,gemm,linear,matmul,rms_norm,top_k_top_p_sampling_from_logits
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
@@ -21,7 +25,7 @@ upper = $(shell echo $1 | tr a-z A-Z)
 with = $(if $(shell command -v $1),$2,$(info Without $1, leaving out $2.))
 sources = git ls-files -z '*.h' '*.cc' '*.cu' '*.cuh' '*.mlu' | xargs -0
 
-.PHONY: demo test docs wheel check bench gpu format
+.PHONY: demo test docs wheel sdist check bench gpu format
 # Steps run in order, but for those that are handed to a second make.
 ifeq ($(MAKELEVEL),0)
 .NOTPARALLEL:
@@ -51,6 +55,23 @@ test: test-$(PLATFORM)
 build-cpu: .venv/build.installed
 	$(call build,cpu,build/cpu)
 
+# What is published
+
+docs: .venv/docs.installed
+	mkdocs build --strict --quiet
+
+# The wheel has our CPU kernels alone. auditwheel would rename OpenMP, which PyTorch must share.
+wheel: .venv/build.installed .venv/wheel.installed
+	rm -rf build/wheel/*.whl
+	MAKEFLAGS= CCACHE_BASEDIR=$(CURDIR)/build/wheel python3 -m build --wheel --no-isolation \
+	  --outdir build/wheel -Cbuild-dir=build/wheel -Clogging.level=WARNING \
+	  $(addprefix -Ccmake.define.,AUTO_DETECT_DEVICES=OFF AUTO_DETECT_BACKENDS=OFF \
+	    INFINI_OPS_BUNDLE_OPENMP=ON INFINI_OPS_WARNINGS_AS_ERRORS=$(CI))
+	auditwheel repair --exclude libgomp.so.1 --wheel-dir dist build/wheel/*.whl
+
+sdist: .venv/build.installed .venv/wheel.installed
+	python3 -m build --sdist --no-isolation
+
 # Tests
 
 build-tests: .venv/build.installed
@@ -77,16 +98,18 @@ $(STANDINS:%=test-%): test-%: .venv/build.installed .venv/dev.installed
 	$(ninja) build/standins/$*
 	ctest --test-dir build/standins/$* --output-on-failure --no-tests=error
 	export PLATFORM=$*; $(call build,standin,build/standins/$*/ops,-DWITH_$(call upper,$*)=ON \
-	  -DWITH_CPU=$(if $(filter $*,$(BESIDE_THE_CPU)),ON,OFF))
+	  -DWITH_CPU=$(if $(filter $*,$(WHOLE_CUDA)),ON,OFF) \
+	  -DINFINI_OPS_OPS=$(if $(filter $*,$(PARTIAL_CUDA)),$(VENDOR_OPS)))
 	PYTHONPATH=build/standins/$*/ops/python python3 -m pytest -q --devices $*
 
 # The rest of CI. Each step also runs by its own name.
 
 # Steps share the cores, so idle OpenMP threads must not spin.
 check: export OMP_WAIT_POLICY := PASSIVE
-check: build-tests .venv/dev.installed .venv/lint.installed .venv/bench.installed
-	$(MAKE) --jobs=2 --output-sync --no-print-directory check-style check-types \
-	  check-sanitize check-neon test-aten test-onednn check-builds check-transformers \
+check: build-tests $(patsubst %,.venv/%.installed,dev lint bench docs wheel)
+	$(MAKE) --jobs=2 --output-sync --no-print-directory check-style check-types docs \
+	  check-sanitize check-neon test-aten test-onednn check-wheel check-builds \
+	  check-transformers check-tokenizers \
 	  $(call with,nvcc,test-nvidia check-nvcc check-tidy-cuda) \
 	  $(addprefix test-,$(filter-out nvidia,$(STANDINS))) \
 	  check-old-cpu $(call with,micromamba,check-conda)
@@ -101,9 +124,6 @@ check-style: .venv/lint.installed
 	$(sources) clang-format --dry-run --Werror
 	ruff check
 	ruff format --check
-
-docs: build-cpu .venv/docs.installed
-	mkdocs build --strict --quiet
 
 check-types: build-tests .venv/dev.installed .venv/bench.installed
 	mypy
@@ -126,8 +146,12 @@ check-sanitize check-clang check-neon: check-%: .venv/build.installed
 check-old-cpu: build-tests
 	qemu-x86_64 -cpu Westmere build/cpu/infiniops_tests --gtest_brief --gtest_filter='-Threads.*'
 
-check-builds: build-tests .venv/dev.installed
-	python3 -m pytest -q --devices cpu -m builds
+check-builds: build-tests sdist .venv/dev.installed
+	python3 -m pytest -q --devices cpu -m builds --ignore=tests/packaging/test_wheel.py
+
+# pytest's own process takes the package from the wheel's build, so that no other is needed.
+check-wheel: wheel .venv/dev.installed
+	PYTHONPATH=build/wheel/python python3 -m pytest -q tests/packaging/test_wheel.py --devices cpu
 
 # Releases of transformers besides that of the dev extra, each with the packages that it needs.
 TRANSFORMERS ?= 4.57.6 5.2.0
@@ -145,6 +169,14 @@ check-transformers-%: build-tests .venv/dev.installed build/transformers/%.insta
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=build/transformers/$* python3 -m pytest -q \
 	  $(patsubst %,tests/pytorch/test_%.py,models padding reports serving) --devices cpu \
 	  -k 'not real_weights and not example'
+
+# The newest tokenizers, which transformers keeps out of the environment.
+build/tokenizers: | .venv/pyvenv.cfg
+	python3 -m pip install --quiet --no-deps --target $@ 'tokenizers>=1,<2'
+
+check-tokenizers: build-tests .venv/dev.installed | build/tokenizers
+	PYTHONPATH=build/tokenizers:tests python3 -m pytest -q -p harness.other_tokenizers \
+	  $(patsubst %,tests/engine/test_%.py,tokenizers chat) --devices cpu
 
 # cuDNN's front end is headers, which need none of its package's dependencies. PyTorch brings cuDNN.
 build/cudnn-frontend:
@@ -204,12 +236,4 @@ gpu-bench: gpu-build
 	$(ON_GPU) python3 bench/gpu.py
 
 bench: build-cpu .venv/dev.installed .venv/bench.installed
-	python3 bench/cpu.py
-	python3 bench/sweep.py
-	python3 bench/busy.py
-	python3 bench/generation.py
-	python3 bench/gguf_speed.py
-	python3 bench/engine_overhead.py
-	python3 bench/gguf_quality.py
-	python3 bench/model_quality.py
-	python3 bench/models.py
+	python3 bench/run.py

@@ -5,6 +5,7 @@ option(AUTO_DETECT_DEVICES "Build for the CPU and for an accelerator found on th
 option(AUTO_DETECT_BACKENDS "Build the PyTorch and oneDNN providers if those are installed" OFF)
 option(GENERATE_PYTHON_BINDINGS "Build the Python package infini.ops" OFF)
 option(INFINI_OPS_BUILD_TESTS "Build the C++ tests" OFF)
+option(INFINI_OPS_BUNDLE_OPENMP "Install GCC's OpenMP runtime with the Python package" OFF)
 option(INFINI_OPS_UPSTREAM_HEADERS "Also install the upstream's tensor.h, base/gemm.h and so on" ON)
 option(INFINI_OPS_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
 set(INFINI_OPS_OPS "" CACHE STRING "The operators to build, with commas between; empty for all")

@@ -8,10 +8,11 @@ import hypothesis
 import pytest
 from harness import devices, runners
 from infini import ops
+from operator_groups import declared_in
 
-OPERATORS = runners.declared_in("operators/*.h") + runners.declared_in("deprecated/*.h")
+OPERATORS = declared_in("operators/*.h") + declared_in("deprecated/*.h")
 # Fixtures that go through several operators. Every back end has those of `operator`.
-FAMILIES = {"operator": ("add", "gelu", "gemm"), "maths": runners.declared_in("maths.h")}
+FAMILIES = {"operator": ("add", "gelu", "gemm"), "maths": declared_in("maths.h")}
 DEVICES = pytest.StashKey[list]()
 
 

@@ -19,12 +19,12 @@ PATTERNS = {
 
 
 def declared_in(pattern: str) -> list[str]:
+    """The operators of these public headers, whether or not a build has them."""
     text = "".join(header.read_text() for header in HEADERS.glob(pattern))
     return sorted(re.findall(r'(?:kName =|(?:ALIAS|ROW)\(\s*\w+,)\s+"(\w+)"', text))
 
 
 def groups() -> dict[str, list[str]]:
-    """Reads the headers, since a build may have only some of the operators."""
     found: dict[str, list[str]] = {title: [] for title in sorted(PATTERNS)}
     for name in declared_in("operators/*.h"):
         found[next(title for title in PATTERNS if re.search(PATTERNS[title], name))].append(name)

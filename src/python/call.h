@@ -47,10 +47,10 @@ class Call {
   template <class T>
   void Read(nb::handle object, std::vector<T>& values) {
     const nb::handle items = HoldItems(object);
-    values.resize(PyTuple_GET_SIZE(items.ptr()));
+    values.resize(PyTuple_Size(items.ptr()));
     for (std::size_t i = 0; i < values.size(); ++i) {
       try {
-        Read(PyTuple_GET_ITEM(items.ptr(), i), values[i]);
+        Read(PyTuple_GetItem(items.ptr(), static_cast<Py_ssize_t>(i)), values[i]);
       } catch (const Error& error) {
         RefuseItem(i, error);
       }

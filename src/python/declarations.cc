@@ -86,7 +86,8 @@ std::ptrdiff_t OffsetIn(const void* args, const void* member) {
 // These two are called hundreds of times, once at import: inlining them only slows the build.
 
 [[gnu::noinline]] void AddParameter(Declaration& declaration, const char* name, Role role,
-                                    bool is_required, const ParameterType& type, std::ptrdiff_t offset) {
+                                    bool is_required, const ParameterType& type,
+                                    std::ptrdiff_t offset) {
   const ParameterSet added = Only(declaration.parameters.size());
   if (role == Role::kAttribute) declaration.attributes |= added;
   if (role == Role::kAttribute || type.may_be_absent) declaration.held_by_objects |= added;

@@ -1,5 +1,7 @@
 #include "python/numpy.h"
 
+#include <utility>
+
 #include "core/errors.h"
 #include "python/attributes.h"
 
@@ -22,7 +24,21 @@ struct ArrayObject {
   unsigned flags;
 };
 
-PyTypeObject* array_type = nullptr;
+/// One of NumPy's types. It is found once the program has imported NumPy, and never released.
+struct NumpyType {
+  bool HasInstance(nb::handle object) {
+    if (!type) type = reinterpret_cast<PyTypeObject*>(FindImported("numpy", name).release().ptr());
+    return type && PyObject_TypeCheck(object.ptr(), type);
+  }
+
+  const char* name;
+  PyTypeObject* type = nullptr;
+};
+
+NumpyType array_type{"ndarray"};
+NumpyType scalar_type{"generic"};
+NumpyType bool_type{"bool_"};
+NumpyType complex_type{"complexfloating"};
 
 DataType DtypeOf(nb::handle object) {
   // Naming a dtype takes microseconds, and NumPy has one object for each of ours.
@@ -34,29 +50,26 @@ DataType DtypeOf(nb::handle object) {
   if (!nb::cast<bool>(object.attr("isnative"))) {
     RefuseValue("the byte order is not this machine's; convert with astype(dtype.newbyteorder())");
   }
-  Py_XSETREF(seen[static_cast<std::size_t>(dtype)], Py_NewRef(object.ptr()));
+  Py_XDECREF(std::exchange(seen[static_cast<std::size_t>(dtype)], Py_NewRef(object.ptr())));
   return dtype;
 }
 
 }  // namespace
 
-bool IsNumpyArray(nb::handle object) {
-  if (!array_type) {
-    array_type = reinterpret_cast<PyTypeObject*>(FindImported("numpy", "ndarray").release().ptr());
-  }
-  return array_type && PyObject_TypeCheck(object.ptr(), array_type);
-}
+bool IsNumpyArray(nb::handle object) { return array_type.HasInstance(object); }
+bool IsNumpyScalar(nb::handle object) { return scalar_type.HasInstance(object); }
+bool IsNumpyBool(nb::handle object) { return bool_type.HasInstance(object); }
+bool IsNumpyComplex(nb::handle object) { return complex_type.HasInstance(object); }
 
 nb::object ArrayOfNumpyScalar(nb::handle object) {
-  const nb::object scalar_type = FindImported("numpy", "generic");
-  if (!scalar_type.is_valid() || !nb::isinstance(object, scalar_type)) return {};
+  if (!IsNumpyScalar(object)) return {};
   nb::object array = object.attr("__array__")();
   array.attr("setflags")(nb::arg("write") = false);
   return array;
 }
 
 Tensor ViewOfNumpyArray(nb::handle array) {
-  if (Py_TYPE(array.ptr()) != array_type && nb::hasattr(array, "filled")) {
+  if (Py_TYPE(array.ptr()) != array_type.type && nb::hasattr(array, "filled")) {
     RefuseType("it is a masked array, and masks are not applied; pass array.filled()");
   }
   const auto* fields = reinterpret_cast<const ArrayObject*>(array.ptr());

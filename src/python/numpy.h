@@ -7,6 +7,9 @@
 namespace infini::ops::python {
 
 bool IsNumpyArray(nb::handle object);
+bool IsNumpyScalar(nb::handle object);
+bool IsNumpyBool(nb::handle object);
+bool IsNumpyComplex(nb::handle object);
 
 /// A NumPy scalar as a read-only array of no dimensions; null for any other object.
 nb::object ArrayOfNumpyScalar(nb::handle object);

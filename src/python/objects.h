@@ -1,12 +1,11 @@
 #ifndef INFINI_OPS_PYTHON_OBJECTS_H_
 #define INFINI_OPS_PYTHON_OBJECTS_H_
 
-// Small helpers over Python's C API.
+// Small helpers over Python's C API. The bindings keep to its limited API, for the stable ABI.
 
 #include <nanobind/nanobind.h>
 
 #include <string>
-#include <string_view>
 
 namespace infini::ops::python {
 
@@ -18,7 +17,7 @@ inline nb::object Checked(PyObject* result) {
   return nb::steal(result);
 }
 
-inline bool IsTrue(PyObject* result) { return Checked(result).ptr() == Py_True; }
+inline bool IsTrue(nb::handle result) { return result.ptr() == Py_True; }
 
 /// An attribute for repeated use. It is never released.
 inline PyObject* Keep(nb::handle owner, const char* name) {
@@ -30,7 +29,13 @@ inline PyObject* Intern(const char* name) { return PyUnicode_InternFromString(na
 
 inline std::string TextOf(nb::handle object) { return nb::str(object).c_str(); }
 
-inline std::string_view TypeNameOf(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
+/// As in Python's own messages: "list", "numpy.ndarray", and a class's name without its module.
+inline std::string TypeNameOf(nb::handle object) {
+  const bool is_class = (PyType_GetFlags(Py_TYPE(object.ptr())) & Py_TPFLAGS_HEAPTYPE) != 0;
+  const std::string module = is_class ? "" : TextOf(nb::getattr(object.type(), "__module__"));
+  const std::string name = TextOf(nb::getattr(object.type(), "__name__"));
+  return is_class || module == "builtins" ? name : module + '.' + name;
+}
 
 /// `module.name` if the program has imported that far, else null. It imports nothing.
 inline nb::object FindImported(const char* module, const char* name) {

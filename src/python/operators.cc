@@ -21,10 +21,6 @@
 namespace infini::ops::python {
 namespace {
 
-Objects ItemsOf(PyObject* tuple) {
-  return {PySequence_Fast_ITEMS(tuple), static_cast<std::size_t>(PyTuple_GET_SIZE(tuple))};
-}
-
 const Declaration*& DeclarationIn(PyObject* holder) {
   return *static_cast<const Declaration**>(PyModule_GetState(holder));
 }
@@ -33,9 +29,9 @@ const Declaration*& DeclarationIn(PyObject* holder) {
 /// small operator does.
 PyObject* Function(PyObject* holder, PyObject* const* objects, Py_ssize_t count, PyObject* names) {
   try {
-    const Objects keywords = names ? ItemsOf(names) : Objects{};
+    PyObject* const* values = objects + count;
     CallFunction(*DeclarationIn(holder),
-                 {{objects, objects + count}, keywords, {objects + count, keywords.size()}});
+                 {{objects, values}, names, {values, values + (names ? PyTuple_Size(names) : 0)}});
     Py_RETURN_NONE;
   } catch (const Error& error) {
     Raise(error);
@@ -74,13 +70,13 @@ void BindFunction(nb::module_& module, const Declaration& declaration) {
 
 template <class Use>
 void WithPassed(const nb::args& positional, const nb::kwargs& by_keyword, const Use& use) {
-  std::vector<PyObject*> keywords;
+  std::vector<PyObject*> objects(positional.size());
+  for (std::size_t i = 0; i < objects.size(); ++i) objects[i] = positional[i].ptr();
   std::vector<PyObject*> values;
-  for (const auto [keyword, value] : by_keyword) {
-    keywords.push_back(keyword.ptr());
-    values.push_back(value.ptr());
-  }
-  use(Passed{ItemsOf(positional.ptr()), keywords, values});
+  for (const auto [keyword, value] : by_keyword) values.push_back(value.ptr());
+  const nb::object keywords =
+      values.empty() ? nb::object() : Checked(PySequence_Tuple(by_keyword.ptr()));
+  use(Passed{objects, keywords, values});
 }
 
 nb::object BindBaseClass(nb::module_& module) {

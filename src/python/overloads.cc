@@ -28,8 +28,8 @@ PyObject** FindPlace(const Declaration& declaration, Callee callee, Matched& mat
 
 void MatchKeywords(const Declaration& declaration, const Passed& passed, Callee callee,
                    Matched& matched) {
-  for (std::size_t i = 0; i < passed.keywords.size(); ++i) {
-    PyObject* keyword = passed.keywords[i];
+  for (std::size_t i = 0; i < passed.keyword_values.size(); ++i) {
+    PyObject* keyword = PyTuple_GetItem(passed.keywords.ptr(), static_cast<Py_ssize_t>(i));
     // Keywords in source code are interned; those made at run time may not be.
     const auto is = [&](PyObject* name) { return name == keyword; };
     const auto equals = [&](PyObject* name) { return PyUnicode_Compare(name, keyword) == 0; };

@@ -16,7 +16,7 @@ using Objects = std::span<PyObject* const>;
 /// A call as Python hands it over.
 struct Passed {
   Objects positional;
-  Objects keywords;
+  nb::handle keywords;  ///< A tuple, read only if there are values.
   Objects keyword_values;
 };
 

@@ -5,6 +5,7 @@
 
 #include "core/errors.h"
 #include "python/attributes.h"
+#include "python/numpy.h"
 
 namespace infini::ops::python {
 namespace {
@@ -14,27 +15,26 @@ namespace {
   RefuseType("got ", TypeNameOf(object), "; expected ", expected);
 }
 
-/// NumPy's bool, unlike Python's, is not an integer.
-bool IsNumpyBool(nb::handle object) { return TypeNameOf(object).starts_with("numpy.bool"); }
-
 }  // namespace
 
 bool ReadBool(nb::handle object) {
   if (PyBool_Check(object.ptr())) return object.ptr() == Py_True;
+  // NumPy's bool, unlike Python's, is not an integer.
   if (!PyIndex_Check(object.ptr()) && !IsNumpyBool(object)) RefuseObject(object, "a bool");
   return ReadInteger<bool>(object);
 }
 
 bool IsLongNumpyInteger(nb::handle object) {
   if (PyLong_Check(object.ptr()) || !PyIndex_Check(object.ptr())) return false;
-  return TypeNameOf(object).starts_with("numpy.") &&
-         std::abs(PyFloat_AsDouble(object.ptr())) >= 0x1p53;
+  return IsNumpyScalar(object) && std::abs(PyFloat_AsDouble(object.ptr())) >= 0x1p53;
 }
 
 double ReadFloat(nb::handle object) {
-  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
+  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AsDouble(object.ptr());
   // NumPy would drop the imaginary part.
-  if (TypeNameOf(object).starts_with("numpy.c")) RefuseObject(object, "a real number");
+  if (!PyLong_CheckExact(object.ptr()) && IsNumpyComplex(object)) {
+    RefuseObject(object, "a real number");
+  }
   const double value = PyFloat_AsDouble(object.ptr());
   if (value == -1 && PyErr_Occurred()) RefuseObject(object, "a number that fits a float");
   // Rounding would change what integer tensors are multiplied by.
@@ -60,8 +60,8 @@ std::uint64_t ReadInteger(nb::handle object, std::int64_t lowest, std::uint64_t 
   int overflow = 0;
   const std::int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
   if (value == -1 && PyErr_Occurred()) {
-    if (!IsNumpyBool(object)) RefuseObject(object, "an int");
     PyErr_Clear();
+    if (!IsNumpyBool(object)) RefuseObject(object, "an int");
     return PyObject_IsTrue(object.ptr());
   }
   if (overflow == 0 && value >= lowest && std::cmp_less_equal(value, highest)) return value;

@@ -141,7 +141,7 @@ void AdoptTorchThreadCount() {
 void TorchReader::RequireNoGradient(nb::handle tensor) {
   const bool requires_grad = RouteFor(tensor).requires_grad(tensor);
   if (requires_grad && !is_grad_enabled_) {
-    is_grad_enabled_ = IsTrue(PyObject_CallNoArgs(torch.is_grad_enabled));
+    is_grad_enabled_ = IsTrue(Checked(PyObject_CallNoArgs(torch.is_grad_enabled)));
   }
   if (requires_grad && is_grad_enabled_ == true) {
     RefuseValue(

@@ -17,9 +17,9 @@ struct Entries {
   PyObject* tensor_type = nullptr;
   PyObject* parameter_type;
   PyObject* requires_grad_property;
-  PyObject* is_neg_method;
-  PyObject* is_inference_method;
-  PyObject* increment_version;
+  nb::handle is_neg_method;
+  nb::handle is_inference_method;
+  nb::handle increment_version;
   PyObject* is_tracing;  // Null in a PyTorch that has dropped that tracer.
 
   const TorchRoute* route_of_plain_tensors = nullptr;
@@ -38,18 +38,17 @@ const Implementation* Inner(nb::handle tensor) {
 }
 
 constexpr TorchRoute kThroughPython{
-    [](nb::handle tensor) {
-      return IsTrue(PyObject_CallOneArg(entries.is_neg_method, tensor.ptr()));
-    },
+    [](nb::handle tensor) { return IsTrue(entries.is_neg_method(tensor)); },
     [](nb::handle tensor) {
       PyObject* property = entries.requires_grad_property;
-      return IsTrue(Py_TYPE(property)->tp_descr_get(property, tensor.ptr(), nullptr));
+      auto* get =
+          reinterpret_cast<descrgetfunc>(PyType_GetSlot(Py_TYPE(property), Py_tp_descr_get));
+      return IsTrue(Checked(get(property, tensor.ptr(), nullptr)));
     },
     [](nb::handle tensor) {
-      if (IsTrue(PyObject_CallOneArg(entries.is_inference_method, tensor.ptr()))) return;
-      Checked(PyObject_CallOneArg(entries.increment_version, tensor.ptr()));
+      if (!IsTrue(entries.is_inference_method(tensor))) entries.increment_version(tensor);
     },
-    [] { return entries.is_tracing && IsTrue(PyObject_CallNoArgs(entries.is_tracing)); }};
+    [] { return entries.is_tracing && IsTrue(Checked(PyObject_CallNoArgs(entries.is_tracing))); }};
 
 constexpr TorchRoute kIntoLibtorch{
     [](nb::handle tensor) { return entries.is_neg(Inner(tensor)); },

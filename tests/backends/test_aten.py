@@ -28,7 +28,7 @@ def torch():
 
 
 def test_it_is_the_last_resort_at_its_own_index():
-    # Which operators it has is the business of test_operator_table.py.
+    # Which operators it has is the business of test_generated_pages.py.
     its_own = {operator for operator, *_, name in ops.providers() if name == "aten"}
     providers = [row for row in ops.providers() if row[0] in its_own and row[3] != "aten_gelu"]
     last = {(operator, platform): rest for operator, platform, *rest in providers}

@@ -4,8 +4,9 @@ import importlib
 
 import pytest
 from harness import programs
+from harness.marks import ON_CPU_KERNELS
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+pytestmark = ON_CPU_KERNELS
 
 
 @pytest.fixture

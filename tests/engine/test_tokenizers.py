@@ -135,7 +135,8 @@ def test_qwen_takes_digits_one_by_one_and_composes_accents(tmp_path):
         "tokenizer.ggml.merges": ["1 2", "Ã ©"],
     }
     llm = LLM(random_gguf(tmp_path, metadata=metadata))
-    assert llm.tokenizer.encode("12e\N{COMBINING ACUTE ACCENT}").tokens == ["1", "2", "Ã©"]
+    ids = llm.tokenizer.encode("12e\N{COMBINING ACUTE ACCENT}").ids
+    assert [tokens[index] for index in ids] == ["1", "2", "Ã©"]
 
 
 def test_phi_3s_marks_swallow_the_line_break_after_them(tmp_path):

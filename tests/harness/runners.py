@@ -1,7 +1,6 @@
 """An operator on one device and provider, called with NumPy arrays."""
 
 import contextlib
-import re
 
 import hypothesis
 import numpy as np
@@ -9,18 +8,11 @@ import pytest
 from infini import ops
 
 from harness import devices, limits
-from harness.programs import ROOT
 
 # Stands for an operator that no chosen device and provider has.
 ABSENT = object()
 # These take only the calls that they exist for, so they run only where a test names them.
 SPECIAL_PROVIDERS = ("cublaslt_gelu", "cudnn")
-
-
-def declared_in(pattern):
-    """The operators of these public headers, whether or not this build has them."""
-    text = "".join(header.read_text() for header in (ROOT / "include/infini/ops").glob(pattern))
-    return tuple(re.findall(r'(?:kName =|(?:ALIAS|ROW)\(\s*\w+,)\s+"(\w+)"', text))
 
 
 def flagged(cause):

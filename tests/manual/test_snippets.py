@@ -8,11 +8,12 @@ import shlex
 import sys
 
 import pytest
+from harness.marks import ON_CPU_KERNELS
 from harness.programs import ROOT, run
 from infini import ops
 from pages import PAGES, blocks_of, python_of
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+pytestmark = ON_CPU_KERNELS
 
 BUILD = pathlib.Path(ops.__file__).parents[3]
 OTHER_BLOCKS = [

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from harness.arrays import blank, random
 from harness.attention import CAUSAL, Options, attend
+from harness.marks import ON_CPU_KERNELS
 from pages import python_of
 
-pytestmark = [pytest.mark.needs("cpu"), pytest.mark.needs("native")]
+pytestmark = ON_CPU_KERNELS
 
 PAGE_SIZE = 4
 PAGES = [[7, 2, 5, 0], [1, 6, 3]]

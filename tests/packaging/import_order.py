@@ -1,4 +1,5 @@
-"""Imports the module named by the argument first, and checks that both libraries then work."""
+"""Imports the module named by the argument first, checks that both libraries then work, and prints
+the path of their one OpenMP runtime."""
 
 import importlib
 import pathlib
@@ -16,3 +17,4 @@ torch.testing.assert_close(y, x @ x, rtol=1e-4, atol=1e-4)
 mapped = pathlib.Path("/proc/self/maps").read_text()
 runtimes = set(re.findall(r"/\S*/lib[gi]?omp\S*", mapped))
 assert len(runtimes) == 1, runtimes
+print(*runtimes)

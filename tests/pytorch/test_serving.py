@@ -1,5 +1,6 @@
 """Transformers' continuous batching, and models sharded over two ranks."""
 
+import os
 import sys
 
 import pytest
@@ -59,7 +60,8 @@ def on_two_ranks(*command):
         "--local-addr",
         "127.0.0.1",
     ]
-    return programs.run(*launcher, *loopback, *command, timeout=300, GLOO_SOCKET_IFNAME="lo").stdout
+    variables = {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": os.pathsep.join(sys.path)}
+    return programs.run(*launcher, *loopback, *command, timeout=300, **variables).stdout
 
 
 def test_the_sharded_example():

@@ -83,7 +83,8 @@ struct Arguments<TopKTopPSampler> {
   static constexpr const char* kName = "top_k_top_p_sampler";
   static constexpr const char* kDoc = R"(Deprecated: use top_k_top_p_sampling_from_logits.
 
-It samples as that operator does at temperature 1, with a random seed. k and p are [1], [B] or None.)";
+It samples as that operator does at temperature 1, with a random seed. k and p are [1], [B] or
+None.)";
 
   static constexpr std::tuple kFields{
       Input("logits", &Arguments::logits),

@@ -11,7 +11,8 @@ import jinja2.ext
 import jinja2.parser
 import jinja2.sandbox
 from infini.ops.llm.checks import refuse
-from tokenizers import AddedToken, Tokenizer
+from infini.ops.llm.tokenizer import Tokenizer
+from tokenizers import AddedToken
 
 Message = Mapping[str, Any]
 
@@ -25,18 +26,14 @@ class ChatEncoder:
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        added = tokenizer.get_added_tokens_decoder()
-        self.controls = {index: token for index, token in added.items() if token.special}
-        self.tokenizer = Tokenizer.from_str(tokenizer.to_str())
-        self.tokenizer.encode_special_tokens = True
+        self.controls = tokenizer.special_tokens()
         secret = secrets.randbits(128)  # Digits pass unchanged through a template's filters.
         aliases = {index: f"{secret}{index:08}" for index in self.controls}
-        self.tokenizer.add_tokens(
-            [
-                AddedToken(aliases[i], lstrip=t.lstrip, rstrip=t.rstrip, normalized=t.normalized)
-                for i, t in self.controls.items()
-            ]
-        )
+        added = [
+            AddedToken(aliases[i], lstrip=t.lstrip, rstrip=t.rstrip, normalized=t.normalized)
+            for i, t in self.controls.items()
+        ]
+        self.tokenizer = Tokenizer(tokenizer.description, [*tokenizer.added, *added])
         self.real_ids = {self.tokenizer.token_to_id(aliases[index]): index for index in aliases}
         self.swapped = {token.content: aliases[index] for index, token in self.controls.items()}
         spellings = map(re.escape, sorted(self.swapped, key=len, reverse=True))
@@ -55,15 +52,12 @@ class ChatEncoder:
     ) -> list[int]:
         text = self.swap(render(template, {**special_tokens, **self.swap(variables)}))
         text.encode()  # Says where the text is not Unicode, which the tokenizer does not.
-        encoding = self.tokenizer.encode(text, add_special_tokens=False)
         tokens = []
-        for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
-            if token in self.controls and self.controls[token].content in text[start:end]:
+        for token in self.tokenizer.encode_as_plain_text(text):
+            if token in self.controls and self.controls[token].content in text:
                 # Some vocabularies can also merge letters into a control token.
-                letters = self.controls[token].content
-                tokens += [
-                    p.id for letter in letters for p in self.tokenizer.model.tokenize(letter)
-                ]
+                letters = map(self.tokenizer.token_to_id, self.controls[token].content)
+                tokens += [letter for letter in letters if letter is not None]
             else:
                 tokens.append(self.real_ids.get(token, token))
         return tokens

@@ -4,7 +4,7 @@ import pathlib
 from typing import Any, NamedTuple
 
 from infini.ops.llm.settings import Settings, read_json
-from tokenizers import Tokenizer
+from infini.ops.llm.tokenizer import Tokenizer
 
 FILES = ["chat_template.jinja", "chat_template.json", "special_tokens_map.json"]
 # GGUF's name for each of the tokens that a template may ask for.

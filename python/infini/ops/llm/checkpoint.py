@@ -7,11 +7,11 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
-import tokenizers
 from infini.ops.llm.architectures import Architecture
 from infini.ops.llm.chat_template import ChatTemplate
 from infini.ops.llm.params import SamplingParams
 from infini.ops.llm.settings import Settings
+from infini.ops.llm.tokenizer import Tokenizer
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -51,7 +51,7 @@ class Checkpoint:
     settings: Settings
     architecture: Architecture
     tensors: dict[str, Stored]
-    read_tokenizer: Callable[[], tokenizers.Tokenizer | None]
+    read_tokenizer: Callable[[], Tokenizer | None]
     end_tokens: frozenset[int]
     chat_template: ChatTemplate
     sampling: SamplingParams

@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 
-from tokenizers import Tokenizer, decoders
-from tokenizers.decoders import DecodeStream
+from infini.ops.llm.tokenizer import Tokenizer
 
 BROKEN = "\N{REPLACEMENT CHARACTER}"
-# How SentencePiece spells a space.
-SPACE = "▁"
 
 
 class Detokenizer:
@@ -21,7 +18,8 @@ class Detokenizer:
         self.unsure = max(map(len, stop), default=1) - 1
 
     def begin(self) -> None:
-        self.stream, self.is_first = DecodeStream(self.prompt, skip_special_tokens=True), True
+        if self.tokenizer is not None:
+            self.stream, self.is_first = self.tokenizer.decode_stream(self.prompt), True
 
     @property
     def settled(self) -> str:
@@ -45,7 +43,7 @@ class Detokenizer:
             return BROKEN + self.step(tokenizer, token)
 
     def step(self, tokenizer: Tokenizer, token: int) -> str:
-        piece: str = self.stream.step(tokenizer, token) or ""
+        piece: str = self.stream(token) or ""
         if not piece or not self.is_first:
             return piece
         self.is_first = False
@@ -59,8 +57,3 @@ class Detokenizer:
 def common_length(text: str, other: str) -> int:
     differences = (at for at, (a, b) in enumerate(zip(text, other, strict=False)) if a != b)
     return next(differences, min(len(text), len(other)))
-
-
-def sentencepiece_decoder(strips_first_space: bool) -> decoders.Sequence:
-    pieces = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
-    return decoders.Sequence([*pieces, decoders.Strip(" ", left=int(strips_first_space))])

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, NoReturn
 
 import numpy as np
-import tokenizers
 from infini.ops.llm import cache, devices, folder, gguf_file
 from infini.ops.llm.batch import Chunk
 from infini.ops.llm.chat import ChatEncoder, Message, checked
@@ -23,6 +22,7 @@ from infini.ops.llm.precision import check_options, dtype_for_a_gpu, usual_cache
 from infini.ops.llm.request import Request, Result
 from infini.ops.llm.runner import GraphRunner, Runner
 from infini.ops.llm.scheduler import Scheduler
+from infini.ops.llm.tokenizer import Tokenizer
 
 DTYPES = ("auto", *cache.FLOAT_FORMATS)
 ACTIVATIONS = ("auto", "int8", "float")
@@ -118,7 +118,7 @@ class LLM:
         raise TypeError(f"an LLM can't be pickled or copied: load {self.path} in each process")
 
     @property
-    def tokenizer(self) -> tokenizers.Tokenizer:
+    def tokenizer(self) -> Tokenizer:
         if self.model.tokenizer is None:
             raise ValueError(f"{self.path} has no tokenizer.json or vocabulary: pass token ids")
         return self.model.tokenizer

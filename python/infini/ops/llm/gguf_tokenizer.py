@@ -1,20 +1,12 @@
 """Builds the tokenizer that a GGUF file's metadata describes."""
 
+import json
 from typing import Any
 
 import gguf
-from infini.ops.llm.detokenizer import SPACE, sentencepiece_decoder
 from infini.ops.llm.settings import Settings
-from tokenizers import (
-    AddedToken,
-    Regex,
-    Tokenizer,
-    decoders,
-    models,
-    normalizers,
-    pre_tokenizers,
-    processors,
-)
+from infini.ops.llm.tokenizer import SPACE, Json, Tokenizer, sentencepiece_decoder
+from tokenizers import AddedToken
 
 GPT2_WORDS = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 LLAMA3_WORDS = (
@@ -36,6 +28,7 @@ ENDINGS = (
     *("<|end|>", "<|end_of_text|>", "<|endoftext|>", "<|eom_id|>", "<|eot_id|>", "<|im_end|>"),
     "<end_of_turn>",
 )
+BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": False}
 
 
 def read(metadata: Settings, architecture: str) -> tuple[Tokenizer | None, frozenset[int]]:
@@ -52,27 +45,25 @@ def read(metadata: Settings, architecture: str) -> tuple[Tokenizer | None, froze
         kinds = one_for_each(metadata, "token_type", int, tokens)
 
     if model == "llama":
-        tokenizer = sentencepiece(metadata, tokens, vocabulary)
+        parts = sentencepiece(metadata, tokens, vocabulary)
         usual_ids, usually_begins = {"bos": 1, "eos": 2}, True
         ends += metadata.tokens("eos_token_id", usual_ids["eos"])
     else:
-        tokenizer = byte_level(metadata, vocabulary)
+        parts = byte_level(metadata, vocabulary)
         usual_ids, usually_begins = {}, metadata.text("pre") in LLAMA3
     whole = (gguf.TokenType.CONTROL, gguf.TokenType.UNKNOWN, gguf.TokenType.USER_DEFINED)
     # Most of Phi-3's swallow the white space that follows them, and the file does not say so.
     strips = architecture == "phi3" and model == "llama"
-    tokenizer.add_tokens(
-        [
-            AddedToken(
-                token,
-                rstrip=strips and token not in ("<unk>", "<s>", "<|endoftext|>"),
-                normalized=False,
-                special=kind != gguf.TokenType.USER_DEFINED,
-            )
-            for token, kind in zip(tokens, kinds, strict=True)
-            if kind in whole
-        ]
-    )
+    added = [
+        AddedToken(
+            token,
+            rstrip=strips and token not in ("<unk>", "<s>", "<|endoftext|>"),
+            normalized=False,
+            special=kind != gguf.TokenType.USER_DEFINED,
+        )
+        for token, kind in zip(tokens, kinds, strict=True)
+        if kind in whole
+    ]
 
     # The template names them by role, so that a token's text is never parsed.
     marks = {}
@@ -82,11 +73,27 @@ def read(metadata: Settings, architecture: str) -> tuple[Tokenizer | None, froze
             if len(ids) != 1 or not 0 <= ids[0] < len(tokens):
                 metadata.refuse(f"{role}_token_id", f"0 to {len(tokens) - 1}")
             marks[role] = ids[0]
-    template = [part for part in ("bos", "$A", "eos") if part == "$A" or part in marks]
-    tokenizer.post_processor = processors.TemplateProcessing(
-        single=template, special_tokens=list(marks.items())
-    )
+    description = json.dumps({"version": "1.0", **parts, "post_processor": template(marks)})
+    del parts  # Its lists are larger than the tokenizer.
+    try:
+        tokenizer = Tokenizer(description, added)
+    except ValueError as error:
+        metadata.refuse("merges", f"pairs of tokens ({error})")
     return tokenizer, frozenset(ends + [vocabulary[end] for end in ENDINGS if end in vocabulary])
+
+
+def template(marks: dict[str, int]) -> Json:
+    """Puts the marks "bos" and "eos", where there are any, around a text."""
+    a, b = ({"Sequence": {"id": name, "type_id": 0}} for name in "AB")
+    steps = {role: {"SpecialToken": {"id": role, "type_id": 0}} for role in marks} | {"text": a}
+    return {
+        "type": "TemplateProcessing",
+        "single": [steps[part] for part in ("bos", "text", "eos") if part in steps],
+        "pair": [a, b],
+        "special_tokens": {
+            role: {"id": role, "ids": [token], "tokens": [role]} for role, token in marks.items()
+        },
+    }
 
 
 def one_for_each(metadata: Settings, key: str, kind: type, tokens: list[str]) -> list[Any]:
@@ -96,27 +103,24 @@ def one_for_each(metadata: Settings, key: str, kind: type, tokens: list[str]) ->
     return values
 
 
-def byte_level(metadata: Settings, vocabulary: dict[str, int]) -> Tokenizer:
+def byte_level(metadata: Settings, vocabulary: dict[str, int]) -> Json:
     name = metadata.choice("pre", WORD_PATTERNS)
     metadata.require_neutral({"add_space_prefix": False})
     merges = [merge.partition(" ")[::2] for merge in metadata.items("merges", str)]
-    try:
-        tokenizer = Tokenizer(models.BPE(vocabulary, merges, ignore_merges=name in LLAMA3))
-    except Exception as error:  # The package raises nothing narrower.
-        metadata.refuse("merges", f"pairs of tokens ({error})")
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
-        [
-            *(pre_tokenizers.Split(Regex(pattern), "isolated") for pattern in WORD_PATTERNS[name]),
-            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
-        ]
-    )
-    if name in QWEN:
-        tokenizer.normalizer = normalizers.NFC()
-    tokenizer.decoder = decoders.ByteLevel()
-    return tokenizer
+    splits = [
+        {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+        for pattern in WORD_PATTERNS[name]
+    ]
+    model = {"type": "BPE", "vocab": vocabulary, "merges": merges, "ignore_merges": name in LLAMA3}
+    return {
+        "model": model,
+        "normalizer": {"type": "NFC"} if name in QWEN else None,
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [*splits, BYTES]},
+        "decoder": BYTES,
+    }
 
 
-def sentencepiece(metadata: Settings, tokens: list[str], vocabulary: dict[str, int]) -> Tokenizer:
+def sentencepiece(metadata: Settings, tokens: list[str], vocabulary: dict[str, int]) -> Json:
     """It has no list of merges: neighbours that join into the best scored token go first."""
     scores = one_for_each(metadata, "scores", float, tokens)
     merges = [
@@ -126,10 +130,12 @@ def sentencepiece(metadata: Settings, tokens: list[str], vocabulary: dict[str, i
         if token[:cut] in vocabulary and token[cut:] in vocabulary
     ]
     unknown = "<unk>" if "<unk>" in vocabulary else None
-    tokenizer = Tokenizer(models.BPE(vocabulary, merges, unk_token=unknown, byte_fallback=True))
-    prefix = SPACE if metadata.flag("add_space_prefix", True) else ""
-    tokenizer.normalizer = normalizers.Sequence(
-        [*map(normalizers.Prepend, prefix), normalizers.Replace(" ", SPACE)]
-    )
-    tokenizer.decoder = sentencepiece_decoder(strips_first_space=bool(prefix))
-    return tokenizer
+    model = {"type": "BPE", "vocab": vocabulary, "merges": merges}
+    adds = metadata.flag("add_space_prefix", True)
+    prefix = [{"type": "Prepend", "prepend": SPACE}] if adds else []
+    spaces = {"type": "Replace", "pattern": {"String": " "}, "content": SPACE}
+    return {
+        "model": {**model, "unk_token": unknown, "byte_fallback": True},
+        "normalizer": {"type": "Sequence", "normalizers": [*prefix, spaces]},
+        "decoder": sentencepiece_decoder(adds),
+    }

@@ -9,7 +9,7 @@ from infini import ops
 from infini.ops.llm.architectures import Architecture, Experts
 from infini.ops.llm.devices import Buffer, Device
 from infini.ops.llm.rotary import Rotary
-from tokenizers import Tokenizer
+from infini.ops.llm.tokenizer import Tokenizer
 
 
 @dataclasses.dataclass(frozen=True)

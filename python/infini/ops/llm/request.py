@@ -5,7 +5,7 @@ import secrets
 
 from infini.ops.llm.detokenizer import Detokenizer
 from infini.ops.llm.params import SamplingParams
-from tokenizers import Tokenizer
+from infini.ops.llm.tokenizer import Tokenizer
 
 
 @dataclasses.dataclass(frozen=True)
