@@ -60,14 +60,15 @@ build-cpu: .venv/build.installed
 docs: .venv/docs.installed
 	mkdocs build --strict --quiet
 
-# The wheel has our CPU kernels alone. auditwheel would rename OpenMP, which PyTorch must share.
+# The wheel has our CPU kernels alone. CXX is CMake's own default, so that ccache has the objects.
+# auditwheel only checks and tags it: it would rename OpenMP, which PyTorch must share.
 wheel: .venv/build.installed .venv/wheel.installed
-	rm -rf build/wheel/*.whl
-	MAKEFLAGS= CCACHE_BASEDIR=$(CURDIR)/build/wheel python3 -m build --wheel --no-isolation \
-	  --outdir build/wheel -Cbuild-dir=build/wheel -Clogging.level=WARNING \
+	rm -f build/wheel/*.whl
+	MAKEFLAGS= CXX="$${CXX:-c++}" CCACHE_BASEDIR=$(CURDIR)/build/wheel \
+	  python3 -m build --wheel --no-isolation --outdir build/wheel -Cbuild-dir=build/wheel \
 	  $(addprefix -Ccmake.define.,AUTO_DETECT_DEVICES=OFF AUTO_DETECT_BACKENDS=OFF \
-	    INFINI_OPS_BUNDLE_OPENMP=ON INFINI_OPS_WARNINGS_AS_ERRORS=$(CI))
-	auditwheel repair --exclude libgomp.so.1 --wheel-dir dist build/wheel/*.whl
+	    INFINI_OPS_BUNDLE_OPENMP=ON INFINI_OPS_WARNINGS_AS_ERRORS=$(CI) CMAKE_INSTALL_MESSAGE=NEVER)
+	auditwheel repair --patcher none --exclude libgomp.so.1 --wheel-dir dist build/wheel/*.whl
 
 sdist: .venv/build.installed .venv/wheel.installed
 	python3 -m build --sdist --no-isolation
