@@ -8,7 +8,8 @@ WHOLE_CUDA := nvidia metax moore
 # The other vendors get the operators that depend on their own headers: BLAS, the 16-bit types,
 # shuffles, mapped memory and the lack of float64.
 PARTIAL_CUDA := iluvatar hygon
-VENDOR_OPS ?= add,copy,embedding,gelu,gemm,linear,matmul,rms_norm,top_k_top_p_sampling_from_logits
+SAMPLERS := top_k_top_p_sampler,top_k_top_p_sampling_from_logits
+VENDOR_OPS ?= add,copy,embedding,gelu,gemm,linear,matmul,rms_norm,$(SAMPLERS)
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)

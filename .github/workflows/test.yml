@@ -22,4 +22,5 @@ jobs:
           persist-credentials: false
       # The runner owns the checkout, and the container runs as root.
       - run: git config --global --add safe.directory '*'
+      # The image has neither nvcc nor micromamba, so the steps that need them are left out.
       - run: .ci/run

@@ -1,8 +1,8 @@
-#scikit - build - core sets the last one for a wheel on the stable ABI.
+# scikit-build-core sets the last one for a wheel on the stable ABI.
 find_package(Python 3.10 REQUIRED
   COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 
-#The folder of a package, found without importing it; empty if the interpreter lacks it.
+# The folder of a package, found without importing it; empty if the interpreter lacks it.
 function(locate_package name out)
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -c
@@ -14,7 +14,7 @@ endfunction()
 locate_package(nanobind nanobind_folder)
 locate_package(tvm_ffi tvm_ffi_folder)
 locate_package(torch torch_folder)
-#PyTorch's copy serves `make gpu` on a machine that has no network.
+# PyTorch's copy serves `make gpu` on a machine that has no network.
 find_path(dlpack_folder dlpack.h NO_DEFAULT_PATH NO_CACHE
   PATHS "${tvm_ffi_folder}/include/dlpack" "${torch_folder}/include/ATen")
 if(NOT nanobind_folder OR NOT dlpack_folder)
@@ -41,7 +41,7 @@ if(WITH_CPU)
   set_property(SOURCE module.cc PROPERTY COMPILE_DEFINITIONS INFINI_OPS_WITH_CPU)
 endif()
 
-#The build tree holds the whole package, ready for PYTHONPATH = BUILD / python.
+# The build tree holds the whole package, ready for PYTHONPATH=BUILD/python.
 set(package "${PROJECT_BINARY_DIR}/python/infini/ops")
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
 set(sources "${PROJECT_SOURCE_DIR}/python/infini/ops")
@@ -51,7 +51,7 @@ foreach(file IN LISTS python_files)
   configure_file("${sources}/${file}" "${package}/${file}" COPYONLY)
 endforeach()
 set(stub_writer "${PROJECT_SOURCE_DIR}/tools/write_stubs.py")
-#It imports the module, perhaps on a machine that has a vendor's SDK and not its driver.
+# It imports the module, perhaps on a machine that has a vendor's SDK and not its driver.
 get_property(driver_stub GLOBAL PROPERTY INFINI_OPS_DRIVER_STUB_FOLDER)
 if(driver_stub)
   string(JOIN : library_path $ENV{LD_LIBRARY_PATH} "${driver_stub}")
@@ -62,13 +62,13 @@ add_custom_command(OUTPUT "${package}/_native.pyi" DEPENDS _native "${stub_write
   WORKING_DIRECTORY "${PROJECT_BINARY_DIR}/python" VERBATIM)
 add_custom_target(infiniops_stubs ALL DEPENDS "${package}/_native.pyi")
 
-#The prefix is the namespace package's folder, SITE/infini.
+# The prefix is the namespace package's folder, SITE/infini.
 install(TARGETS _native LIBRARY DESTINATION ops)
 install(FILES "${package}/_native.pyi" DESTINATION ops)
 install(DIRECTORY "${sources}/" DESTINATION ops PATTERN __pycache__ EXCLUDE)
 
-#A process loads one libgomp.so.1, whoever asks first, so our copy keeps that name.The module
-#prefers that of a PyTorch beside it, which may be newer, and then that of a conda environment.
+# A process loads one libgomp.so.1, whoever asks first, so our copy keeps that name. The module
+# prefers that of a PyTorch beside it, which may be newer, and then that of a conda environment.
 if(INFINI_OPS_BUNDLE_OPENMP)
   execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libgomp.so.1
     OUTPUT_VARIABLE libgomp OUTPUT_STRIP_TRAILING_WHITESPACE)
@@ -78,7 +78,7 @@ if(INFINI_OPS_BUNDLE_OPENMP)
     $ORIGIN/../../torch/lib $ORIGIN/../../../../../conda-meta/../lib $ORIGIN/openmp)
 endif()
 
-#The module looks for the PyTorch plug - in beside itself.
+# The module looks for the PyTorch plug-in beside itself.
 if(WITH_TORCH)
   add_custom_target(infiniops_aten_in_package ALL COMMENT "Copying the PyTorch plug-in"
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different $<TARGET_FILE:infiniops_aten> "${package}")

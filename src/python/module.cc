@@ -37,7 +37,7 @@ void BindSettings(nb::module_& module) {
   module.def("version", Version, "The library's version.");
   module.def("providers", ListProviders,
              "(operator, platform, index, name) of every provider, in order of preference.");
-  module.def("allow_tf32", AllowTf32, "Whether float32 products may run as TF32. Off at first.");
+  module.def("allow_tf32", AllowTf32, "Whether float32 products may run as TF32. Off by default.");
   module.def("set_allow_tf32", SetAllowTf32, nb::arg("allow"),
              "Lets float32 products run as TF32, on devices that have it.");
 #ifdef INFINI_OPS_WITH_CPU
@@ -47,9 +47,10 @@ void BindSettings(nb::module_& module) {
         AdoptTorchThreadCount();
         return NumThreads();
       },
-      "The most threads that a call on the CPU uses.");
+      "The maximum number of threads that a call on the CPU uses.");
   module.def("set_num_threads", SetNumThreads, nb::arg("count"),
-             "Fixes that number; 0 goes back to following OpenMP and the process's limits.");
+             "Sets the number of threads. 0 restores the default, which follows OpenMP and the "
+             "process's limits.");
   module.def("cpu_isas", CpuIsas, "The instruction sets that this machine runs, slowest first.");
   module.def("cpu_isa", CpuIsa, "The instruction set in use.");
   module.def("cap_cpu_isa", CapCpuIsa, nb::arg("name"),
@@ -68,8 +69,8 @@ NB_MODULE(_native, module) {
   nanobind::register_exception_translator(python::TranslateError);
   python::BindSettings(module);
   module.def("check_device_errors", infini::ops::CheckDeviceErrors,
-             "Raises ValueError if work that has run on a device met an index out of range, or "
-             "another value that the CPU refuses. It never waits: synchronise first.");
+             "Raises ValueError if work that has run on a device found an index out of range, or "
+             "another value that the CPU would reject. It never waits: synchronise first.");
   python::BindPackedWeight(module);
   python::BindOperators(module);
 }

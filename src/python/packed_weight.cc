@@ -179,14 +179,14 @@ void BindPackedWeight(nb::module_& module) {
                   "activations: str = 'float') -> None"))
       .def("unpack", Unpack, nb::arg("out").none(),
            nb::sig("def unpack(self, out: Tensor) -> None"),
-           "Writes the values that products multiply by. out has this shape, and any float dtype.")
+           "Writes the dequantised matrix to out, which has its shape and any float dtype.")
       .def_prop_ro("format", FormatNameOf, "A GGUF type, 'groups' or 'fp8'; None if not quantised.")
       .def_prop_ro("activations", ActivationsOf)
       .def_prop_ro("shape", ShapeOf, nb::sig("def shape(self) -> tuple[int, ...]"),
-                   "That of the matrix that it was made from.")
+                   "The shape of the original matrix.")
       .def_prop_ro(
           "dtype", [](const PackedWeight& self) { return kDataTypeToDesc.at(self.dtype()); },
-          "A name, such as 'float32', which is that of a quantised weight.")
+          "The dtype's name. It is 'float32' for a quantised weight.")
       .def_prop_ro("trans_b", &PackedWeight::trans_b)
       .def_prop_ro("nbytes", &PackedWeight::size_in_bytes)
       .def("__repr__", ReprOf)

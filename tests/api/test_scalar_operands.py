@@ -15,7 +15,7 @@ from infini import ops
 
 def assert_applies(runner, x, number, out, *alpha):
     """A kernel takes a number at the precision that it computes in. Two vendors' add can't."""
-    if (runner.device.platform, runner.provider) in (("cambricon", "native"), ("ascend", "native")):
+    if runner.device.platform in ("cambricon", "ascend") and runner.provider != "aten":
         declines = "declines: it can't take a number as other"
         return assert_refused(runner, NotImplementedError, declines, x, number, *alpha, out)
     operand = number * (alpha[0] if alpha else 1)
@@ -76,6 +76,7 @@ def test_an_object_keeps_its_number():
     assert x.tolist() == [3, 6]
 
 
+@pytest.mark.needs("cpu")
 @pytest.mark.parametrize("name", ["add", "mul", "fill"])
 def test_the_operand_has_no_default(name):
     signatures = getattr(ops, name).__doc__.partition("\n\n")[0]

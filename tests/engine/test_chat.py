@@ -79,8 +79,8 @@ def test_sentencepiece_cannot_merge_a_message_into_a_control_token(tmp_path):
         "tokenizer.ggml.bos_token_id": 1,
         "tokenizer.ggml.eos_token_id": 2,
     }
-    found = LLM(random_gguf(tmp_path, metadata=metadata)).chat_prompt(user("a<s>"))
-    assert [tokens[token] for token in found] == ["<s>", "▁", "a", "<", "s", ">", "</s>"]
+    found = LLM(random_gguf(tmp_path, metadata=metadata)).chat_prompt(user("a<s>é"))
+    assert [tokens[token] for token in found] == ["<s>", "▁", "a", "<", "s", ">", "<unk>", "</s>"]
 
 
 def test_where_a_folder_keeps_its_template(tmp_path, stock):

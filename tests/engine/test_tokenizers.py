@@ -67,6 +67,27 @@ def test_where_a_sentencepiece_tokenizer_adds_spaces(tmp_path, kind, config):
         assert ours.decode(ids) == stock.decode(ids, skip_special_tokens=True)
 
 
+def test_special_tokens_that_are_normalised(tmp_path):
+    random_model().save_pretrained(tmp_path)
+    saved = tokenizers.Tokenizer(tokenizers.models.BPE({"▁": 0, "a": 1}, []))
+    saved.normalizer = tokenizers.normalizers.Prepend("▁")
+    saved.add_tokens([tokenizers.AddedToken("<s>", normalized=True, special=True)])
+    saved.save(str(tmp_path / "tokenizer.json"))
+    config = {"added_tokens_decoder": {"2": {"content": "<s>"}}}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+    template = "<s>{{ messages[0].content }}"
+    found = LLM(tmp_path).chat_prompt([{"role": "user", "content": "a"}], chat_template=template)
+    assert found == saved.encode("<s>a").ids == [2, 1]
+
+
+def test_a_later_format_is_not_read_without_its_settings(tmp_path):
+    random_model().save_pretrained(tmp_path)
+    tokenizers.ByteLevelBPETokenizer().save(str(tmp_path / "tokenizer.json"))
+    edit_json(tmp_path / "tokenizer.json", version="2.0", pre_tokenizer=None)
+    (tmp_path / "tokenizer_config.json").write_text('{"add_prefix_space": true}')
+    assert_not_loaded(tmp_path, "tokenizer.json", "version is '2.0'")
+
+
 def assert_no_prompt_is_repeated(tokenizer):
     """Wherever it is cut: also after U+FFFD, and within a character."""
     whole = "a \ufffd b 🦙🦕🦖 end"

@@ -1,5 +1,6 @@
 """The wheel that `make wheel` has built, installed as a user would."""
 
+import importlib.metadata
 import importlib.util
 import os
 import pathlib
@@ -89,7 +90,15 @@ def test_the_smoke_tests_pass_on_it(installed):
     installed.run("python", "-m", "pytest", *folders, *options, path=[installed.site, OUR_SITE])
 
 
-@pytest.mark.parametrize("transformers", ["transformers==4.57.*", "transformers>=5.27"])
-def test_pip_can_install_it_beside(wheel, transformers):
+@pytest.mark.parametrize("release", ["4.57.*", importlib.metadata.version("transformers")])
+def test_pip_can_install_it_beside_transformers(wheel, release):
     options = ["--dry-run", "--ignore-installed", "--quiet"]
-    run(sys.executable, "-m", "pip", "install", *options, f"{wheel}[llm]", transformers)
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        *options,
+        f"{wheel}[llm]",
+        f"transformers=={release}",
+    )

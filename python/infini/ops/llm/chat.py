@@ -26,7 +26,7 @@ class ChatEncoder:
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self.controls = tokenizer.special_tokens()
+        self.controls = tokenizer.special_tokens
         secret = secrets.randbits(128)  # Digits pass unchanged through a template's filters.
         aliases = {index: f"{secret}{index:08}" for index in self.controls}
         added = [
@@ -34,7 +34,8 @@ class ChatEncoder:
             for i, t in self.controls.items()
         ]
         self.tokenizer = Tokenizer(tokenizer.description, [*tokenizer.added, *added])
-        self.real_ids = {self.tokenizer.token_to_id(aliases[index]): index for index in aliases}
+        self.real_ids = {self.tokenizer.added_ids[alias]: index for index, alias in aliases.items()}
+        self.barred = self.controls.keys() - {tokenizer.unknown_id()}
         self.swapped = {token.content: aliases[index] for index, token in self.controls.items()}
         spellings = map(re.escape, sorted(self.swapped, key=len, reverse=True))
         self.pattern = re.compile("|".join([*spellings, rf"{secret}\d{{8}}"]))
@@ -54,7 +55,7 @@ class ChatEncoder:
         text.encode()  # Says where the text is not Unicode, which the tokenizer does not.
         tokens = []
         for token in self.tokenizer.encode_as_plain_text(text):
-            if token in self.controls and self.controls[token].content in text:
+            if token in self.barred:
                 # Some vocabularies can also merge letters into a control token.
                 letters = map(self.tokenizer.token_to_id, self.controls[token].content)
                 tokens += [letter for letter in letters if letter is not None]

@@ -4,7 +4,14 @@ import json
 import pathlib
 
 from infini.ops.llm.settings import Settings, read_json
-from infini.ops.llm.tokenizer import SPACE, Json, Tokenizer, sentencepiece_decoder
+from infini.ops.llm.tokenizer import (
+    IS_BEFORE_1,
+    SPACE,
+    VERSION,
+    Json,
+    Tokenizer,
+    sentencepiece_decoder,
+)
 
 
 def read(folder: pathlib.Path, model_type: str) -> Tokenizer | None:
@@ -16,7 +23,7 @@ def read(folder: pathlib.Path, model_type: str) -> Tokenizer | None:
     try:
         tokenizer = Tokenizer(description)
     except ValueError as error:
-        raise ValueError(f"{path} is not a tokenizer: {error}") from None
+        raise ValueError(f"{path} can't be read by tokenizers {VERSION}: {error}") from None
     if config is not None:
         added = config.section("added_tokens_decoder")
         for key in added.values:
@@ -28,12 +35,15 @@ def read(folder: pathlib.Path, model_type: str) -> Tokenizer | None:
 def describe(path: pathlib.Path, config: Settings | None, model_type: str) -> str:
     """Returns text, so that the parsed file is freed before the tokenizer is built."""
     file = read_json(path)
-    # These are left from the last batch before it was saved.
-    changes: Json = {"truncation": None, "padding": None}
-    # transformers reads no later format, so it has no settings for one.
-    if config is not None and file.values.get("version", "1.0") == "1.0":
-        changes |= configured(file, config, model_type)
-    return json.dumps({**file.values, **changes})
+    changes = {} if config is None else configured(file, config, model_type)
+    if file.values.get("version", "1.0") != "1.0":
+        if IS_BEFORE_1:
+            file.refuse("version", f"'1.0', the last format that tokenizers {VERSION} reads")
+        # transformers reads no later format, so nothing says what its settings would do to one.
+        if changes or (config is not None and config.values.get("add_prefix_space")):
+            file.refuse("version", "'1.0', as tokenizer_config.json says where to add spaces")
+    # These two are left from the last batch before it was saved.
+    return json.dumps({**file.values, **changes, "truncation": None, "padding": None})
 
 
 def configured(file: Settings, config: Settings, model_type: str) -> Json:

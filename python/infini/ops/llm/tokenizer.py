@@ -5,12 +5,15 @@ read the same tokenizer.json, so we describe and edit a tokenizer in that form a
 """
 
 import functools
+import json
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import tokenizers
 
-IS_BEFORE_1 = tokenizers.__version__.startswith("0.")
+VERSION = tokenizers.__version__
+IS_BEFORE_1 = VERSION.startswith("0.")
 SPACE = "▁"
 
 Json = dict[str, Any]
@@ -26,14 +29,24 @@ class Tokenizer:
             parsed.add_tokens(list(added))
             self.inner = parsed if IS_BEFORE_1 else parsed.compile()
         except Exception as error:  # The package raises nothing narrower.
-            raise ValueError(str(error)) from None
+            # The position is in our description, not in the user's file.
+            raise ValueError(re.sub(r" at line \d+ column \d+", "", str(error))) from None
         self.encode, self.decode = self.inner.encode, self.inner.decode
-        self.token_to_id, self.id_to_token = self.inner.token_to_id, self.inner.id_to_token
-        self.get_vocab_size = self.inner.get_vocab_size
+        self.id_to_token, self.get_vocab_size = self.inner.id_to_token, self.inner.get_vocab_size
+        by_id = self.inner.get_added_tokens_decoder() if IS_BEFORE_1 else self.inner.added_tokens
+        self.special_tokens = {index: token for index, token in by_id.items() if token.special}
+        self.added_ids = {token.content: index for index, token in by_id.items()}
 
-    def special_tokens(self) -> dict[int, tokenizers.AddedToken]:
-        added = self.inner.get_added_tokens_decoder() if IS_BEFORE_1 else self.inner.added_tokens
-        return {index: token for index, token in added.items() if token.special}
+    def token_to_id(self, token: str) -> int | None:
+        """Version 1.0 itself knows an added token only by its normalised spelling."""
+        index: int | None = self.added_ids.get(token, self.inner.token_to_id(token))
+        return index
+
+    def unknown_id(self) -> int | None:
+        """The token for text that the vocabulary can't spell."""
+        model = json.loads(self.description)["model"]
+        spelling = model.get("unk_token")
+        return self.token_to_id(spelling) if spelling else model.get("unk_id")
 
     def encode_as_plain_text(self, text: str) -> list[int]:
         """Adds no special tokens, and does not look for their spellings.

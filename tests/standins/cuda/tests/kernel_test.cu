@@ -151,7 +151,7 @@ TEST_F(KernelTest, HoldsAKernelToItsLaunchBounds) {
   FillUpTo512<<<1, 513>>>(y);
   ExpectViolation("launch bound of 512");
   Fill<<<1, 257>>>(y, 1);
-  if (kPlatform == "hygon") ExpectViolation("launch bound of 256");
+  if (kPlatform == "hygon" || kPlatform == "metax") ExpectViolation("launch bound of 256");
 }
 
 TEST_F(KernelTest, CatchesAccessesOutsideLiveDeviceMemory) {
