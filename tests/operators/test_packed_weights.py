@@ -37,9 +37,10 @@ def test_any_shape_layout_and_dtype(on, data):
 @pytest.mark.parametrize("activation", [None, "gelu"])
 @pytest.mark.needs("cpu")
 @pytest.mark.needs("native")
-def test_a_row_has_the_same_bits_in_any_company(isa, dtype, kept, activation):
-    x, bias = random((70, 1100), dtype, 1), random(333, dtype, 3) if activation else None
-    weight = ops.PackedWeight(random((333, 1100), kept, 2), trans_b=True)
+@pytest.mark.parametrize("k", [1100, 1101])
+def test_a_row_has_the_same_bits_in_any_company(isa, dtype, kept, activation, k):
+    x, bias = random((70, k), dtype, 1), random(333, dtype, 3) if activation else None
+    weight = ops.PackedWeight(random((333, k), kept, 2), trans_b=True)
 
     def run(rows, threads):
         ops.set_num_threads(threads)

@@ -24,8 +24,6 @@ struct BlockOfB {
 /// If B is packed, its elements are `Stored`.
 template <class F, class T, class B, class Stored>
 class BlocksOfB {
-  static constexpr bool kIsReadInPlace = kDepthOf<Stored> == kDepthOf<F>;
-
  public:
   BlocksOfB(const Subproblem<T, B>& part, const Plan& plan)
       : part_(part),
@@ -55,8 +53,8 @@ class BlocksOfB {
     if (!plan_.packed_b) {
       CopyToPanels<kNr<F>>(Piece<F, B>{part_.b.From(block.front, block.left), block.depth, width},
                            copy);
-    } else if constexpr (!kIsReadInPlace) {
-      WidenPairs<kNr<F>>(InPack(block), panels, block.depth, copy);
+    } else if constexpr (std::is_same_v<Stored, HalfOfPair>) {
+      WidenPairs<kNr<F>>(reinterpret_cast<const Pair*>(InPack(block)), panels, block.depth, copy);
     } else if constexpr (kIsHalf<Stored>) {  // Its panels follow each other, as one of many rows.
       CopyToPanels<kNr<F>>(
           Piece<F, Stored>{{InPack(block), kNr<F>, 1}, panels * block.depth, kNr<F>}, copy);
@@ -67,11 +65,9 @@ class BlocksOfB {
   template <class Visit>
   void VisitPanel(const BlockOfB& block, std::int64_t column, const F* copy,
                   const Visit& visit) const {
-    const std::int64_t offset = (column - block.left) * block.steps;
-    if constexpr (kIsReadInPlace) {
-      if (!copies_) return visit(InPack(block) + offset);
-    }
-    visit(copy + offset);
+    const std::int64_t within = column - block.left;
+    if (copies_) return visit(copy + within * block.steps);
+    visit(InPack(block) + within * StepsInPack<Stored>(block.depth));
   }
 
   /// The memory of the block that follows, for that many micro-tiles to prefetch.
@@ -83,8 +79,8 @@ class BlocksOfB {
     if (plan_.packed_b) {
       const int streams =
           plan_.PrefetchingFor(part_.m) == Prefetching::kFull ? kPackStreams<F, Stored> : 1;
-      return Region::InStreams(InPack(next), RoundUp(width, kNr<F>) * StepsInPack(next), streams,
-                               tiles);
+      return Region::InStreams(
+          InPack(next), RoundUp(width, kNr<F>) * StepsInPack<Stored>(next.depth), streams, tiles);
     }
     // Under more rows the copy is a small share, and its source would only crowd this block out.
     constexpr std::int64_t kMostRows = 256;
@@ -102,17 +98,12 @@ class BlocksOfB {
 
   /// Many micro-tiles would each widen a 16-bit pack again.
   static bool Copies(const Subproblem<T, B>& part, const Plan& plan) {
-    return !plan.packed_b || !kIsReadInPlace ||
-           (kIsHalf<Stored> && plan.PrefetchingFor(part.m) != Prefetching::kFull);
-  }
-
-  static std::int64_t StepsInPack(const BlockOfB& block) {
-    return DivideRoundingUp(block.depth, kDepthOf<Stored>);
+    return !plan.packed_b ||
+           (kIsWidened<Stored> && plan.PrefetchingFor(part.m) != Prefetching::kFull);
   }
 
   const Stored* InPack(const BlockOfB& block) const {
-    return static_cast<const Stored*>(plan_.packed_b->memory.get()) +
-           plan_.packed_b->OffsetOf(block.front, StepsInPack(block), part_.left + block.left);
+    return PanelInPack<Stored>(*plan_.packed_b, block.front, block.depth, part_.left + block.left);
   }
 
   const Subproblem<T, B>& part_;

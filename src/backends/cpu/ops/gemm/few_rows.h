@@ -82,10 +82,7 @@ class FewRowsProduct {
 
   Matrix<const B> SliceOfB(std::int64_t front, std::int64_t depth) const {
     if (!pack_) return part_.b.From(front, 0);
-    const std::int64_t steps = DivideRoundingUp(depth, kDepthOf<F>);
-    return {static_cast<const B*>(pack_->memory.get()) +
-                pack_->OffsetOf(front, steps, part_.left) * kDepthOf<F>,
-            0, 0};
+    return {PanelInPack<B>(*pack_, front, depth, part_.left), 0, 0};
   }
 
   static std::int64_t PitchOfA(const Part& part) {

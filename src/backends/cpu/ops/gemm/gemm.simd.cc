@@ -86,6 +86,15 @@ void RunSubproblems(const GemmProblem& problem, const Plan& plan) {
               });
 }
 
+/// If B is packed, its elements are `Stored`.
+template <class F, class T, class B, class Stored>
+void RunOnPanels(const GemmProblem& problem, const Plan& plan) {
+  if (plan.packed_b && problem.m() <= kMostPanelRows) {
+    return RunSubproblems<PanelsProduct<F, T, B, Stored>>(problem, plan);
+  }
+  RunSubproblems<BlockedProduct<F, T, B, Stored>>(problem, plan);
+}
+
 template <class T, class B = T>
 void RunBestPath(const GemmProblem& problem, const FloatPanels* packed_b) {
   using F = FactorOf<T>;
@@ -111,12 +120,10 @@ void RunBestPath(const GemmProblem& problem, const FloatPanels* packed_b) {
       return RunSubproblems<SmallProduct<T>>(problem, plan);
   }
   if constexpr (kIsa == Isa::kAvx512 && !kIsHalf<T> && std::is_same_v<B, BFloat16>) {
-    if (packed_b && packed_b->step_depth == 2) {
-      return RunSubproblems<BlockedProduct<F, T, B, Pair>>(problem, plan);
-    }
+    if (packed_b && packed_b->step_depth == 2)
+      return RunOnPanels<F, T, B, HalfOfPair>(problem, plan);
   }
-  if (packed_b && m <= kMostPanelRows) return RunSubproblems<PanelsProduct<F, T, B>>(problem, plan);
-  RunSubproblems<BlockedProduct<F, T, B>>(problem, plan);
+  RunOnPanels<F, T, B, Packed<F, B>>(problem, plan);
 }
 
 /// A weight stored [N, K] needs no copy if it is the A of a narrow product. That pays when the rows

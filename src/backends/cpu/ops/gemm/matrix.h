@@ -36,6 +36,16 @@ Matrix<T> MatrixOf(const Tensor& tensor) {
 /// Two bfloat16 values that are neighbours along k, which the dot instruction takes as one.
 using Pair = std::uint32_t;
 
+/// Half of a `Pair`, as a product in float32 sees a pack of them. Two of its steps lie interleaved,
+/// in the memory that they would take one after the other.
+struct HalfOfPair {
+  std::uint16_t bits;
+};
+
+/// Whether a pack of these is widened to float32 as it is read.
+template <class Stored>
+inline constexpr bool kIsWidened = kIsHalf<Stored> || std::is_same_v<Stored, HalfOfPair>;
+
 /// What the kernels multiply when the operands are `T`, and how much of k each one covers.
 template <class T>
 using FactorOf = std::conditional_t<kIsa == Isa::kAvx512Bf16 && std::is_same_v<T, BFloat16>, Pair,

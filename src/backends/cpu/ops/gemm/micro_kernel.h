@@ -57,7 +57,13 @@ INFINI_OPS_SIMD_INLINE void AddStep(const F* const (&a)[kRows], std::int64_t ste
                                     Vector<SumOf<F>> (&sums)[kRows][kVectors]) {
   Vector<F> row[kVectors];
   INFINI_OPS_UNROLL for (int j = 0; j < kVectors; ++j) {
-    row[j] = Load(b + j * kLanes<F>, j + 1 < kVectors ? kLanes<F> : last_lanes);
+    if constexpr (std::is_same_v<B, HalfOfPair>) {
+      const bool is_odd = (step & 1) != 0;
+      const auto* pairs = reinterpret_cast<const Pair*>(is_odd ? b - kNr<F> : b);
+      row[j] = BitCast<Floats>((Load(pairs + j * kLanes<F>) << (is_odd ? 0U : 16U)) & 0xffff0000U);
+    } else {
+      row[j] = Load(b + j * kLanes<F>, j + 1 < kVectors ? kLanes<F> : last_lanes);
+    }
   }
   INFINI_OPS_UNROLL for (int i = 0; i < kRows; ++i) {
     const Vector<F> factor = Splat(a[i][step]);
@@ -136,10 +142,10 @@ inline constexpr auto kMicroKernelsByRows = []<int... kRow>(std::integer_sequenc
 /// pack that few rows read.
 template <class F, class B>
 void RunMicroKernel(const MicroTile<F, B>& tile, std::int64_t rows, Prefetching prefetching) {
-  if (kIsHalf<B> || prefetching == Prefetching::kFull) {
+  if (kIsWidened<B> || prefetching == Prefetching::kFull) {
     return kMicroKernelsByRows<F, B, kNrVectors, Prefetching::kFull>[rows - 1](tile);
   }
-  if constexpr (!kIsHalf<B>) {
+  if constexpr (!kIsWidened<B>) {
     if (prefetching == Prefetching::kPartial && tile.columns == kNr<F>) {
       return kMicroKernelsByRows<F, B, kNrVectors, Prefetching::kPartial>[rows - 1](tile);
     }

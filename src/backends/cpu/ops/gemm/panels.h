@@ -13,9 +13,8 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 inline constexpr int kMostPanelRows = 3;
 
-template <class F, class B, int kRows>
+template <class F, class B, class Stored, int kRows>
 void AddPanels(const SliceOfK<F, B>& slice) {
-  using Stored = Packed<F, B>;
   // No more sums than a micro-tile has.
   constexpr int kPanelsAtOnce = std::min(kMr / kRows, 3);
   const std::int64_t steps = DivideRoundingUp(slice.depth, kDepthOf<F>);
@@ -29,7 +28,7 @@ void AddPanels(const SliceOfK<F, B>& slice) {
     const Stored* b[kPanelsAtOnce];
     INFINI_OPS_UNROLL for (int p = 0; p < kPanelsAtOnce; ++p) {
       b[p] = reinterpret_cast<const Stored*>(slice.b.data) +
-             std::min(first + p * spread, panels - 1) * steps * kNr<F>;
+             std::min(first + p * spread, panels - 1) * StepsInPack<Stored>(slice.depth) * kNr<F>;
     }
     Vector<SumOf<F>> sums[kPanelsAtOnce][kRows][kNrVectors] = {};
     for (std::int64_t step = 0; step < steps; ++step) {
@@ -50,15 +49,15 @@ void AddPanels(const SliceOfK<F, B>& slice) {
   }
 }
 
-template <class F, class B>
+template <class F, class B, class Stored>
 void AddByPanels(const SliceOfK<F, B>& slice) {
   constexpr void (*kKernels[kMostPanelRows])(const SliceOfK<F, B>&) = {
-      AddPanels<F, B, 1>, AddPanels<F, B, 2>, AddPanels<F, B, 3>};
+      AddPanels<F, B, Stored, 1>, AddPanels<F, B, Stored, 2>, AddPanels<F, B, Stored, 3>};
   kKernels[slice.m - 1](slice);
 }
 
-template <class F, class T, class B>
-using PanelsProduct = FewRowsProduct<F, T, B, AddByPanels<F, B>>;
+template <class F, class T, class B, class Stored>
+using PanelsProduct = FewRowsProduct<F, T, B, AddByPanels<F, B, Stored>>;
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 

@@ -26,6 +26,22 @@ constexpr std::int64_t KcFor(std::int64_t k, std::int64_t largest_bytes = 2048) 
   return EvenPart(k, largest_bytes / kBytes<F> * kDepthOf<F>, kLanes<F> * kDepthOf<F>);
 }
 
+/// How many rows of NR elements a pack's panel has, for that much of k.
+template <class Stored>
+constexpr std::int64_t StepsInPack(std::int64_t depth) {
+  return std::is_same_v<Stored, HalfOfPair> ? RoundUp(depth, 2)
+                                            : DivideRoundingUp(depth, kDepthOf<Stored>);
+}
+
+/// The panel at `column`, among those that cover `depth` of k from `front` on.
+template <class Stored>
+const Stored* PanelInPack(const FloatPanels& pack, std::int64_t front, std::int64_t depth,
+                          std::int64_t column) {
+  const std::int64_t steps = DivideRoundingUp(depth, pack.step_depth);
+  return static_cast<const Stored*>(pack.memory.get()) +
+         pack.OffsetOf(front, steps, column) * (pack.step_depth / kDepthOf<Stored>);
+}
+
 /// What is settled for a whole product, so that the number of threads has no say in it.
 struct Plan {
   std::int64_t kc;
