@@ -50,10 +50,9 @@ void Call::Read(nb::handle object, double& value) {
 
 bool Call::IsScalar(nb::handle object) {
   if (PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr())) return true;
-  if (IsNumpyArray(object) || IsTorchTensor(object) || SpeaksDlpack(object) ||
-      HasTensorAttributes(object)) {
-    return false;
-  }
+  if (IsNumpyArray(object) || IsTorchTensor(object)) return false;
+  // The scalars of recent releases of NumPy have __dlpack__ too.
+  if (!IsNumpyScalar(object) && (SpeaksDlpack(object) || HasTensorAttributes(object))) return false;
   if (PyNumber_Check(object.ptr())) return true;
   RefuseType("got ", TypeNameOf(object), "; expected a number or a tensor");
 }
