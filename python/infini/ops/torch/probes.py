@@ -3,7 +3,7 @@
 import contextlib
 import inspect
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -23,16 +23,15 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 SCALES = (1e-7, 1e-5, 1e-3, 1e-1, 1, 10, 1e3, 1e5)
 
 
-@contextlib.contextmanager
-def probing() -> Iterator[None]:
+def probing() -> contextlib.ExitStack:
     """Whatever the caller's modes. Code that fails on a probe is just not what was looked for."""
-    with (
-        torch.no_grad(),
-        torch.device("cpu"),
-        torch.autocast("cpu", enabled=False),
-        contextlib.suppress(Exception),
-    ):
-        yield
+    # Since Python 3.12, a generator that swallows an exception leaves a cycle that holds the model.
+    modes = contextlib.ExitStack()
+    modes.enter_context(torch.no_grad())
+    modes.enter_context(torch.device("cpu"))
+    modes.enter_context(torch.autocast("cpu", enabled=False))
+    modes.enter_context(contextlib.suppress(Exception))
+    return modes
 
 
 def noise(*shape: int) -> Tensor:
